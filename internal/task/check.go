@@ -1,0 +1,48 @@
+package task
+
+// A Check is something that code looks for on the screen. Its conditions must
+// all hold for one element.
+type Check struct {
+	Text    string `json:"text,omitempty" doc:"These whole words appear, in any letter case."`
+	Exact   string `json:"exact,omitempty" doc:"The whole text is exactly this."`
+	Regex   string `json:"regex,omitempty" doc:"The text matches this RE2 expression."`
+	ID      string `json:"id,omitempty" doc:"The element has this id, or this tail after the slash."`
+	Checked *bool  `json:"checked,omitempty" doc:"The element's switch is on or off."`
+	NoText  string `json:"no_text,omitempty" doc:"These whole words appear nowhere. Stands alone."`
+}
+
+// Evidence is what code saw on the phone for one requirement.
+type Evidence struct {
+	Requirement string `json:"requirement"`
+	Satisfied   bool   `json:"satisfied"`
+	Observed    string `json:"observed" doc:"What the screen showed."`
+	Package     string `json:"package,omitempty"`
+}
+
+// Risk is a class of action with effects outside the phone's screen. It is
+// empty for a harmless action.
+type Risk string
+
+// The risk classes.
+const (
+	Money       Risk = "money"
+	Destruction Risk = "destruction"
+	Account     Risk = "account"
+	Consent     Risk = "consent"
+	Send        Risk = "send"
+	Credentials Risk = "credentials"
+)
+
+// Risks lists every risk class.
+var Risks = []Risk{Money, Destruction, Account, Consent, Send, Credentials}
+
+// Outcome is what came of one move.
+type Outcome string
+
+// The outcomes of a move.
+const (
+	Performed Outcome = "performed" // the phone confirmed it
+	Refused   Outcome = "refused"   // the phone would not take it, and is unchanged
+	Stale     Outcome = "stale"     // not sent, because the screen had moved on
+	Unknown   Outcome = "unknown"   // sent without an answer, so it may have happened
+)
