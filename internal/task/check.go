@@ -9,6 +9,9 @@ type Check struct {
 	ID      string `json:"id,omitempty" doc:"The element has this id, or this tail after the slash."`
 	Checked *bool  `json:"checked,omitempty" doc:"The element's switch is on or off."`
 	NoText  string `json:"no_text,omitempty" doc:"These whole words appear nowhere. Stands alone."`
+
+	Platform string   `json:"platform,omitempty" enum:"android,harmonyos" doc:"Check on this platform only."`
+	Within   Duration `json:"within,omitempty" doc:"How long to wait for it, in place of the task's within."`
 }
 
 // Evidence is what code saw on the phone for one requirement.

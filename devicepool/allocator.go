@@ -1,0 +1,152 @@
+package devicepool
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+	"time"
+)
+
+const (
+	retryDelay    = 250 * time.Millisecond
+	sweepInterval = 5 * time.Second
+)
+
+// allocate grants whenever something has changed, and now and then in case a grant failed.
+func (p *Pool) allocate() {
+	sweep := time.NewTicker(sweepInterval)
+	defer sweep.Stop()
+	for {
+		select {
+		case <-p.ctx.Done():
+			return
+		case <-p.wake:
+		case <-sweep.C:
+		}
+		if err := p.grantAll(p.ctx); err != nil && p.ctx.Err() == nil {
+			slog.Warn("a grant failed and will be tried again", "error", err)
+		}
+	}
+}
+
+func (p *Pool) grantAll(ctx context.Context) error {
+	p.writing.Lock()
+	defer p.writing.Unlock()
+	for _, planned := range p.plan() {
+		if err := p.grant(ctx, planned); err != nil {
+			return fmt.Errorf("%s for %s: %w", planned.Phone, planned.Ticket.Task, err)
+		}
+	}
+	return nil
+}
+
+// plan pairs waiters, in order, with free phones.
+func (p *Pool) plan() []Lease {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.queue.ordered) == 0 {
+		return nil
+	}
+	ready := slices.DeleteFunc(p.phonesLocked(), func(phone Phone) bool { return phone.State != Ready })
+	// The phone that has rested longest comes first, which spreads heat and wear.
+	slices.SortStableFunc(ready, func(a, b Phone) int { return cmp.Compare(p.records[a.ID].revision, p.records[b.ID].revision) })
+
+	var planned []Lease
+	unserved := map[string]bool{} // selectors that no remaining phone fits
+	for _, w := range p.queue.ordered {
+		if len(ready) == 0 {
+			break
+		}
+		selector := w.On.String()
+		if unserved[selector] {
+			continue
+		}
+		at := slices.IndexFunc(ready, func(phone Phone) bool { return w.fits(phone) && !slices.Contains(w.Avoid, phone.ID) })
+		if at < 0 {
+			at = slices.IndexFunc(ready, w.fits)
+		}
+		if at < 0 {
+			unserved[selector] = true
+			continue
+		}
+		planned = append(planned, Lease{Phone: ready[at].ID, Host: ready[at].Host, Ticket: w.Ticket})
+		ready = slices.Delete(ready, at, at+1)
+	}
+	return planned
+}
+
+// grant stores a planned lease and takes its ticket off the queue. p.writing must be held.
+func (p *Pool) grant(ctx context.Context, lease Lease) error {
+	p.mu.Lock()
+	_, granted := p.heldByLocked(lease.Ticket.Workflow) // by a grant that was cut short before it dequeued
+	p.mu.Unlock()
+	if !granted {
+		record, err := changeLease(ctx, p.leases, lease.Phone, func(record *leaseRecord) bool {
+			if record.State != free {
+				return false
+			}
+			lease.Epoch = record.Epoch + 1
+			record.Lease, record.State = lease, held
+			return true
+		})
+		if err != nil {
+			return err
+		}
+		p.note(record)
+		if record.State != held || record.Ticket.Workflow != lease.Ticket.Workflow {
+			return nil
+		}
+	}
+	return p.dequeue(ctx, lease.Ticket.Workflow)
+}
+
+func (p *Pool) heldByLocked(workflow string) (Lease, bool) {
+	phone, ok := p.holders[workflow]
+	return p.records[phone].Lease, ok
+}
+
+// Release takes a workflow out of the queue and revokes its lease. Once it
+// returns, the workflow can send no further action.
+func (p *Pool) Release(ctx context.Context, workflow string) error {
+	p.writing.Lock()
+	defer p.writing.Unlock()
+	if err := p.dequeue(ctx, workflow); err != nil {
+		return err
+	}
+	p.mu.Lock()
+	lease, isHolding := p.heldByLocked(workflow)
+	p.mu.Unlock()
+	if !isHolding {
+		return nil
+	}
+	return p.revoke(ctx, lease)
+}
+
+func (p *Pool) revoke(ctx context.Context, lease Lease) error {
+	record, err := changeLease(ctx, p.leases, lease.Phone, func(record *leaseRecord) bool {
+		if record.State != held || record.Epoch != lease.Epoch {
+			return false
+		}
+		record.State = revoked
+		return true
+	})
+	if err == nil {
+		p.note(record)
+	}
+	return err
+}
+
+// Force frees a phone whose last lease has ended, without its host's
+// confirmation. The operator vouches that nothing is in flight.
+func (p *Pool) Force(ctx context.Context, phone string) error {
+	record, err := readLease(ctx, p.leases, phone)
+	if err == nil {
+		record, err = freeLease(ctx, p.leases, record.Lease)
+	}
+	if err == nil {
+		p.note(record)
+	}
+	return err
+}

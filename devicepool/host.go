@@ -1,0 +1,162 @@
+package devicepool
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+var (
+	// ErrStaleLease means that the lease has ended. Trying again cannot help.
+	ErrStaleLease = errors.New("stale lease")
+	// ErrAlreadyAdmitted means that another process was allowed to send this very action.
+	ErrAlreadyAdmitted = errors.New("action already admitted")
+	// ErrNameTaken means that a running host already has the name.
+	ErrNameTaken = errors.New("host name taken")
+)
+
+// A Host is a rack machine's side of the pool. It asks JetStream every time
+// and trusts no copy, so a host that is cut off cannot act.
+type Host struct {
+	name     string
+	instance string
+	conn     *nats.Conn
+	leases   jetstream.KeyValue
+}
+
+// Join claims a host name for as long as conn is open.
+func Join(ctx context.Context, conn *nats.Conn, name string) (*Host, error) {
+	js, err := jetstream.New(conn)
+	if err != nil {
+		return nil, err
+	}
+	leases, err := js.KeyValue(ctx, leasesBucket)
+	if err != nil {
+		return nil, err
+	}
+	// Two processes under one name would each confirm the other's leases.
+	claim := "fleet.claim." + keyOf(name)
+	claimCtx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	switch _, err := conn.RequestWithContext(claimCtx, claim, nil); {
+	case err == nil || errors.Is(err, context.DeadlineExceeded):
+		return nil, fmt.Errorf("%w: another fleethost or fleetd is running as %q; stop it, or choose another --host-name", ErrNameTaken, name)
+	case !errors.Is(err, nats.ErrNoResponders):
+		return nil, err
+	}
+	if _, err := conn.Subscribe(claim, func(message *nats.Msg) { _ = message.Respond(nil) }); err != nil {
+		return nil, err
+	}
+	return &Host{name: name, instance: rand.Text(), conn: conn, leases: leases}, nil
+}
+
+// Announce replaces the host's list of phones, and returns once the pool has
+// it. The next one is due within interval; zero says that the host is stopping.
+// problem says why phones may be missing from the list.
+func (h *Host) Announce(ctx context.Context, phones []Phone, problem string, interval time.Duration) error {
+	data, err := encode(announcement{Host: h.name, Interval: interval, Phones: phones, Problem: problem})
+	if err != nil {
+		return err
+	}
+	_, err = h.conn.RequestWithContext(ctx, announceSubject+"."+keyOf(h.name), data)
+	return err
+}
+
+// Check returns the current lease, or ErrStaleLease unless the workflow run
+// holds the phone on this host with this epoch.
+func (h *Host) Check(ctx context.Context, phone string, epoch uint64, run string) (Lease, error) {
+	record, err := readLease(ctx, h.leases, phone)
+	if err != nil {
+		return Lease{}, err
+	}
+	return record.Lease, h.fence(record, epoch, run)
+}
+
+// Admit writes the intent to send one action into the lease record. The action
+// may be sent if, and only if, it returns nil. The caller must not admit again
+// a key that it has sent.
+func (h *Host) Admit(ctx context.Context, lease Lease, key string) error {
+	var refusal error
+	_, err := changeLease(ctx, h.leases, lease.Phone, func(record *leaseRecord) bool {
+		if record.Intent.Key == key && record.Intent.By != h.instance {
+			refusal = ErrAlreadyAdmitted
+		} else {
+			refusal = h.fence(*record, lease.Epoch, lease.Ticket.Run)
+		}
+		record.Intent = Intent{Key: key, At: time.Now(), By: h.instance}
+		return refusal == nil
+	})
+	if err != nil {
+		return err
+	}
+	return refusal
+}
+
+func (h *Host) fence(record leaseRecord, epoch uint64, run string) error {
+	if record.State != held || record.Epoch != epoch || record.Host != h.name || record.Ticket.Run != run {
+		return fmt.Errorf("%s: the lease with epoch %d has ended, and the epoch is now %d: %w", record.Phone, epoch, record.Epoch, ErrStaleLease)
+	}
+	return nil
+}
+
+// ConfirmRevocations frees this host's revoked leases until ctx ends, each once
+// drain has returned nil to say that nothing is in flight. It covers phones
+// that have been unplugged, and leases revoked while the host was away.
+func (h *Host) ConfirmRevocations(ctx context.Context, drain func(context.Context, Lease) error) {
+	var confirming sync.WaitGroup
+	defer confirming.Wait()
+	for pause(ctx, 0) {
+		err := h.watchRevocations(ctx, func(lease Lease) {
+			confirming.Go(func() {
+				persist(ctx, lease, func() error {
+					if err := drain(ctx, lease); err != nil {
+						return err
+					}
+					_, err := freeLease(ctx, h.leases, lease)
+					return err
+				})
+			})
+		})
+		if err != nil && pause(ctx, retryDelay) {
+			slog.Debug("watching the leases again", "error", err)
+		}
+	}
+}
+
+// watchRevocations returns when the connection comes back after a break. A new
+// watch starts at once, where the old one would take many seconds to notice.
+func (h *Host) watchRevocations(ctx context.Context, onRevoked func(Lease)) error {
+	reconnected := h.conn.StatusChanged(nats.CONNECTED)
+	defer h.conn.RemoveStatusListener(reconnected)
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	watcher, err := h.leases.WatchAll(ctx, jetstream.IgnoreDeletes())
+	if err != nil {
+		return err
+	}
+	for {
+		select {
+		case <-reconnected:
+			return nil
+		case entry, open := <-watcher.Updates():
+			if !open {
+				return errors.New("the watch ended")
+			}
+			if entry == nil {
+				continue
+			}
+			if record, err := decodeLease(entry); err != nil {
+				slog.Error("a lease record is unreadable", "error", err)
+			} else if record.State == revoked && record.Host == h.name {
+				onRevoked(record.Lease)
+			}
+		}
+	}
+}

@@ -1,0 +1,104 @@
+package task
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// Status is where a task stands.
+type Status string
+
+// The statuses of a task.
+const (
+	Queued         Status = "queued"
+	Running        Status = "running"
+	Recovering     Status = "recovering"
+	WaitingForUser Status = "waiting_for_user"
+	Succeeded      Status = "succeeded"
+	Failed         Status = "failed"
+	Cancelled      Status = "cancelled"
+)
+
+// Statuses lists every status.
+var Statuses = []Status{Queued, Running, Recovering, WaitingForUser, Succeeded, Failed, Cancelled}
+
+// Final reports whether the task has ended.
+func (s Status) Final() bool { return s == Succeeded || s == Failed || s == Cancelled }
+
+// A Task is a submitted Spec and what has become of it, as users read it.
+type Task struct {
+	ID         string                     `json:"task_id"`
+	Status     Status                     `json:"status" enum:"queued,running,recovering,waiting_for_user,succeeded,failed,cancelled"`
+	Reason     string                     `json:"reason" doc:"Why it waits."`
+	Device     string                     `json:"device" doc:"The id of the phone it runs or ran on."`
+	Steps      int                        `json:"steps"`
+	ModelCalls int                        `json:"model_calls" doc:"Questions put to the provider."`
+	Verified   bool                       `json:"verified" doc:"Code checked the success on the phone."`
+	Replayed   bool                       `json:"replayed"`
+	Answer     string                     `json:"answer"`
+	Variables  map[string]json.RawMessage `json:"variables"`
+	Warnings   []string                   `json:"warnings"`
+	Question   *Question                  `json:"waiting_for_user"`
+	Failure    *Failure                   `json:"failure"`
+
+	Evidence   []Evidence `json:"evidence"`
+	Screenshot bool       `json:"screenshot" doc:"The last screen was kept as an image."`
+	Effects
+	Attempt         int  `json:"attempt" doc:"Rises with each move to another phone and each retry."`
+	CancelRequested bool `json:"cancellation_requested"`
+
+	Spec       Spec      `json:"spec"`
+	WorkflowID string    `json:"workflow_id"`
+	TraceID    string    `json:"trace_id"`
+	CreatedAt  time.Time `json:"created_at"`
+	StartedAt  time.Time `json:"started_at,omitzero"`
+	FinishedAt time.Time `json:"finished_at,omitzero"`
+}
+
+// Effects say what a task has done, or may have done, to a phone. Once set they stay set.
+type Effects struct {
+	ChangedPhone   bool   `json:"changed_phone"`
+	OutsideEffects bool   `json:"outside_effects" doc:"It sent a risk-classed action."`
+	OutsideAction  string `json:"outside_action,omitempty" doc:"The first such action."`
+}
+
+// A Question is what a task waits for a person to answer.
+type Question struct {
+	ID     string `json:"question_id"`
+	Type   string `json:"type"`
+	Prompt string `json:"prompt"`
+}
+
+// An Event is one line of a task's log.
+type Event struct {
+	Seq     int       `json:"seq" doc:"Counts from 1 within the task."`
+	Time    time.Time `json:"timestamp"`
+	Type    EventType `json:"type"`
+	Attempt int       `json:"attempt"`
+	Step    int       `json:"step,omitempty"`
+	Device  string    `json:"device,omitempty"`
+	Message string    `json:"message"`
+	// Began is when the work that the event reports was started.
+	Began time.Time `json:"began,omitzero"`
+}
+
+// EventType names what an Event reports.
+type EventType string
+
+// The types of Event.
+const (
+	TaskQueued            EventType = "task_queued"
+	TaskRetryQueued       EventType = "task_retry_queued"
+	TaskStarted           EventType = "task_started"
+	TaskRecovering        EventType = "task_recovering"
+	CancellationRequested EventType = "task_cancellation_requested"
+	TaskSucceeded         EventType = "task_succeeded"
+	TaskFailed            EventType = "task_failed"
+	TaskCancelled         EventType = "task_cancelled"
+	SnapshotObserved      EventType = "snapshot_observed"
+	ActionSelected        EventType = "action_selected"
+	MutationResolved      EventType = "mutation_resolved"
+)
+
+// Final reports whether the event closes a task's log, until a retry.
+func (t EventType) Final() bool { return t == TaskSucceeded || t == TaskFailed || t == TaskCancelled }

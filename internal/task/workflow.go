@@ -1,0 +1,215 @@
+package task
+
+import (
+	"encoding/json"
+	"net/url"
+	"strings"
+	"time"
+)
+
+// Names and payloads in this file are stored in workflow histories. Add to
+// them; never rename or reuse one.
+
+// Names that Temporal knows.
+const (
+	Namespace    = "phonefleet"
+	WorkflowName = "Task"
+	ServerQueue  = "server"
+
+	GrantedSignal = "lease-granted" // carries a Lease
+	LostSignal    = "phone-lost"    // carries a Loss
+
+	PhoneAttribute  = "Phone"
+	StatusAttribute = "TaskStatus"
+)
+
+// Activities on the server's queue.
+const (
+	LeaseActivity   = "Lease"
+	DecideActivity  = "Decide"
+	ReleaseActivity = "Release"
+	FinishActivity  = "Finish"
+)
+
+// Activities on a phone's queue.
+const (
+	PrepareActivity = "Prepare"
+	ObserveActivity = "Observe"
+	ActActivity     = "Act"
+	VerifyActivity  = "Verify"
+	CollectActivity = "Collect"
+)
+
+// Failure reasons that code acts on.
+const (
+	PhoneLost    = "PHONE_LOST" // the task may start again on another phone
+	QueueTimeout = "QUEUE_TIMEOUT"
+)
+
+// PhoneQueue names a phone's task queue. It holds the host, so that a second
+// host that sees the same phone never receives its work.
+func PhoneQueue(host, phone string) string { return "phone/" + url.PathEscape(host) + "/" + phone }
+
+// Input starts the workflow. Spec has its defaults filled in.
+type Input struct {
+	Task    string `json:"task"`
+	Attempt int    `json:"attempt"`
+	Spec    Spec   `json:"spec"`
+	Trace   string `json:"trace"` // W3C traceparent of the task's span
+}
+
+// A Lease is a task's hold on a phone.
+type Lease struct {
+	Phone    string `json:"phone"`
+	Host     string `json:"host"`
+	Platform string `json:"platform"`
+	Epoch    uint64 `json:"epoch"`
+	Attempt  int    `json:"attempt"`
+}
+
+// A Loss tells an attempt that its phone has been away for the whole grace period.
+type Loss struct {
+	Attempt int    `json:"attempt"`
+	Reason  string `json:"reason"`
+}
+
+// A Call says on whose behalf an activity runs. Every activity's input embeds one.
+type Call struct {
+	Task    string `json:"task"`
+	Attempt int    `json:"attempt"`
+	Step    int    `json:"step,omitempty"` // zero outside the loop of steps
+	Lease   Lease  `json:"lease,omitzero"`
+	Trace   string `json:"trace"`
+	// FirstRun is the run that the workflow began as. After a reset it differs from the current run.
+	FirstRun string `json:"first_run"`
+}
+
+// Caller returns c, so that generic code can reach an embedded Call.
+func (c Call) Caller() Call { return c }
+
+// A Sight refers to a stored screen.
+type Sight struct {
+	Ref         string `json:"ref"`
+	Fingerprint string `json:"fingerprint"`
+}
+
+// LeaseInput joins the queue for a phone.
+type LeaseInput struct {
+	Call
+	Avoid []string `json:"avoid,omitempty"` // phones that this task has lost
+}
+
+// PrepareInput wakes the phone and opens the task's app.
+type PrepareInput struct {
+	Call
+	App string `json:"app,omitempty"`
+}
+
+// Prepared refers to the stored list of the phone's apps.
+type Prepared struct {
+	Apps     string   `json:"apps,omitempty"`
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// DecideInput asks for the next step.
+type DecideInput struct {
+	Call
+	Screen     Sight   `json:"screen"`
+	Apps       string  `json:"apps,omitempty"`
+	Memory     string  `json:"memory,omitempty"`
+	Last       Outcome `json:"last,omitempty"`
+	ModelCalls int     `json:"model_calls"` // so far
+}
+
+// A Decision is a Move or the agent's Result.
+type Decision struct {
+	Move       *Move   `json:"move,omitempty"`
+	Result     *Result `json:"result,omitempty"`
+	Memory     string  `json:"memory,omitempty"`
+	ModelCalls int     `json:"model_calls"` // so far, this decision included
+}
+
+// A Move is one step's action.
+type Move struct {
+	Summary string `json:"summary"`
+	Risk    Risk   `json:"risk,omitempty"`
+	// Action and Target are for the phone's worker. With no Action the step only looks again.
+	Action json.RawMessage `json:"action,omitempty"`
+	Target json.RawMessage `json:"target,omitempty"`
+}
+
+// ActInput carries out a Move that was chosen on Screen.
+type ActInput struct {
+	Call
+	Move   Move  `json:"move"`
+	Screen Sight `json:"screen"`
+}
+
+// Acted is the journal's record of a Move.
+type Acted struct {
+	Outcome Outcome `json:"outcome"`
+	Detail  string  `json:"detail,omitempty"`
+}
+
+// VerifyInput looks at the screen after a Move, or checks Expect at the end.
+type VerifyInput struct {
+	Call
+	Before  Sight   `json:"before"`
+	Move    Move    `json:"move,omitzero"`
+	Outcome Outcome `json:"outcome,omitempty"`
+	Expect  []Check `json:"expect,omitempty"`
+}
+
+// Verified is what Verify saw.
+type Verified struct {
+	Screen   Sight      `json:"screen"`
+	Changed  bool       `json:"changed"`
+	Evidence []Evidence `json:"evidence,omitempty"`
+}
+
+// Collected refers to the stored evidence of the last screen.
+type Collected struct {
+	Screenshot string   `json:"screenshot,omitempty"`
+	Warnings   []string `json:"warnings,omitempty"`
+}
+
+// ReleaseInput gives up a lost phone.
+type ReleaseInput struct {
+	Call
+	Reason string `json:"reason"`
+}
+
+// A Result is how a task ended.
+type Result struct {
+	Status     Status     `json:"status"`
+	Verified   bool       `json:"verified,omitempty"`
+	Answer     string     `json:"answer,omitempty"`
+	Evidence   []Evidence `json:"evidence,omitempty"`
+	Warnings   []string   `json:"warnings,omitempty"`
+	Failure    *Failure   `json:"failure,omitempty"`
+	Screenshot string     `json:"screenshot,omitempty"`
+}
+
+// FinishInput frees the phone and stores the Result.
+type FinishInput struct {
+	Call
+	Result Result `json:"result"`
+}
+
+// HeartbeatTimeout is how long Temporal waits for a sign of life from an
+// activity before it tries again.
+const HeartbeatTimeout = 5 * time.Second
+
+var markdownEscaper = strings.NewReplacer(
+	`\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "[", `\[`, "]", `\]`, "<", `\<`, ">", `\>`, "#", `\#`, "~", `\~`, "|", `\|`)
+
+// Summary fits text into one short line for the Temporal UI, which would
+// otherwise render a screen's words as Markdown.
+func Summary(text string) string {
+	const maxBytes = 150 // Temporal refuses summaries over 400 bytes, and escaping can double them
+	line := strings.Join(strings.Fields(text), " ")
+	if len(line) > maxBytes {
+		line = strings.ToValidUTF8(line[:maxBytes], "") + "…"
+	}
+	return markdownEscaper.Replace(line)
+}

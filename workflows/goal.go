@@ -1,0 +1,123 @@
+package workflows
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/phonefleet/phonefleet/internal/task"
+)
+
+// pursue runs the goal from the start on the leased phone.
+func (t *taskRun) pursue(ctx workflow.Context) (task.Result, error) {
+	prepared, err := execute[task.Prepared](ctx, t.phoneQueue(), task.PrepareActivity,
+		"Prepare "+t.call.Lease.Phone, task.PrepareInput{Call: t.call, App: t.spec.App[t.call.Lease.Platform]})
+	if err != nil {
+		return task.Result{}, err
+	}
+	screen, err := execute[task.Sight](ctx, t.phoneQueue(), task.ObserveActivity, "Read the first screen", t.call)
+	if err != nil {
+		return task.Result{}, err
+	}
+	result, screen, err := t.loop(ctx, prepared.Apps, screen)
+	if err != nil {
+		return task.Result{}, err
+	}
+	if result.Status == task.Succeeded {
+		if result, err = t.judge(ctx, result, screen); err != nil {
+			return task.Result{}, err
+		}
+	}
+	// The verdict stands, so losing the phone now costs a picture and never a second attempt.
+	collected, err := execute[task.Collected](ctx, t.phoneQueue(), task.CollectActivity, "Keep the last screen", t.call)
+	if err != nil {
+		collected.Warnings = []string{"no screenshot was kept, because the task was interrupted as it ended"}
+	}
+	result.Screenshot = collected.Screenshot
+	result.Warnings = slices.Concat(prepared.Warnings, result.Warnings, collected.Warnings)
+	return result, nil
+}
+
+// loop decides, acts and verifies until the agent has a result. It returns the last screen too.
+func (t *taskRun) loop(ctx workflow.Context, apps string, screen task.Sight) (task.Result, task.Sight, error) {
+	turn := task.DecideInput{Call: t.call, Screen: screen, Apps: apps}
+	for {
+		turn.Step++
+		turn.ModelCalls = t.modelCalls
+		decision, err := execute[task.Decision](ctx, task.ServerQueue, task.DecideActivity, fmt.Sprintf("Step %d: choose", turn.Step), turn)
+		if err != nil {
+			return task.Result{}, turn.Screen, err
+		}
+		t.modelCalls = decision.ModelCalls
+		if decision.Result != nil {
+			return *decision.Result, turn.Screen, nil
+		}
+		move := *decision.Move
+		outcome, seen, err := t.step(ctx, turn.Call, move, turn.Screen)
+		if err != nil {
+			return task.Result{}, turn.Screen, err
+		}
+		// A screen can prove that an unanswered action happened, never that it did not.
+		if outcome == task.Unknown && move.Risk != "" && !seen.Changed {
+			return failed(task.Fail(task.OutcomeUnknown, "UNANSWERED_ACTION",
+				"%s (%s) was sent to %s without an answer, and the screen does not show whether it happened. It was not repeated; check its effect before you submit the task again",
+				move.Summary, move.Risk, t.call.Lease.Phone)), seen.Screen, nil
+		}
+		turn.Screen, turn.Memory, turn.Last = seen.Screen, decision.Memory, outcome
+	}
+}
+
+// step makes one move and looks at what came of it.
+func (t *taskRun) step(ctx workflow.Context, call task.Call, move task.Move, screen task.Sight) (task.Outcome, task.Verified, error) {
+	acted := task.Acted{Outcome: task.Performed}
+	if move.Action != nil {
+		// Temporal may run Act again. The phone's journal then returns the first run's record.
+		var err error
+		acted, err = execute[task.Acted](ctx, t.phoneQueue(), task.ActActivity,
+			fmt.Sprintf("Step %d: %s", call.Step, move.Summary), task.ActInput{Call: call, Move: move, Screen: screen})
+		if err != nil {
+			return "", task.Verified{}, err
+		}
+	}
+	seen, err := execute[task.Verified](ctx, t.phoneQueue(), task.VerifyActivity,
+		fmt.Sprintf("Step %d: look after %s (%s)", call.Step, move.Summary, acted.Outcome),
+		task.VerifyInput{Call: call, Before: screen, Move: move, Outcome: acted.Outcome})
+	return acted.Outcome, seen, err
+}
+
+// judge holds the agent's success against the task's own checks.
+func (t *taskRun) judge(ctx workflow.Context, result task.Result, screen task.Sight) (task.Result, error) {
+	if expect := t.spec.ChecksOn(t.call.Lease.Platform); len(expect) > 0 {
+		seen, err := execute[task.Verified](ctx, t.phoneQueue(), task.VerifyActivity,
+			"Check the expectations", task.VerifyInput{Call: t.call, Before: screen, Expect: expect})
+		if err != nil {
+			return task.Result{}, err
+		}
+		result.Evidence = append(result.Evidence, seen.Evidence...)
+		result.Verified = true
+		for _, evidence := range seen.Evidence {
+			if !evidence.Satisfied {
+				result.Status, result.Verified = task.Failed, false
+				result.Failure = cmp.Or(result.Failure, task.Fail(task.CheckFailed, "EXPECTATION_UNMET",
+					"expected %s, but saw: %s. Mend the app or the check, or raise `within`", evidence.Requirement, evidence.Observed))
+			}
+		}
+	}
+	if result.Status == task.Succeeded && !result.Verified {
+		const unverified = "no code checked this success on the phone; add `expect` or --expect-text"
+		if t.spec.Strict {
+			result.Status, result.Failure = task.Failed, task.Fail(task.Unverified, "NO_EVIDENCE", unverified)
+		} else {
+			result.Warnings = append(result.Warnings, unverified)
+		}
+	}
+	return result, nil
+}
+
+func (t *taskRun) phoneQueue() string { return task.PhoneQueue(t.call.Lease.Host, t.call.Lease.Phone) }
+
+func failed(failure *task.Failure) task.Result {
+	return task.Result{Status: task.Failed, Failure: failure}
+}
