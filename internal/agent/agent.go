@@ -1,0 +1,62 @@
+// Package agent pursues a plain-language goal on a phone, one move at a time.
+// Code turns the goal into requirements and the screen into candidates, a
+// decider chooses among them, and code alone judges what has been proved.
+package agent
+
+import (
+	"context"
+
+	"github.com/phonefleet/phonefleet/adapters"
+	"github.com/phonefleet/phonefleet/internal/task"
+)
+
+// A Turn is all that one step knows.
+type Turn struct {
+	Goal string
+	// App is the task's app, already opened, or empty.
+	App string
+	// HasExpect says that code will check the task's `expect` after a Finish.
+	HasExpect bool
+	Allow     []task.Risk
+	// Apps may be empty, and their labels often are.
+	Apps   []adapters.App
+	Screen adapters.Screen
+	// Last is the outcome of the previous Move, and empty at first.
+	Last task.Outcome
+	// Memory is the previous Decision's, and nil at first.
+	Memory []byte
+}
+
+// A Decision holds exactly one of Move, Finish and Failure.
+type Decision struct {
+	Move    *Move
+	Finish  *Finish
+	Failure *task.Failure
+	Memory  []byte
+	// ProviderCalls counts the questions put to the decider for this Decision.
+	ProviderCalls int
+}
+
+// A Move is the next thing to do on the phone.
+type Move struct {
+	Summary string
+	// Action is nil for a move that only looks again.
+	Action *adapters.Action
+	Target *adapters.Element
+	Risk   task.Risk
+}
+
+// A Finish ends the task as a success.
+type Finish struct {
+	// Verified is true only if code saw evidence for every part of the goal.
+	Verified bool
+	Evidence []task.Evidence
+	Answer   string
+	Warnings []string
+}
+
+// Decide takes one step. It keeps no state of its own, so a step that was cut
+// short can be repeated. An error means that the decider failed.
+func Decide(ctx context.Context, decider adapters.Decider, turn Turn) (Decision, error) {
+	return Decision{Failure: task.Fail(task.UnsupportedTask, "GOAL_NOT_UNDERSTOOD", "the goal was not understood")}, nil
+}

@@ -1,0 +1,164 @@
+// Package policy tells which actions have effects outside the phone's screen.
+// It reads English, Chinese and German. Text around a control can make it
+// risky, but never harmless.
+package policy
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/phonefleet/phonefleet/adapters"
+	"github.com/phonefleet/phonefleet/internal/check/words"
+	"github.com/phonefleet/phonefleet/internal/task"
+)
+
+// Classify returns the risk of an action on the screen, or "" if it is
+// harmless. The target is nil for an action that has none.
+func Classify(action adapters.Action, target *adapters.Element, screen adapters.Screen) task.Risk {
+	switch {
+	case action.Kind == adapters.PressKey && action.Key == adapters.KeyEnter:
+		return ofEnter(target, screen)
+	case target == nil:
+		return ""
+	case action.Kind == adapters.Tap, action.Kind == adapters.LongPress:
+		return ofTap(*target, screen)
+	case action.Kind == adapters.TypeText && asksForSecret(*target):
+		return task.Credentials
+	}
+	return ""
+}
+
+// OfLabel returns the risk of a control with this name, wherever it stands.
+func OfLabel(label string) task.Risk {
+	label = words.Fold(label)
+	for _, phrase := range harmless {
+		if words.ContainsFolded(label, phrase) {
+			label = strings.ReplaceAll(label, phrase, "_")
+		}
+	}
+	for _, class := range classes {
+		if mentions(label, class.commands) || slices.Contains(class.names, label) {
+			return class.risk
+		}
+	}
+	return ""
+}
+
+// Blocked is the failure of a task that needs a risky move it may not make.
+func Blocked(move string, risk task.Risk) *task.Failure {
+	return task.Fail(task.SafetyBlocked, "RISK_NOT_ALLOWED",
+		"%s is in the risk class %q, which this task may not use, so it was not done. If you mean it, submit the task with --allow %s", move, risk, risk)
+}
+
+// Refuses reports whether a button with this label turns a dialog down.
+func Refuses(label string) bool { return slices.Contains(refusals, bare(label)) }
+
+// Accepts reports whether the element is a button that says yes to whatever was asked.
+func Accepts(button adapters.Element) bool {
+	return slices.Contains(acceptances, bare(button.Label)) || button.ID == "android:id/button1" && !Refuses(button.Label)
+}
+
+func ofTap(target adapters.Element, screen adapters.Screen) task.Risk {
+	// A row's second line describes what lies behind it and is not what a tap does.
+	name, _, _ := strings.Cut(target.Label, " | ")
+	switch {
+	case target.Role == adapters.RoleField, screen.Dialog != "" && Refuses(name):
+		return ""
+	case screen.Dialog == adapters.PermissionDialog:
+		if id := idWords(target.ID); words.Contains(id, "deny") {
+			return ""
+		}
+		return task.Consent
+	}
+	if risk := cmp.Or(OfLabel(name), OfLabel(target.Description), OfLabel(idWords(target.ID))); risk != "" {
+		return risk
+	}
+	switch {
+	case target.Checkable:
+		return ""
+	case screen.Dialog != "":
+		return ofPrompt(screen, true)
+	case Accepts(target):
+		// Sheets and full pages ask for confirmation too, without being dialogs.
+		return ofPrompt(screen, false)
+	case price.MatchString(target.Label) && !strings.Contains(target.Label, " | "):
+		return task.Money
+	}
+	return ""
+}
+
+// ofPrompt returns the risk of saying yes to what the screen asks.
+func ofPrompt(screen adapters.Screen, withButtons bool) task.Risk {
+	var said []string
+	for _, element := range screen.Elements {
+		if element.Password {
+			return task.Credentials
+		}
+		if element.Role == adapters.RoleText || withButtons {
+			said = append(said, element.Label)
+		}
+	}
+	prompt := words.Fold(strings.Join(said, " | "))
+	for _, class := range classes {
+		if mentions(prompt, class.commands) || mentions(prompt, class.topics) {
+			return class.risk
+		}
+	}
+	if price.MatchString(prompt) {
+		return task.Money
+	}
+	return ""
+}
+
+// ofEnter takes the risk of the form's buttons, because Enter may stand for any of them.
+func ofEnter(field *adapters.Element, screen adapters.Screen) task.Risk {
+	if field != nil && IsSearch(*field) {
+		return ""
+	}
+	for _, element := range screen.Elements {
+		if element.Password {
+			return task.Credentials
+		}
+		if element.Clickable {
+			if risk := ofTap(element, screen); risk != "" {
+				return risk
+			}
+		}
+	}
+	return ""
+}
+
+// IsSearch reports whether the element is a search field, or leads to one.
+func IsSearch(element adapters.Element) bool {
+	return mentions(words.Fold(element.Hint+" | "+element.Description+" | "+idWords(element.ID)), searchWords) ||
+		slices.ContainsFunc(searchWords, func(word string) bool { return strings.HasPrefix(words.Fold(element.Label), word) })
+}
+
+func asksForSecret(field adapters.Element) bool {
+	name := words.Fold(field.Hint + " | " + field.Description + " | " + idWords(field.ID))
+	return field.Password || slices.ContainsFunc(classes, func(c class) bool {
+		return c.risk == task.Credentials && mentions(name, c.topics)
+	})
+}
+
+var (
+	searchWords = list(`search, suche, suchen, durchsuchen, 搜索, 搜尋`)
+	price       = regexp.MustCompile(`[$€£¥￥]\s?\d|\d\s?[€元]`)
+	camelHump   = regexp.MustCompile(`([a-z])([A-Z])`)
+)
+
+// idWords turns "app:id/btnPay_now" into "btn Pay now".
+func idWords(id string) string {
+	tail := id[strings.LastIndexByte(id, '/')+1:]
+	return strings.ReplaceAll(camelHump.ReplaceAllString(tail, "$1 $2"), "_", " ")
+}
+
+func mentions(folded string, phrases []string) bool {
+	return folded != "" && slices.ContainsFunc(phrases, func(phrase string) bool { return words.ContainsFolded(folded, phrase) })
+}
+
+func bare(label string) string {
+	return strings.Trim(strings.ReplaceAll(words.Fold(label), ",", ""), ".!")
+}
