@@ -1,0 +1,84 @@
+package android
+
+import (
+	"cmp"
+	"context"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/phonefleet/phonefleet/adapters"
+	"github.com/phonefleet/phonefleet/adapters/internal/adb"
+)
+
+var (
+	propertyLine = regexp.MustCompile(`(?m)^\[([^\]\n]+)\]: \[(.*)\]$`)
+	bootIDLine   = regexp.MustCompile(`(?m)^[[:xdigit:]]{8}(?:-[[:xdigit:]]+){4}$`)
+	// placeholderSerial matches serials that makers and emulators give to many phones.
+	placeholderSerial = regexp.MustCompile(`(?i)^(?:0?123456789?0?(?:abcdefg?)?|0+|1+|f+|\?+|unknown|null|none|default|android|emulator\d+x.*)$`)
+)
+
+// Describe implements adapters.Device.
+func (d *device) Describe(ctx context.Context) (adapters.Info, error) {
+	properties, err := d.properties(ctx)
+	if err != nil {
+		return adapters.Info{}, err
+	}
+	bootID, err := d.ask(ctx, adb.Cmd("cat", "/proc/sys/kernel/random/boot_id"))
+	if err != nil {
+		return adapters.Info{}, err
+	}
+	info := infoFrom(properties)
+	info.BootID = bootIDLine.FindString(bootID)
+	return info, nil
+}
+
+func (d *device) properties(ctx context.Context) (map[string]string, error) {
+	listing, err := d.ask(ctx, adb.Cmd("getprop"))
+	properties := parseProperties(listing)
+	if err != nil || len(properties) > 0 {
+		return properties, err
+	}
+	// A phone that will not list its properties may still give them by name.
+	for _, name := range []string{"ro.serialno", "ro.product.model", "ro.build.version.release", "ro.build.version.sdk", "persist.sys.locale", "ro.product.locale"} {
+		output, err := d.ask(ctx, adb.Cmd("getprop", name))
+		if err != nil {
+			return nil, err
+		}
+		for line := range strings.Lines(output) {
+			// Warnings and the shell's complaints have a colon; these values do not.
+			if value := strings.TrimSpace(line); value != "" && !strings.Contains(value, ":") {
+				properties[name] = value
+				break
+			}
+		}
+	}
+	return properties, nil
+}
+
+// parseProperties skips values that span lines, as none of those is needed.
+func parseProperties(listing string) map[string]string {
+	properties := map[string]string{}
+	for _, m := range propertyLine.FindAllStringSubmatch(listing, -1) {
+		properties[m[1]] = strings.TrimSpace(m[2])
+	}
+	return properties
+}
+
+func infoFrom(properties map[string]string) adapters.Info {
+	languageTag := func(language, region string) string {
+		return strings.Trim(properties[language]+"-"+properties[region], "-")
+	}
+	locale := cmp.Or(properties["persist.sys.locale"], languageTag("persist.sys.language", "persist.sys.country"),
+		properties["ro.product.locale"], languageTag("ro.product.locale.language", "ro.product.locale.region"))
+	info := adapters.Info{
+		Model:  properties["ro.product.model"],
+		OS:     properties["ro.build.version.release"],
+		Locale: strings.ReplaceAll(locale, "_", "-"),
+	}
+	info.API, _ = strconv.Atoi(properties["ro.build.version.sdk"])
+	if serial := cmp.Or(properties["ro.serialno"], properties["ro.boot.serialno"]); !placeholderSerial.MatchString(serial) {
+		info.HardwareID = serial
+	}
+	return info
+}

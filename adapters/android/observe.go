@@ -1,0 +1,139 @@
+package android
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/phonefleet/phonefleet/adapters"
+	"github.com/phonefleet/phonefleet/adapters/internal/adb"
+	"github.com/phonefleet/phonefleet/adapters/internal/uitree"
+)
+
+const (
+	dumpAttempts = 3
+	exitKilled   = 137
+)
+
+// A dumpFault is a failed dump that may well work a moment later.
+type dumpFault string
+
+func (f dumpFault) Error() string { return "no screen dump: " + string(f) }
+
+const (
+	errNotIdle  dumpFault = "the screen never went idle: stop the video or animation that is playing, or turn animations off"
+	errNoWindow dumpFault = "no window is active (null root node): check that the screen is on"
+	errKilled   dumpFault = "uiautomator was killed, as happens while another UiAutomation client is connected: stop Appium or the instrumentation on the phone"
+	errCutShort dumpFault = "it was cut short or malformed: check the phone's cable or network"
+)
+
+// errNoDump is a failure that says nothing of the screen, so the route may be to blame.
+var errNoDump = errors.New("no screen dump")
+
+// Observe implements adapters.Device.
+func (d *device) Observe(ctx context.Context) (adapters.Screen, error) {
+	select {
+	case d.dumping <- struct{}{}:
+		defer func() { <-d.dumping }()
+	case <-ctx.Done():
+		return adapters.Screen{}, ctx.Err()
+	}
+	// A screen that never idles costs over ten seconds a try.
+	lastStart := time.Now().Add(d.timeout)
+	for attempt := 1; ; attempt++ {
+		windows, err := d.dump(ctx)
+		if err == nil {
+			return screenOf(windows), nil
+		}
+		_, passing := errors.AsType[dumpFault](err)
+		if (!passing && !errors.Is(err, errNoDump)) || attempt == dumpAttempts || time.Now().After(lastStart) {
+			return adapters.Screen{}, err
+		}
+		if err := pause(ctx, settlePause); err != nil {
+			return adapters.Screen{}, err
+		}
+	}
+}
+
+// dump tries the route that last worked, and then the other.
+func (d *device) dump(ctx context.Context) ([]*uitree.Node, error) {
+	first, second := d.dumpToStream, d.dumpToFile
+	if d.dumpsToFile {
+		first, second = second, first
+	}
+	windows, err := first(ctx)
+	if errors.Is(err, errNoDump) || errors.Is(err, errCutShort) {
+		if windows, err = second(ctx); err == nil {
+			d.dumpsToFile = !d.dumpsToFile
+		}
+	}
+	return windows, err
+}
+
+// dumpToStream takes one command and leaves no file that could go stale.
+func (d *device) dumpToStream(ctx context.Context) ([]*uitree.Node, error) {
+	command := adb.Cmd("uiautomator dump", "/dev/tty")
+	result, err := d.transport.Exec(ctx, command)
+	if err != nil && !errors.Is(err, adb.ErrRefused) {
+		return nil, err
+	}
+	if output := string(result.Stdout); holdsHierarchy(output) {
+		return parseHierarchy(output)
+	}
+	return nil, diagnoseDump(command, result)
+}
+
+// dumpToFile uses a new name each time, since a failed dump leaves its file untouched.
+func (d *device) dumpToFile(ctx context.Context) ([]*uitree.Node, error) {
+	path := "/data/local/tmp/phonefleet-" + strings.ToLower(rand.Text()) + ".xml"
+	command := adb.Cmd("uiautomator dump", path)
+	result, err := d.transport.Shell(ctx, command)
+	if err != nil && !errors.Is(err, adb.ErrRefused) {
+		return nil, err
+	}
+	failure := diagnoseDump(command, result)
+	content, err := d.readDump(ctx, path, errors.Is(failure, errNoDump))
+	if err != nil {
+		return nil, err
+	}
+	// A file left behind is no reason to fail.
+	_, _ = d.ask(ctx, adb.Cmd("rm", "-f", path))
+	if !holdsHierarchy(content) {
+		return nil, failure
+	}
+	return parseHierarchy(content)
+}
+
+func (d *device) readDump(ctx context.Context, path string, expected bool) (string, error) {
+	content, err := d.ask(ctx, adb.Cmd("cat", path))
+	if err != nil || holdsHierarchy(content) || !expected {
+		return content, err
+	}
+	pulled, err := d.transport.Pull(ctx, path)
+	if errors.Is(err, adapters.ErrUnreachable) || ctx.Err() != nil {
+		return "", err
+	}
+	return string(pulled), nil
+}
+
+// diagnoseDump says why command gave no hierarchy. The tool exits 0 on most failures.
+func diagnoseDump(command adb.Command, result adb.Result) error {
+	output := result.Text()
+	says := func(phrase string) bool { return strings.Contains(strings.ToLower(output), phrase) }
+	switch {
+	case says("idle state"):
+		return errNotIdle
+	case says("null root"):
+		return errNoWindow
+	case says("illegal character"):
+		return fmt.Errorf("%w: this Android version cannot dump a character on the screen, probably an emoji: use a newer phone for this screen", adapters.ErrUnsupported)
+	case result.ExitCode == exitKilled || says("killed") || says("already registered"):
+		return errKilled
+	case lacksProgram(command, result):
+		return fmt.Errorf("%w: the phone has no uiautomator command: use a phone with Android 4.3 or later", adapters.ErrUnsupported)
+	}
+	return fmt.Errorf("%w: uiautomator printed %s: restart the phone if this lasts", errNoDump, excerpt(output))
+}

@@ -1,0 +1,84 @@
+package android
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+
+	"github.com/phonefleet/phonefleet/adapters"
+	"github.com/phonefleet/phonefleet/adapters/internal/adb"
+)
+
+// Perform implements adapters.Device.
+func (d *device) Perform(ctx context.Context, action adapters.Action) error {
+	p := performance{device: d}
+	err := p.perform(ctx, action)
+	if err != nil && !p.mayHaveChanged {
+		return fmt.Errorf("%w: %w", adapters.ErrNotPerformed, err)
+	}
+	return err
+}
+
+// A performance is one action, which may take several commands.
+type performance struct {
+	*device
+	mayHaveChanged bool
+}
+
+func (p *performance) perform(ctx context.Context, action adapters.Action) error {
+	switch action.Kind {
+	case adapters.Tap:
+		return p.tap(ctx, action.At)
+	case adapters.LongPress:
+		return p.swipe(ctx, action.At, action.At, max(action.Duration, longPressDuration))
+	case adapters.Swipe:
+		return p.swipe(ctx, action.At, action.To, action.Duration)
+	case adapters.PressKey:
+		return p.pressKey(ctx, action.Key)
+	case adapters.TypeText:
+		return p.typeText(ctx, action.Text)
+	case adapters.ClearText:
+		return p.clearText(ctx, action.Text)
+	case adapters.Launch:
+		return p.launch(ctx, action.App)
+	case adapters.Wake:
+		return p.wake(ctx)
+	}
+	return fmt.Errorf("%w: Android has no action %q", adapters.ErrUnsupported, action.Kind)
+}
+
+// A rejection is output that proves that a command had no effect.
+type rejection struct {
+	output *regexp.Regexp
+	err    error
+}
+
+var stillBooting = rejection{
+	regexp.MustCompile(`Can't find service|Can't connect to activity manager`),
+	fmt.Errorf("%w: it is still starting up: try again shortly", adapters.ErrUnreachable),
+}
+
+// change is the only way that a command which changes the phone is sent.
+func (p *performance) change(ctx context.Context, command adb.Command, rejections ...rejection) (adb.Result, error) {
+	result, err := p.transport.Shell(ctx, command)
+	if err == nil {
+		if lacksProgram(command, result) {
+			return result, fmt.Errorf("%w: the phone has no %q command", adapters.ErrUnsupported, command.Name())
+		}
+		for _, known := range append(rejections, stillBooting) {
+			if known.output.MatchString(result.Text()) {
+				return result, fmt.Errorf("%s: %w", command.Name(), known.err)
+			}
+		}
+	}
+	p.mayHaveChanged = p.mayHaveChanged || result.Sent
+	return result, err
+}
+
+// failureLine matches how Android's tools report their own failure. A stack
+// trace or a warning alone is not one: vendors print those on success.
+var failureLine = regexp.MustCompile(`(?m)^(?:Error:|Error type|Exception occurred while executing|Unknown command|[Uu]sage:|Killed|Aborted|Segmentation fault|java\.lang\.(?:NullPointer|IllegalArgument|Security)Exception)`)
+
+func failed(result adb.Result) bool {
+	return result.ExitCode != 0 || failureLine.MatchString(result.Text())
+}

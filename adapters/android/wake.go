@@ -1,0 +1,57 @@
+package android
+
+import (
+	"context"
+	"errors"
+	"regexp"
+
+	"github.com/phonefleet/phonefleet/adapters"
+	"github.com/phonefleet/phonefleet/adapters/internal/adb"
+)
+
+const unlockLooks = 5
+
+var (
+	asleepLine = regexp.MustCompile(`\b(?:mWakefulness|getWakefulnessLocked\(\))=(?:Asleep|Dozing|Dreaming)`)
+	lockedLine = regexp.MustCompile(`\bm(?:Showing|Dreaming)Lockscreen=true`)
+)
+
+func (p *performance) wake(ctx context.Context) error {
+	power, err := p.ask(ctx, adb.Cmd("dumpsys power"))
+	if err != nil {
+		return err
+	}
+	if asleepLine.MatchString(power) {
+		// Unlike the power key, this one never turns the screen off.
+		err = p.input(ctx, keyEvents(keyWakeUp))
+	} else if locked, err := p.isLocked(ctx); err != nil || !locked {
+		return err
+	}
+	if err != nil {
+		return err
+	}
+	return p.unlock(ctx)
+}
+
+func (p *performance) unlock(ctx context.Context) error {
+	// A phone that lacks the command is fine as long as it ends up unlocked.
+	_, err := p.change(ctx, adb.Cmd("wm dismiss-keyguard"))
+	if err != nil && !errors.Is(err, adapters.ErrUnsupported) && !errors.Is(err, adb.ErrRefused) {
+		return err
+	}
+	for range unlockLooks {
+		if locked, err := p.isLocked(ctx); err != nil || !locked {
+			return err
+		}
+		if err := pause(ctx, settlePause); err != nil {
+			return err
+		}
+	}
+	return errors.New("the lock screen stays up: set the phone's screen lock to None or Swipe")
+}
+
+// isLocked is false if the phone will not tell.
+func (d *device) isLocked(ctx context.Context) (bool, error) {
+	report, err := d.ask(ctx, adb.Cmd("dumpsys window"))
+	return lockedLine.MatchString(report), err
+}

@@ -1,0 +1,39 @@
+package adb
+
+import (
+	"regexp"
+	"strings"
+)
+
+// A Command is one simple shell command.
+type Command struct {
+	name program
+	args []string
+}
+
+// A program is the fixed words of a command, such as "input tap". The type is
+// unexported so that only a constant, never a string variable, can be one.
+type program string
+
+// Cmd builds a command. Its name appears in traces and errors; its args are
+// quoted, and appear in neither.
+func Cmd(name program, args ...string) Command {
+	return Command{name: name, args: args}
+}
+
+// Name returns the command's fixed words.
+func (c Command) Name() string { return string(c.name) }
+
+var bareWord = regexp.MustCompile(`^[\w./-]+$`)
+
+// Line returns the text for the phone's shell.
+func (c Command) Line() string {
+	words := []string{c.Name()}
+	for _, arg := range c.args {
+		if !bareWord.MatchString(arg) {
+			arg = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
+		}
+		words = append(words, arg)
+	}
+	return strings.Join(words, " ")
+}

@@ -1,0 +1,164 @@
+package adb
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/phonefleet/phonefleet/adapters"
+)
+
+const (
+	maxOutput = 32 << 20
+	// A longer request to an old phone crashes the server, and with it every link.
+	maxRequest = 4000
+)
+
+// ErrRefused means that an attached phone closed a service instead of opening it.
+var ErrRefused = errors.New("the phone refused the service")
+
+var errTooLarge = fmt.Errorf("the phone printed more than %d MiB: restart it", maxOutput>>20)
+
+// A Result is what came of a command. It is meaningful beside an error too.
+type Result struct {
+	// Sent is false only if the command certainly did not reach the phone.
+	Sent bool
+	// Stdout includes standard error where the protocol mixes them.
+	Stdout, Stderr []byte
+	// ExitCode is zero where the protocol carries none.
+	ExitCode int
+}
+
+// Text returns both streams, without the carriage returns of old phones.
+func (r Result) Text() string {
+	return strings.ReplaceAll(string(r.Stdout)+"\n"+string(r.Stderr), "\r", "")
+}
+
+// Shell runs a command, sending it at most once.
+func (t *Transport) Shell(ctx context.Context, command Command) (Result, error) {
+	return t.run(ctx, "shell", command, func(ctx context.Context) (Result, error) {
+		if t.hasFeature(ctx, "shell_v2") {
+			return t.exchange(ctx, "shell,v2,raw:"+command.Line(), readFrames)
+		}
+		return t.exchangeUnframed(ctx, "shell:"+command.Line())
+	})
+}
+
+// Exec runs a command on a raw terminal, which keeps binary output intact and
+// provides /dev/tty. It may send the command twice, so it is only for reading.
+func (t *Transport) Exec(ctx context.Context, command Command) (Result, error) {
+	return t.run(ctx, "exec", command, func(ctx context.Context) (Result, error) {
+		result, err := t.exchangeUnframed(ctx, "exec:"+command.Line())
+		if errors.Is(err, ErrRefused) {
+			return t.exchangeUnframed(ctx, "shell:"+command.Line())
+		}
+		return result, err
+	})
+}
+
+// run gives a command its deadline and its span.
+func (t *Transport) run(ctx context.Context, service string, command Command, send func(context.Context) (Result, error)) (Result, error) {
+	ctx, endSpan := t.startSpan(ctx, "adb "+service+" "+command.Name())
+	ctx, cancel := t.client.withDeadline(ctx)
+	defer cancel()
+	result, err := send(ctx)
+	endSpan(err != nil || result.ExitCode != 0)
+	if err != nil {
+		err = fmt.Errorf("%s: %w", command.Name(), err)
+	}
+	return result, err
+}
+
+func (t *Transport) exchangeUnframed(ctx context.Context, service string) (Result, error) {
+	result, err := t.exchange(ctx, service, readUnframed)
+	if err != nil {
+		return result, err
+	}
+	// With no exit code, a phone that dropped looks like a command that ended.
+	return result, t.checkAttached(ctx)
+}
+
+func (t *Transport) exchange(ctx context.Context, service string, read func(io.Reader) (Result, error)) (Result, error) {
+	if len(service) > maxRequest {
+		return Result{}, fmt.Errorf("%w: a command of over %d bytes", adapters.ErrUnsupported, maxRequest)
+	}
+	s, err := t.connect(ctx)
+	if err != nil {
+		return Result{}, unreachable(ctx, err)
+	}
+	defer s.release()
+	if err := s.request(service); err != nil {
+		return t.explainUnopened(ctx, err)
+	}
+	result, err := read(s)
+	result.Sent = true
+	if err != nil && !errors.Is(err, errTooLarge) {
+		err = unreachable(ctx, err)
+	}
+	return result, err
+}
+
+func (t *Transport) explainUnopened(ctx context.Context, err error) (Result, error) {
+	message, refused := errors.AsType[refusal](err)
+	if !refused {
+		return Result{Sent: true}, unreachable(ctx, err)
+	}
+	// The server says "closed" also when the link drops just after the command started.
+	result := Result{Sent: strings.Contains(string(message), "closed")}
+	if err := t.checkAttached(ctx); err != nil {
+		return result, err
+	}
+	if strings.HasPrefix(string(message), "device ") {
+		return result, unreachable(ctx, err)
+	}
+	// The message is left out, as it may repeat the command's arguments.
+	return result, ErrRefused
+}
+
+func readUnframed(r io.Reader) (Result, error) {
+	output, err := io.ReadAll(io.LimitReader(r, maxOutput+1))
+	if len(output) > maxOutput {
+		return Result{}, errTooLarge
+	}
+	return Result{Stdout: output}, err
+}
+
+// The frames of the shell_v2 protocol that a phone sends.
+const (
+	frameStdout = 1
+	frameStderr = 2
+	frameExit   = 3
+)
+
+// readFrames succeeds only on an exit frame, the one proof that a command finished.
+func readFrames(r io.Reader) (Result, error) {
+	limited := &io.LimitedReader{R: r, N: maxOutput}
+	var stdout, stderr, exit bytes.Buffer
+	for exit.Len() == 0 {
+		var header [5]byte
+		_, err := io.ReadFull(limited, header[:])
+		if err == nil {
+			stream := io.Discard
+			switch header[0] {
+			case frameStdout:
+				stream = &stdout
+			case frameStderr:
+				stream = &stderr
+			case frameExit:
+				stream = &exit
+			}
+			_, err = io.CopyN(stream, limited, int64(binary.LittleEndian.Uint32(header[1:])))
+		}
+		if err != nil && limited.N == 0 {
+			return Result{}, errTooLarge
+		}
+		if err != nil {
+			return Result{}, fmt.Errorf("the link dropped before the command finished (%w)", err)
+		}
+	}
+	return Result{Stdout: stdout.Bytes(), Stderr: stderr.Bytes(), ExitCode: int(exit.Bytes()[0])}, nil
+}
