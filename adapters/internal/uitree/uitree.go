@@ -68,7 +68,8 @@ const noOwner = -1
 type place struct {
 	window           adapters.Rect
 	covered, ambient bool
-	owner            int // the item of the nearest control
+	owner            int    // the item of the nearest control
+	password         string // the text of the nearest password field
 }
 
 type walker struct {
@@ -93,6 +94,9 @@ func (w *walker) findDialog(node *Node) {
 func (w *walker) visit(node *Node, at place) {
 	at.covered = at.covered && node != w.dialog
 	at.ambient = at.ambient || node.Ambient
+	if node.Password {
+		at.password = node.Text
+	}
 	firstItem, textsBefore, firstRowless := len(w.items), w.texts, len(w.rowless)
 
 	isControl := w.add(node, at)
@@ -126,11 +130,12 @@ func (w *walker) add(node *Node, at place) (isControl bool) {
 	w.loading = w.loading || (node.Spinner && !at.ambient)
 	element := node.Element
 	element.Bounds, element.Role = bounds, roleOf(node)
-	if element.Password {
+	// A password is sometimes repeated as a description, or by a view inside its field.
+	if element.Text == at.password {
 		element.Text = ""
-		if element.Description == node.Text {
-			element.Description = ""
-		}
+	}
+	if element.Description == at.password {
+		element.Description = ""
 	}
 	// An empty field shows its hint as its text.
 	if element.Role == adapters.RoleField && element.Text == element.Hint {

@@ -1,0 +1,73 @@
+package android
+
+import (
+	"errors"
+	"flag"
+	"strings"
+	"testing"
+
+	"mvdan.cc/sh/v3/expand"
+	"mvdan.cc/sh/v3/syntax"
+	"pgregory.net/rapid"
+
+	"github.com/phonefleet/phonefleet/adapters"
+)
+
+// wordsOf splits a line as a shell does, and fails unless it is one command of literal words.
+func wordsOf(t *rapid.T, line string) []string {
+	script, err := syntax.NewParser(syntax.Variant(syntax.LangMirBSDKorn)).Parse(strings.NewReader(line), "")
+	if err != nil || len(script.Stmts) != 1 {
+		t.Fatalf("%q is not one command: %v", line, err)
+	}
+	statement := script.Stmts[0]
+	call, ok := statement.Cmd.(*syntax.CallExpr)
+	if !ok || statement.Background || len(statement.Redirs) > 0 {
+		t.Fatalf("%q is not a simple command", line)
+	}
+	words, err := expand.Fields(&expand.Config{Env: expand.ListEnviron("HOME=/expanded")}, call.Args...)
+	if err != nil {
+		t.Fatalf("%q: %v", line, err)
+	}
+	return words
+}
+
+func TestTextSurvivesTheShellOrIsRefusedWhole(t *testing.T) {
+	tricky := rapid.SampledFrom([]string{"'", `"`, `\`, "$(id)", "`id`", "$HOME", "%s", "%", "s", " ", "-", "\n", "\t", ";", "&", "|", ">", "*", "~", "#", "{a,b}"})
+	pieces := rapid.SliceOfN(rapid.OneOf(tricky, rapid.StringMatching(`[ -~]{0,20}`)), 0, 12)
+	foreign := rapid.SampledFrom([]string{"é", "中", "😀", "\x00", "\r", "\xff"})
+	keys := map[string]string{keyEnter: "\n", keyTab: "\t"}
+	checkSeeded(t, func(t *rapid.T) {
+		text := strings.Join(pieces.Draw(t, "pieces"), "")
+		commands, err := typingCommands(text)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var typed strings.Builder
+		for _, command := range commands {
+			switch words := wordsOf(t, command.Line()); {
+			case len(words) != 3:
+				t.Fatalf("words = %q", words)
+			case words[1] == "keyevent":
+				typed.WriteString(keys[words[2]])
+			default:
+				typed.WriteString(strings.ReplaceAll(words[2], "%s", " "))
+			}
+		}
+		if typed.String() != text {
+			t.Fatalf("typed %q, want %q", typed.String(), text)
+		}
+		if commands, err := typingCommands(text + foreign.Draw(t, "foreign") + text); commands != nil || !errors.Is(err, adapters.ErrUnsupported) {
+			t.Fatalf("untypable text gave %v, %v", commands, err)
+		}
+	})
+}
+
+// checkSeeded runs the same cases every time, unless -rapid.seed asks for others.
+func checkSeeded(t *testing.T, property func(*rapid.T)) {
+	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
+		if err := seed.Set("1"); err != nil {
+			t.Fatal(err)
+		}
+	}
+	rapid.Check(t, property)
+}
