@@ -54,7 +54,7 @@ type rejection struct {
 }
 
 var stillBooting = rejection{
-	regexp.MustCompile(`Can't find service|Can't connect to activity manager`),
+	regexp.MustCompile(`Can't find service: (?:input|activity|package|window)\b|Can't connect to activity manager`),
 	fmt.Errorf("%w: it is still starting up: try again shortly", adapters.ErrUnreachable),
 }
 
