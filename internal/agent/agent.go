@@ -5,6 +5,7 @@ package agent
 
 import (
 	"context"
+	"encoding/json"
 
 	"github.com/phonefleet/phonefleet/adapters"
 	"github.com/phonefleet/phonefleet/internal/task"
@@ -58,5 +59,16 @@ type Finish struct {
 // Decide takes one step. It keeps no state of its own, so a step that was cut
 // short can be repeated. An error means that the decider failed.
 func Decide(ctx context.Context, decider adapters.Decider, turn Turn) (Decision, error) {
-	return Decision{Failure: task.Fail(task.UnsupportedTask, "GOAL_NOT_UNDERSTOOD", "the goal was not understood")}, nil
+	remembered, failure := recall(turn)
+	if failure != nil {
+		return Decision{Failure: failure, Memory: turn.Memory}, nil
+	}
+	s := newStep(turn, remembered)
+	decision, err := s.decide(ctx, decider)
+	if err != nil {
+		return Decision{ProviderCalls: s.providerCalls}, err
+	}
+	decision.ProviderCalls = s.providerCalls
+	decision.Memory, err = json.Marshal(remembered)
+	return decision, err
 }

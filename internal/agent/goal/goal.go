@@ -1,0 +1,91 @@
+// Package goal turns an English goal into ordered requirements that code can
+// prove. It understands all of a goal or refuses it.
+package goal
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Kind is what a Requirement asks for. Its values are stored in the agent's memory.
+type Kind string
+
+// The kinds of Requirement.
+const (
+	App     Kind = "app"     // the app Name is in front
+	Open    Kind = "open"    // the page Name shows; at the start of a goal it may be an app
+	View    Kind = "view"    // the page or the value Name shows
+	See     Kind = "see"     // the text Name shows
+	Read    Kind = "read"    // the value of Name is the answer
+	Assert  Kind = "assert"  // Name has Value
+	Tap     Kind = "tap"     // Name is tapped
+	Do      Kind = "do"      // Name is a command, such as "Clear cache": it is tapped and confirmed
+	Confirm Kind = "confirm" // the open dialog is accepted
+	Switch  Kind = "switch"  // the switch Name is turned to Value: On, Off or Flipped
+	Choose  Kind = "choose"  // the option Value is chosen for Name
+	Type    Kind = "type"    // the field Name, or the only one, holds Value
+	Search  Kind = "search"  // a search for Value shows a result
+	Press   Kind = "press"   // the key Name is pressed
+	Scroll  Kind = "scroll"  // the list moves in the direction Name
+)
+
+// The values of a Switch.
+const (
+	On      = "on"
+	Off     = "off"
+	Flipped = "flipped"
+)
+
+// A Requirement is one part of a goal.
+type Requirement struct {
+	Kind  Kind   `json:"kind"`
+	Name  string `json:"name,omitempty"`
+	Value string `json:"value,omitempty"`
+	// Whole is the phrase that Name was cut from at "and" or "in". A label
+	// that fits the whole phrase meets every part of it.
+	Whole string `json:"whole,omitempty"`
+	// Within confines the requirement to the page that the one before it opened.
+	Within bool `json:"within,omitempty"`
+}
+
+// String words the requirement so that Parse reads it back.
+func (r Requirement) String() string {
+	name, value := quote(r.Name), quote(r.Value)
+	switch r.Kind {
+	case App:
+		return "open the " + name + " app"
+	case See:
+		return "see that " + name + " is shown"
+	case Assert:
+		return "verify that " + name + " is " + value
+	case Do:
+		return r.Name
+	case Confirm:
+		return "confirm"
+	case Switch:
+		if r.Value == Flipped {
+			return "toggle " + name
+		}
+		return "turn " + r.Value + " " + name
+	case Choose:
+		return "set " + name + " to " + value
+	case Type:
+		if r.Name == "" {
+			return "type " + value
+		}
+		return "type " + value + " into " + name
+	case Search:
+		return "search for " + value
+	case Press, Scroll:
+		return fmt.Sprintf("%s %s", r.Kind, r.Name)
+	default:
+		return fmt.Sprintf("%s %s", r.Kind, name)
+	}
+}
+
+func quote(text string) string {
+	if strings.Contains(text, `"`) {
+		return "“" + text + "”"
+	}
+	return `"` + text + `"`
+}

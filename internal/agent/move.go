@@ -1,0 +1,150 @@
+package agent
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/phonefleet/phonefleet/adapters"
+	"github.com/phonefleet/phonefleet/internal/agent/page"
+	"github.com/phonefleet/phonefleet/internal/policy"
+	"github.com/phonefleet/phonefleet/internal/task"
+)
+
+// A purpose says why a move is made, and so what the next step learns from it.
+// Its values are stored in memory.
+type purpose string
+
+const (
+	toAct        purpose = "act"  // carries the requirement out
+	toOpen       purpose = "open" // taps a row that has the requirement's name
+	toExplore    purpose = "explore"
+	toGoBack     purpose = "back"
+	toScrollDown purpose = "scroll_down"
+	toScrollUp   purpose = "scroll_up"
+	toSearch     purpose = "search"
+	toFocus      purpose = "focus"
+	toClear      purpose = "clear"
+	toType       purpose = "type"
+	toSubmit     purpose = "submit"
+	toLaunch     purpose = "launch"
+	toGoHome     purpose = "home"
+	toTurnPage   purpose = "turn_page"
+	toOpenDrawer purpose = "drawer"
+	toTapIcon    purpose = "icon"
+	toDismiss    purpose = "dismiss"
+	toUndo       purpose = "undo"
+	toWait       purpose = "wait"
+)
+
+// An option is a move that the current step could make.
+type option struct {
+	Move
+	purpose purpose
+	name    string // of the row, switch or field
+	// offer is how the decider sees it. Its ID is given when it is asked.
+	offer adapters.Candidate
+	// stage tells apart the confirmations of one command, which may share a label.
+	stage int
+}
+
+func tap(why purpose, name string, element adapters.Element) option {
+	return option{
+		Move:    Move{Summary: fmt.Sprintf("Tap %.80q", name), Action: &adapters.Action{Kind: adapters.Tap, At: element.Bounds.Center()}, Target: &element},
+		purpose: why, name: name,
+		offer: adapters.Candidate{Verb: "tap", Label: element.Label, Role: element.Role},
+	}
+}
+
+func tapRow(why purpose, row page.Row) option { return tap(why, row.Name, row.Element) }
+
+func press(why purpose, key adapters.Key) option {
+	names := map[adapters.Key]string{adapters.KeyBack: "Back", adapters.KeyHome: "Home", adapters.KeyEnter: "Enter"}
+	return option{
+		Move:    Move{Summary: "Press " + names[key], Action: &adapters.Action{Kind: adapters.PressKey, Key: key}},
+		purpose: why, name: names[key], offer: adapters.Candidate{Verb: string(key)},
+	}
+}
+
+// scroll moves by little more than half the area, so that no row passes unseen.
+func scroll(why purpose, area adapters.Rect, down bool) option {
+	x, fifth := area.Center().X, (area.Bottom-area.Top)/5
+	low, high := adapters.Point{X: x, Y: area.Bottom - fifth}, adapters.Point{X: x, Y: area.Top + fifth}
+	if down {
+		return swipe(why, "Scroll down", low, high)
+	}
+	return swipe(why, "Scroll up", high, low)
+}
+
+func swipe(why purpose, summary string, from, to adapters.Point) option {
+	return option{
+		Move:    Move{Summary: summary, Action: &adapters.Action{Kind: adapters.Swipe, At: from, To: to}},
+		purpose: why, offer: adapters.Candidate{Verb: string(why)},
+	}
+}
+
+// risk classifies the option by its element, and by the name that the page gives it.
+func (s *step) risk(o option) task.Risk {
+	if o.Action == nil {
+		return ""
+	}
+	if risk := policy.Classify(*o.Action, o.Target, s.Screen); risk != "" || o.Action.Kind != adapters.Tap || o.name == o.Target.Label {
+		return risk
+	}
+	named := *o.Target
+	named.Label = o.name + " | "
+	return policy.Classify(*o.Action, &named, s.Screen)
+}
+
+// send is the one gate that every move passes, whoever chose it.
+func (s *step) send(o option) Decision {
+	sent := s.record(o)
+	if o.Risk = s.risk(o); o.Risk != "" {
+		if !slices.Contains(s.Allow, o.Risk) {
+			return Decision{Failure: policy.Blocked(o.Summary, o.Risk)}
+		}
+		sent.RiskKey = fmt.Sprintf("%s dialog=%t stage=%d", o.Summary, sent.OnDialog, o.stage)
+		if slices.Contains(s.memory.Risky, sent.RiskKey) {
+			return Decision{Failure: task.Fail(task.SafetyBlocked, "RISKY_MOVE_REPEATED",
+				"%s (%s) was already sent once, and a task never repeats a risky move. Check its effect, and use a second task to do it again", o.Summary, o.Risk)}
+		}
+		s.memory.Risky = append(s.memory.Risky, sent.RiskKey)
+	}
+	if s.worn(o) {
+		return Decision{Failure: task.Fail(task.Unverified, "NO_PROGRESS",
+			"could not %s: %s was tried again and again on %s and led nowhere. Check that the phone and the app respond to input", s.want, o.Summary, s.where())}
+	}
+	s.wear(sent, 1)
+	s.memory.Last = sent
+	return Decision{Move: &o.Move}
+}
+
+func (s *step) record(o option) *sentMove {
+	sent := &sentMove{
+		Purpose: o.purpose, Summary: o.Summary, Label: o.name,
+		Fingerprint: s.Screen.Fingerprint, Package: s.Screen.Package, Title: s.view.Title,
+		OnDialog: s.Screen.Dialog != "", Content: s.content(),
+	}
+	for _, control := range s.view.Switches {
+		if control.Name == o.name && o.name != "" {
+			sent.Switch = position(control.Element.Checked)
+		}
+	}
+	return sent
+}
+
+// A move wears out after six uses on one screen, or two that change nothing.
+const (
+	wornOut       = 6
+	wearOfNothing = 2
+)
+
+func (s *step) worn(o option) bool {
+	return s.progress.Wear[(&sentMove{Fingerprint: s.Screen.Fingerprint, Summary: o.Summary}).wearKey()] >= wornOut && o.purpose != toWait
+}
+
+func (s *step) wear(move *sentMove, amount int) {
+	if s.progress.Wear == nil {
+		s.progress.Wear = map[string]int{}
+	}
+	s.progress.Wear[move.wearKey()] += amount
+}

@@ -1,0 +1,209 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"hash/fnv"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/phonefleet/phonefleet/adapters"
+	"github.com/phonefleet/phonefleet/internal/agent/goal"
+	"github.com/phonefleet/phonefleet/internal/agent/page"
+	"github.com/phonefleet/phonefleet/internal/agent/terms"
+	"github.com/phonefleet/phonefleet/internal/task"
+)
+
+// A step is one call of Decide.
+type step struct {
+	Turn
+	view     page.View
+	memory   *memory
+	progress *progress
+	atlas    *atlas
+
+	want goal.Requirement
+	name terms.Name // want.Name
+	// moved is the move that led to this screen, or nil if none was sent.
+	moved         *sentMove
+	providerCalls int
+}
+
+// A verdict is what a step makes of the screen for the current requirement.
+// The zero verdict has no opinion.
+type verdict struct {
+	met     bool     // the evidence has been recorded
+	move    *option  // code leaves no choice
+	options []option // the decider chooses
+	failure *task.Failure
+}
+
+func must(o option) verdict { return verdict{move: &o} }
+
+func fail(category task.Category, reason, format string, args ...any) verdict {
+	return verdict{failure: task.Fail(category, reason, format, args...)}
+}
+
+func (v verdict) decided() bool {
+	return v.met || v.move != nil || len(v.options) > 0 || v.failure != nil
+}
+
+func firstVerdict(judges ...func() verdict) verdict {
+	for _, judge := range judges {
+		if v := judge(); v.decided() {
+			return v
+		}
+	}
+	return verdict{}
+}
+
+func newStep(turn Turn, m *memory) *step {
+	return &step{Turn: turn, view: page.Read(turn.Screen), memory: m, progress: &m.Progress, atlas: &m.Atlas}
+}
+
+func (s *step) decide(ctx context.Context, decider adapters.Decider) (Decision, error) {
+	s.takeUp()
+	s.learn()
+	for {
+		v := firstVerdict(s.blockedScreen, s.undoFlip, s.enterApp, s.pursue, s.dismissDialog, s.explore, s.notFound)
+		switch {
+		case v.failure != nil:
+			return Decision{Failure: v.failure}, nil
+		case v.move != nil:
+			return s.send(*v.move), nil
+		case !v.met:
+			return s.ask(ctx, decider, v.options)
+		}
+		s.memory.Previous, s.memory.Todo = s.want, s.memory.Todo[1:]
+		if len(s.memory.Todo) == 0 {
+			return Decision{Finish: &Finish{
+				Verified: !s.memory.Unproved, Evidence: s.memory.Evidence,
+				Answer: strings.Join(s.memory.Answers, "; "), Warnings: s.memory.Warnings,
+			}}, nil
+		}
+		*s.progress, s.moved = progress{}, nil
+		s.atlas.restart()
+		s.takeUp()
+		s.survey()
+	}
+}
+
+func (s *step) takeUp() {
+	s.want = s.memory.Todo[0]
+	s.name = terms.NewName(s.want.Name)
+}
+
+func (s *step) ask(ctx context.Context, decider adapters.Decider, options []option) (Decision, error) {
+	question := adapters.Question{Goal: s.Goal, Subgoal: s.want.String(), Screen: s.Screen, Recent: s.memory.Recent}
+	for i, o := range options {
+		o.offer.ID = "c" + strconv.Itoa(i+1)
+		question.Candidates = append(question.Candidates, o.offer)
+	}
+	s.providerCalls++
+	choice, err := decider.Decide(ctx, question)
+	if err != nil {
+		return Decision{}, fmt.Errorf("choose how to %s: %w", s.want, err)
+	}
+	if choice.ID == "" {
+		return Decision{Failure: s.notFound().failure}, nil
+	}
+	at := slices.IndexFunc(question.Candidates, func(c adapters.Candidate) bool { return c.ID == choice.ID })
+	if at < 0 {
+		return Decision{}, fmt.Errorf("the decider chose %.40q, which is not one of the %d candidates", choice.ID, len(options))
+	}
+	return s.send(options[at]), nil
+}
+
+// proved records what code saw for the current requirement.
+func (s *step) proved(format string, args ...any) verdict {
+	s.memory.Evidence = append(s.memory.Evidence, task.Evidence{
+		Requirement: s.want.String(), Satisfied: true, Observed: fmt.Sprintf(format, args...), Package: s.Screen.Package,
+	})
+	return verdict{met: true}
+}
+
+// unproved lets the task go on after a requirement that was carried out with no sign of its effect.
+func (s *step) unproved(doubt string) verdict {
+	s.memory.Unproved = true
+	s.memory.Warnings = append(s.memory.Warnings, fmt.Sprintf("the agent has no proof for the step `%s`: %s", s.want, doubt))
+	return verdict{met: true}
+}
+
+// leaveToExpect is unproved if the task's own checks will judge, and a failure otherwise.
+func (s *step) leaveToExpect(doubt string) verdict {
+	if s.HasExpect {
+		return s.unproved(doubt)
+	}
+	return fail(task.Unverified, "NO_EVIDENCE",
+		"no proof for the step `%s`: %s. If that is how the app works, add `expect` or --expect-text to say what success looks like", s.want, doubt)
+}
+
+// wait looks again, up to the given number of times in a row.
+func (s *step) wait(times int) verdict {
+	if s.progress.Waits >= times {
+		return verdict{}
+	}
+	s.progress.Waits++
+	return must(option{Move: Move{Summary: "Look again"}, purpose: toWait})
+}
+
+func (s *step) changedSince(move *sentMove) bool { return move.Fingerprint != s.Screen.Fingerprint }
+
+// content hashes what the page says outside its fields.
+func (s *step) content() uint64 {
+	hash := fnv.New64a()
+	for _, row := range s.view.Rows {
+		if len(s.view.Fields) == 0 || row.Element.Bounds.Top >= s.view.Fields[0].Element.Bounds.Bottom {
+			hash.Write([]byte(row.Name + "\n"))
+		}
+	}
+	return hash.Sum64()
+}
+
+// where names the screen for a message.
+func (s *step) where() string {
+	kind := "page"
+	if s.Screen.Dialog != "" {
+		kind = "dialog"
+	}
+	if s.view.Title == "" {
+		return fmt.Sprintf("an untitled %s of %s", kind, s.Screen.Package)
+	}
+	return fmt.Sprintf("the %s %.80q", kind, s.view.Title)
+}
+
+// pursue proves the requirement on this screen, or acts on what it names there.
+func (s *step) pursue() verdict {
+	if s.progress.Search == searchTyping {
+		return s.continueSearch()
+	}
+	switch s.want.Kind {
+	case goal.Open, goal.View:
+		return s.openPage()
+	case goal.See:
+		return s.seeText()
+	case goal.Read, goal.Assert:
+		return firstVerdict(s.readValue, s.openNamedRow)
+	case goal.Tap:
+		return s.tapNamed()
+	case goal.Do:
+		return s.runCommand()
+	case goal.Confirm:
+		return s.confirm()
+	case goal.Switch:
+		return s.setSwitch()
+	case goal.Choose:
+		return s.chooseOption()
+	case goal.Type:
+		return s.typeText()
+	case goal.Search:
+		return s.search()
+	case goal.Press:
+		return s.pressKey()
+	case goal.Scroll:
+		return s.scrollOnce()
+	default:
+		return fail(task.AgentBug, "UNKNOWN_REQUIREMENT", "this version cannot %s. Run one version of fleetd on all servers", s.want)
+	}
+}

@@ -1,0 +1,135 @@
+package agent
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/phonefleet/phonefleet/internal/agent/goal"
+	"github.com/phonefleet/phonefleet/internal/agent/page"
+	"github.com/phonefleet/phonefleet/internal/agent/terms"
+	"github.com/phonefleet/phonefleet/internal/task"
+)
+
+func position(on bool) string {
+	if on {
+		return goal.On
+	}
+	return goal.Off
+}
+
+// switchName gives a switch that says only "On" or "Off" the name of its page.
+func (s *step) switchName(control page.Switch) string {
+	if control.Name == "" && s.view.Switches[0].Element.Path == control.Element.Path && s.atlas.Here != nowhere && s.atlas.here().AtTop {
+		return s.view.Title
+	}
+	return control.Name
+}
+
+func (s *step) namedSwitches() []page.Switch {
+	found := best(s, s.view.Switches, terms.Loose, s.switchName)
+	for i := range found {
+		found[i].Name = s.switchName(found[i])
+	}
+	return found
+}
+
+func (s *step) setSwitch() verdict {
+	switches, act := s.namedSwitches(), s.progress.Act
+	if len(switches) == 0 {
+		if act != nil {
+			return firstVerdict(s.confirmChange, s.unchanged)
+		}
+		return s.openNamedRow()
+	}
+	if len(switches) > 1 {
+		return s.ambiguous(len(switches))
+	}
+	control, wanted := switches[0], s.want.Value
+	if wanted == goal.Flipped {
+		// The position is fixed at first sight, so that it outlasts the tap.
+		wanted = position(!control.Element.Checked)
+		s.memory.Todo[0].Value = wanted
+	}
+	switch {
+	case position(control.Element.Checked) == wanted:
+		return s.proved("the switch %.80q is %s on %s", control.Name, wanted, s.where())
+	case act != nil:
+		return s.unchanged()
+	case control.Element.Disabled:
+		return fail(task.CheckFailed, "CONTROL_DISABLED", "could not %s: the switch is disabled on %s. Turn on what it depends on first", s.want, s.where())
+	}
+	return verdict{options: []option{tap(toAct, control.Name, control.Element)}}
+}
+
+// confirmChange accepts the one dialog that asks whether the change is meant.
+func (s *step) confirmChange() verdict {
+	if accept, ok := s.acceptButton(); ok && s.Screen.Dialog != "" && s.progress.Acts == 1 {
+		return must(tapRow(toAct, accept))
+	}
+	return verdict{}
+}
+
+// unchanged ends a requirement whose tap shows no effect. A second tap could undo a slow first one.
+func (s *step) unchanged() verdict {
+	if v := s.wait(2); v.decided() {
+		return v
+	}
+	if act := s.progress.Act; act.Outcome == task.Unknown {
+		return s.unanswered(act)
+	}
+	return fail(task.CheckFailed, "NO_EFFECT", "could not %s: after %s, %s does not show the change. Check it by hand; the app may refuse it",
+		s.want, s.progress.Act.Summary, s.where())
+}
+
+func (s *step) unanswered(act *sentMove) verdict {
+	return fail(task.OutcomeUnknown, "UNANSWERED_ACTION",
+		"%s was sent without an answer, and the screen does not show whether it happened. It was not repeated; check its effect before you submit the task again", act.Summary)
+}
+
+func (s *step) ambiguous(count int) verdict {
+	return fail(task.UnsupportedTask, "AMBIGUOUS", "could not %s: %d controls on %s have that name. Open the page of the one that is meant first", s.want, count, s.where())
+}
+
+// chooseOption sets a row such as "Screen timeout" to one of the options behind it.
+func (s *step) chooseOption() verdict {
+	label, value, shown := s.shownValue()
+	if shown && sameValue(s.want.Value, value) {
+		return s.proved("%.80q is %.80q on %s", label, value, s.where())
+	}
+	if _, ok := s.namedField(); ok && s.progress.Acts == 0 {
+		return s.typeText()
+	}
+	opened := s.progress.Opened
+	if s.grade(s.view.Title) < terms.Loose && (opened == nil || s.Screen.Dialog == "") {
+		if s.progress.Acts > 0 {
+			return s.unchanged()
+		}
+		return s.openNamedRow()
+	}
+	return s.pickOption()
+}
+
+func (s *step) pickOption() verdict {
+	if at := slices.IndexFunc(s.view.Switches, func(c page.Switch) bool { return sameValue(s.want.Value, c.Name) }); at >= 0 {
+		switch choice := s.view.Switches[at]; {
+		case !choice.Element.Checked && s.progress.Acts == 0:
+			return verdict{options: []option{tap(toAct, choice.Name, choice.Element)}}
+		case !choice.Element.Checked:
+			return s.unchanged()
+		case s.Screen.Dialog != "" && s.progress.Acts > 0:
+			return firstVerdict(s.confirmChange, s.dismissDialog) // it counts once the row shows it
+		default:
+			return s.proved("%.80q is chosen on %s", choice.Name, s.where())
+		}
+	}
+	if s.progress.Acts > 0 {
+		return s.unchanged()
+	}
+	for _, row := range s.view.Rows {
+		if row.Element.Clickable && sameValue(s.want.Value, row.Name) {
+			return verdict{options: []option{tapRow(toAct, row)}}
+		}
+	}
+	s.progress.Miss = fmt.Sprintf("%s offers no option %.80q", s.where(), s.want.Value)
+	return s.openNamedRow()
+}

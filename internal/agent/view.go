@@ -1,0 +1,217 @@
+package agent
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/phonefleet/phonefleet/internal/agent/goal"
+	"github.com/phonefleet/phonefleet/internal/agent/page"
+	"github.com/phonefleet/phonefleet/internal/agent/terms"
+	"github.com/phonefleet/phonefleet/internal/check"
+	"github.com/phonefleet/phonefleet/internal/policy"
+	"github.com/phonefleet/phonefleet/internal/task"
+)
+
+var (
+	percentage = regexp.MustCompile(`^\d{1,3} ?%`)
+	errorPage  = regexp.MustCompile(`(?i)\b(error|unavailable|not (found|available)|failed|went wrong|couldn.t|can.t|cannot)\b|失败|错误`)
+)
+
+// grade compares a label with what the requirement names.
+func (s *step) grade(label string) terms.Grade {
+	if s.want.Whole != "" && terms.NewName(s.want.Whole).Grade(label) >= terms.Loose {
+		return terms.Exact
+	}
+	return s.name.Grade(label, s.atlas.titles()...)
+}
+
+// best returns the items whose labels fit the requirement best, and at least as well as least.
+func best[T any](s *step, items []T, least terms.Grade, label func(T) string) []T {
+	var found []T
+	for _, item := range items {
+		switch grade := s.grade(label(item)); {
+		case grade > least:
+			found, least = []T{item}, grade
+		case grade == least:
+			found = append(found, item)
+		}
+	}
+	return found
+}
+
+// namedRows returns the rows that have the requirement's name and can be tapped.
+func (s *step) namedRows(least terms.Grade) []page.Row {
+	rows := slices.DeleteFunc(slices.Clone(s.view.Rows), func(row page.Row) bool { return !row.Element.Clickable || row.Clipped })
+	return best(s, rows, least, rowName)
+}
+
+func rowName(row page.Row) string { return row.Name }
+
+// showsQuery reports whether the screen holds search results, whose words may only echo the query.
+func (s *step) showsQuery() bool {
+	field, ok := s.view.SearchField()
+	return ok && field.Value != "" || s.memory.Query != "" || s.onOwnResults()
+}
+
+func (s *step) openPage() verdict {
+	if firstResult.MatchString(s.want.Name) {
+		return s.tapNamed()
+	}
+	if s.want.Kind == goal.View && s.name.IsValue() {
+		if v := s.readValue(); v.decided() {
+			return v
+		}
+	}
+	titled := s.grade(s.view.Title)
+	// "Apps & notifications" is not the place to stop if it has a row "Notifications".
+	if titled == terms.Part || titled == terms.Loose {
+		if rows := s.namedRows(titled + 1); len(rows) > 0 && !rows[0].BesideSwitch {
+			if v := s.openNamedRow(); v.decided() {
+				return v
+			}
+		}
+	}
+	if v := s.provePage(titled); v.decided() {
+		return v
+	}
+	if s.want.Kind == goal.View && !s.name.IsPage() && len(s.namedRows(terms.Part)) == 0 {
+		if v := s.readValue(); v.decided() {
+			return v
+		}
+	}
+	return s.openNamedRow()
+}
+
+func (s *step) provePage(titled terms.Grade) verdict {
+	opened := s.progress.Opened
+	justOpened := opened != nil && s.changedSince(opened) && (s.moved == opened || s.moved != nil && s.moved.Purpose == toWait)
+	switch {
+	case s.showsQuery(), s.onLauncher(), s.Screen.Dialog != "" && !justOpened, s.progress.NoApp && s.describesApp():
+		return verdict{}
+	case titled != terms.None:
+		return s.proved("%s is open", s.where())
+	case s.grade(s.view.Tab) >= terms.Loose:
+		return s.proved("the tab %.80q is selected", s.view.Tab)
+	case !justOpened:
+		return verdict{}
+	}
+	for _, heading := range []string{s.view.Title, s.view.Heading} {
+		// A page may word its title more fully than the row that leads to it.
+		fuller := heading == s.view.Title && heading != opened.Title && s.name.Share(heading) == 1 && s.Screen.Dialog == ""
+		if (fuller || s.grade(heading) != terms.None && s.content() != opened.Content) && !errorPage.MatchString(heading) {
+			return s.proved("the row %.80q opened a page headed %.80q", opened.Label, heading)
+		}
+	}
+	doubt := fmt.Sprintf("the row %.80q led to %s, which does not carry that name", opened.Label, s.where())
+	if s.HasExpect && opened.Switch == "" && s.Screen.Dialog == "" && len(s.namedRows(terms.Part)) == 0 {
+		return s.unproved(doubt)
+	}
+	s.progress.Miss = doubt + " (if it is the right page, add `expect` to say what it shows)"
+	return verdict{}
+}
+
+// describesApp tells Settings' page about an app from the app.
+func (s *step) describesApp() bool {
+	return slices.ContainsFunc(s.view.Rows, func(row page.Row) bool { return policy.OfLabel(row.Name) == task.Destruction })
+}
+
+// openNamedRow offers the untried rows that have the requirement's name.
+func (s *step) openNamedRow() verdict {
+	if s.Screen.Dialog != "" || s.atlas.Here == nowhere || s.onOwnResults() {
+		return verdict{}
+	}
+	here, wantsPage := s.atlas.here(), s.want.Kind == goal.Open || s.want.Kind == goal.View
+	var options []option
+	for _, row := range s.namedRows(terms.Part) {
+		o, at := tapRow(toOpen, row), here.index(row.Name)
+		switch {
+		case row.Element.Disabled:
+			s.progress.Miss = fmt.Sprintf("the row %.80q is disabled", row.Name)
+		case row.BesideSwitch && (!row.Split || !wantsPage || s.progress.Opened != nil):
+			s.progress.Miss = cmp.Or(s.progress.Miss, fmt.Sprintf("%.80q is a switch, and no page has that name", row.Name))
+		case s.worn(o), !wantsPage && s.risk(o) != "", s.want.Kind == goal.View && goal.IsCommand(row.Name) && s.risk(o) == "":
+		case at < 0 || here.Entries[at].Tried == 0:
+			options = append(options, o)
+		case s.moved != nil && s.moved.Label == row.Name && !s.changedSince(s.moved):
+			s.progress.Miss = fmt.Sprintf("nothing happened when %.80q was tapped", row.Name)
+			if s.risk(o) == "" && !row.BesideSwitch && !goal.IsCommand(row.Name) {
+				options = append(options, o) // phones drop a tap now and then
+			}
+		}
+	}
+	return verdict{options: options}
+}
+
+func (s *step) seeText() verdict {
+	screen := s.Screen
+	screen.Elements = nil
+	for _, element := range s.Screen.Elements {
+		typed := slices.ContainsFunc(s.view.Fields, func(f page.Field) bool { return f.Value != "" && f.Element.Path == element.Path })
+		if !typed && (!s.showsQuery() || !echoesQuery(element.Label)) {
+			screen.Elements = append(screen.Elements, element)
+		}
+	}
+	if evidence := check.Evaluate(task.Check{Text: s.want.Name}, screen); evidence.Satisfied {
+		return s.proved("%s on %s", evidence.Observed, s.where())
+	}
+	return s.wait(1)
+}
+
+// readValue proves a requirement that asks for a value, or says what it must be.
+func (s *step) readValue() verdict {
+	label, value, ok := s.shownValue()
+	switch {
+	case !ok:
+		return verdict{}
+	case s.want.Kind != goal.Assert:
+		s.memory.Answers = append(s.memory.Answers, value)
+	case !sameValue(s.want.Value, value):
+		return fail(task.CheckFailed, "VALUE_DIFFERS", "expected %.80q to be %.80q, but it is %.80q on %s. Mend the app or the goal", label, s.want.Value, value, s.where())
+	}
+	return s.proved("%.80q is %.120q on %s", label, value, s.where())
+}
+
+func sameValue(wanted, shown string) bool { return terms.NewName(wanted).Grade(shown) == terms.Exact }
+
+func (s *step) shownValue() (label, value string, ok bool) {
+	if s.showsQuery() || s.Screen.Dialog != "" {
+		return "", "", false
+	}
+	subject, isGauge := s.name.Gauge()
+	wantsPosition := s.want.Value == goal.On || s.want.Value == goal.Off
+	if switches := s.namedSwitches(); len(switches) == 1 && (!isGauge || wantsPosition) {
+		return switches[0].Name, position(switches[0].Element.Checked), true
+	}
+	rows := slices.DeleteFunc(slices.Clone(s.view.Rows), func(row page.Row) bool {
+		return len(row.Details) == 0 || row.BesideSwitch || row.Clipped || row.Name == s.view.Title && !row.Element.Clickable && !s.inList(row) ||
+			row.Element.Clickable && s.name.IsPage() ||
+			wantsPosition && !sameValue(goal.On, row.Details[0]) && !sameValue(goal.Off, row.Details[0])
+	})
+	if named := best(s, rows, terms.Loose, rowName); len(named) > 0 {
+		return named[0].Name, named[0].Details[0], true
+	}
+	if isGauge {
+		return s.shownPercentage(subject, rows)
+	}
+	return "", "", false
+}
+
+// shownPercentage reads "battery level" from a row "Battery", or from the bare figure on that page.
+func (s *step) shownPercentage(subject terms.Name, valued []page.Row) (label, value string, ok bool) {
+	for _, row := range valued {
+		if figure := percentage.FindString(row.Details[0]); figure != "" && subject.Grade(row.Name) >= terms.Loose {
+			return row.Name, figure, true
+		}
+	}
+	if figure := percentage.FindString(s.view.Heading); figure != "" && subject.Grade(s.view.Title) >= terms.Loose && s.atlas.Here != nowhere && s.atlas.here().AtTop {
+		return s.view.Title, figure, true
+	}
+	return "", "", false
+}
+
+func (s *step) inList(row page.Row) bool {
+	return s.view.List != nil && strings.HasPrefix(row.Element.Path, s.view.List.Path+".")
+}
