@@ -1,0 +1,97 @@
+// Package shell runs a phone's command lines in memory.
+//
+// mvdan.cc/sh parses them and expands their words. Its interpreter is not used,
+// because it reaches the host for pipes, process substitution and file tests
+// whatever handlers it is given. Nothing here starts a process or opens a file.
+package shell
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"strconv"
+)
+
+const (
+	name         = "/system/bin/sh"
+	maxSteps     = 100_000
+	maxDepth     = 32
+	maxValueSize = 1 << 20
+	maxFields    = 100_000
+)
+
+// Status is a command's exit status, as an error. Zero is reported as nil.
+type Status uint8
+
+func (s Status) Error() string { return "exit status " + strconv.Itoa(int(s)) }
+
+// Program is a command. A Status ends it as usual; any other error ends the
+// whole command line at once, with no status, as if the connection broke.
+type Program func(ctx context.Context, p *Process) error
+
+// Streams connect a command line to whoever sent it.
+type Streams struct {
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	// Terminal is where /dev/tty leads. Nil means that there is no terminal.
+	Terminal io.Writer
+}
+
+// Process is one run of a Program.
+type Process struct {
+	Streams
+	// Args excludes the program's name.
+	Args  []string
+	Files *Files
+}
+
+// Arg returns an argument, or "" if there are too few.
+func (p *Process) Arg(i int) string {
+	if i < len(p.Args) {
+		return p.Args[i]
+	}
+	return ""
+}
+
+// Printf writes to standard output. As on a phone, a reader that has gone away
+// is not the program's concern.
+func (p *Process) Printf(format string, args ...any) { _, _ = fmt.Fprintf(p.Stdout, format, args...) }
+
+// Fail writes a line to standard error and returns the status to exit with.
+func (p *Process) Fail(status Status, format string, args ...any) error {
+	_, _ = fmt.Fprintf(p.Stderr, format+"\n", args...)
+	return status.orNil()
+}
+
+func (s Status) orNil() error {
+	if s == 0 {
+		return nil
+	}
+	return s
+}
+
+// Shell is a set of programs and the files that they share.
+type Shell struct {
+	files    *Files
+	programs map[string]Program
+}
+
+// New returns a shell with the common utilities and a platform's own programs.
+func New(files *Files, programs map[string]Program) *Shell {
+	s := &Shell{files: files, programs: utilities()}
+	maps.Copy(s.programs, programs)
+	return s
+}
+
+// Run runs a command line. An error means that it was cut off and has no status.
+func (s *Shell) Run(ctx context.Context, line string, streams Streams) (Status, error) {
+	r := &runner{shell: s, vars: variables{"PATH": "/system/bin", "HOME": "/", "TMPDIR": "/data/local/tmp"}, steps: new(int)}
+	err := r.subshell(func(sub *runner) error { return sub.script(ctx, line, streams) })
+	var status Status
+	if errors.As(err, &status) {
+		return status, nil
+	}
+	return 0, err
+}
