@@ -236,7 +236,7 @@ func TestTyping(t *testing.T) {
 		`input text abc; input keyevent 21 67 112`: "a",
 	} {
 		p.run("input keycombination 113 29; input keyevent DEL")
-		if p.try(line); p.field() != want {
+		if p.run(line + " || true"); p.field() != want {
 			t.Errorf("%s left %q, want %q", line, p.field(), want)
 		}
 	}
