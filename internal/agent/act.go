@@ -17,6 +17,9 @@ var firstResult = regexp.MustCompile(`(?i)^(first |top )?(search )?result$`)
 
 func (s *step) tapNamed() verdict {
 	act := s.progress.Act
+	if s.want.Value == goal.On && (act == nil && len(s.namedSwitches()) > 0 || act != nil && act.Switch != "" && !act.OnDialog && act.Title == s.view.Title) {
+		return s.setSwitch() // selecting a box that is ticked must not untick it
+	}
 	if act == nil {
 		return s.namedControl()
 	}
@@ -32,6 +35,9 @@ func (s *step) proveEffect() verdict {
 	if s.changedSince(act) {
 		if s.onLauncher() {
 			s.memory.App, s.memory.AppName = "", ""
+			if s.want.Kind != goal.Press && act.Package != s.Screen.Package {
+				return s.leaveToExpect("the app closed after " + act.Summary + ", as it would in a crash")
+			}
 		}
 		return s.proved("after %s the screen changed, and shows %s", act.Summary, s.where())
 	}
@@ -73,12 +79,17 @@ func (s *step) namedTaps() []option {
 	var options []option
 	add := func(name string, element adapters.Element) { options = append(options, tap(toAct, name, element)) }
 	for _, row := range s.view.Rows {
-		if row.Element.Clickable && !row.Clipped && !row.BesideSwitch {
+		if row.Element.Clickable && !row.Clipped && (!row.BesideSwitch || row.Split && !s.name.IsSwitch()) {
 			add(row.Name, row.Element)
 		}
 	}
+	for _, row := range s.inertRows() {
+		add(row.Name, row.Element)
+	}
 	for _, control := range s.view.Switches {
-		add(control.Name, control.Element)
+		if !slices.ContainsFunc(options, func(o option) bool { return o.name == control.Name && !o.Target.Checkable }) {
+			add(control.Name, control.Element)
+		}
 	}
 	for _, field := range s.view.Fields {
 		if field.Value == "" && len(field.Names) > 0 {
@@ -122,14 +133,20 @@ func (s *step) runCommand() verdict {
 		o.stage = s.progress.Acts
 		return must(o)
 	}
-	return s.leaveToExpect(fmt.Sprintf("%s was done and led to %s, which does not prove its effect", act.Summary, s.where()))
+	doubt := fmt.Sprintf("%s was done and led to %s, which does not prove its effect", act.Summary, s.where())
+	if act.OnDialog && !leadsOn {
+		return s.unproved(doubt) // the app asked, and took the answer without complaint
+	}
+	return s.leaveToExpect(doubt)
 }
 
 func (s *step) confirmation() (page.Row, bool) {
 	if named := best(s, s.buttons(), terms.Loose, rowName); len(named) == 1 {
 		return named[0], true
 	}
-	return s.acceptButton()
+	// A dialog with one button is a notice, perhaps of an error, and confirms nothing.
+	accept, ok := s.acceptButton()
+	return accept, ok && len(s.buttons()) > 1
 }
 
 func (s *step) confirm() verdict {

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/phonefleet/phonefleet/internal/agent/page"
@@ -22,6 +23,7 @@ type place struct {
 	Package string  `json:"package"`
 	Title   string  `json:"title,omitempty"`
 	Tab     string  `json:"tab,omitempty"`
+	Heading string  `json:"heading,omitempty"` // seen at the top of a page with no title
 	Entries []entry `json:"entries,omitempty"` // from top to bottom
 	Parent  int     `json:"parent,omitempty"`
 	Root    bool    `json:"root,omitempty"` // Back leaves the app
@@ -112,7 +114,7 @@ func (a *atlas) titles() []string {
 	var titles []string
 	top := a.Here
 	for at := a.Here; at != nowhere; at = a.place(at).Parent {
-		titles, top = append(titles, a.place(at).Title), at
+		titles, top = append(titles, a.place(at).name()), at
 	}
 	if top == 1 {
 		titles = append(titles, a.Above...)
@@ -144,6 +146,8 @@ func (a *atlas) exhausted(number int) bool {
 	p := a.place(number)
 	return p.Barren || p.SeenTop && p.SeenBottom && !slices.ContainsFunc(p.Entries, func(e entry) bool { return a.promising(number, e) })
 }
+
+func (p *place) name() string { return cmp.Or(p.Title, p.Heading) }
 
 func (p *place) index(name string) int {
 	return slices.IndexFunc(p.Entries, func(e entry) bool { return e.Name == name })

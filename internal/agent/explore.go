@@ -15,18 +15,18 @@ import (
 
 // patience is how many moves may go into looking for one thing. It ends a
 // hopeless search with its cause before the default step limit ends it without.
-const patience = 24
+const patience = 27
 
 // explore offers the harmless moves that may still bring the requirement into view.
 func (s *step) explore() verdict {
-	if s.atlas.Here == nowhere || s.progress.Explored >= patience {
+	if s.atlas.Here == nowhere || s.progress.Moves >= patience {
 		return verdict{}
 	}
 	if s.onOwnResults() {
 		return s.exploreResults()
 	}
 	if field, ok := s.view.SearchField(); ok && field.Value != "" && s.view.Up == nil && !s.progress.Typing.Cleared && !s.pinned() {
-		return must(clearField(field)) // a filter left in place hides rows
+		return s.empty(field) // a filter left in place hides rows
 	}
 	var options []option
 	if !s.pinned() {
@@ -133,8 +133,10 @@ func (s *step) back(lastResort bool) (option, bool) {
 	here := s.atlas.here()
 	o := press(toGoBack, adapters.KeyBack)
 	o.offer.Tried = here.Backs
+	// Text and fields are on the page that the goal opened, but an app may have resumed below it.
+	resumed := (s.want.Kind == goal.See || s.want.Kind == goal.Type) && s.view.Up != nil && s.memory.Previous.Kind == goal.App
 	switch {
-	case here.Root, s.pinned(), s.confined() && s.atlas.Here == 1:
+	case here.Root, s.pinned() && !resumed, s.confined() && s.atlas.Here == 1:
 		return o, false
 	case here.Parent != nowhere:
 		return o, true
@@ -143,7 +145,7 @@ func (s *step) back(lastResort bool) (option, bool) {
 		o.offer.Verb = "back_out"
 		return o, true
 	}
-	looksLikeRoot := here.Title != "" && terms.NewName(s.memory.AppName).Grade(here.Title) == terms.Exact
+	looksLikeRoot := terms.NewName(s.memory.AppName).Grade(here.name()) == terms.Exact
 	return o, lastResort || !looksLikeRoot
 }
 

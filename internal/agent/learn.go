@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/phonefleet/phonefleet/internal/agent/goal"
 	"github.com/phonefleet/phonefleet/internal/task"
 )
 
@@ -51,6 +52,7 @@ func (s *step) learnSent(last *sentMove) {
 		return
 	}
 	p.Waits = 0
+	p.Moves++
 	if !s.changedSince(last) {
 		s.wear(last, wearOfNothing)
 	}
@@ -67,19 +69,15 @@ func (s *step) learnSent(last *sentMove) {
 		if s.changedSince(last) {
 			s.memory.Query = ""
 		}
-		p.Explored++
 	case toGoBack:
 		p.Opened, s.memory.Query = nil, ""
-		p.Explored++
 	case toSearch:
 		p.Search, p.Typing = searchTyping, typing{}
-		p.Explored++
 	case toFocus, toClear, toType, toSubmit:
 		p.Typing.learn(last)
 		if last.Purpose == toClear {
 			s.memory.Query = ""
 		}
-		p.Explored++
 	case toLaunch, toGoHome, toTurnPage, toOpenDrawer, toTapIcon:
 		s.learnLaunching(last)
 	default:
@@ -90,6 +88,9 @@ func (s *step) learnSent(last *sentMove) {
 // the current place and is none itself.
 func (s *step) locate() {
 	a, from := s.atlas, s.atlas.Here
+	if s.moved != nil && s.moved.Purpose == toAct && (s.want.Kind == goal.Press || s.want.Kind == goal.Scroll) {
+		from = nowhere // the goal's own Back or scroll opens no page below this one
+	}
 	var why purpose
 	if s.moved != nil && from != nowhere {
 		why = s.moved.Purpose
@@ -151,15 +152,10 @@ func (s *step) leftApp() bool {
 }
 
 func (s *step) learnScroll(why purpose) {
-	// The length of a list is no reason to give up, so only its first scrolls count.
-	const countedScrolls = 3
 	if why != toScrollDown && why != toScrollUp {
 		return
 	}
 	here, stuck := s.atlas.here(), !s.changedSince(s.moved)
-	if here.Scrolls++; here.Scrolls <= countedScrolls {
-		s.progress.Explored++
-	}
 	if !stuck {
 		here.AtTop = false
 		return
@@ -180,11 +176,21 @@ func (s *step) survey() {
 	here := s.atlas.here()
 	here.Title = cmp.Or(here.Title, s.view.Title)
 	grew := here.merge(lineNames(s.view), s.moved != nil && s.moved.Purpose == toScrollUp)
+	if grew && s.moved != nil && (s.moved.Purpose == toScrollDown || s.moved.Purpose == toScrollUp) {
+		// The length of a list is no reason to give up, so only its first scrolls count.
+		const countedScrolls = 5
+		if here.Scrolls++; here.Scrolls > countedScrolls {
+			s.progress.Moves--
+		}
+	}
 	if grew && s.moved != nil && s.moved.Purpose == toExplore {
 		here.SeenBottom = false // a row such as "Advanced" has unfolded
 	}
 	if s.view.List == nil {
 		here.AtTop, here.SeenTop = true, true
+	}
+	if here.AtTop && here.Heading == "" {
+		here.Heading = s.view.Heading
 	}
 	here.SeenBottom = here.SeenBottom || s.view.List == nil || s.view.EndsInView
 	if _, ok := s.searchEntry(); ok {

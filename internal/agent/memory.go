@@ -43,11 +43,11 @@ type memory struct {
 // progress is the state of the current requirement.
 type progress struct {
 	// Wear counts how often each move was made on each screen, to end loops.
-	Wear     map[string]int `json:"wear,omitempty"`
-	Explored int            `json:"explored,omitempty"`
-	Waits    int            `json:"waits,omitempty"`
-	Launch   launching      `json:"launch,omitzero"`
-	NoApp    bool           `json:"no_app,omitempty"` // the name turned out not to be an app's
+	Wear   map[string]int `json:"wear,omitempty"`
+	Moves  int            `json:"moves,omitempty"`
+	Waits  int            `json:"waits,omitempty"`
+	Launch launching      `json:"launch,omitzero"`
+	NoApp  bool           `json:"no_app,omitempty"` // the name turned out not to be an app's
 
 	// Acts counts the moves that carry the requirement out. Act is the latest.
 	Acts int       `json:"acts,omitempty"`

@@ -173,12 +173,14 @@ func (s *step) exploreResults() verdict {
 	const mostResults = 3
 	var options []option
 	for _, row := range s.results(s.ownQuery()) {
-		if !slices.Contains(s.progress.Results, row.Name) && len(s.progress.Results) < mostResults && s.isDoor(row) {
-			why := toExplore
-			if s.grade(row.Name) != terms.None {
-				why = toOpen
-			}
-			options = append(options, tapRow(why, row))
+		o, named := tapRow(toExplore, row), s.grade(row.Name) != terms.None
+		if named {
+			o.purpose = toOpen
+		}
+		// The result for a switch such as "Use location" reads as a command, but only leads to it.
+		leadsToSwitch := named && s.want.Kind == goal.Switch && !row.BesideSwitch && s.risk(o) == ""
+		if !slices.Contains(s.progress.Results, row.Name) && len(s.progress.Results) < mostResults && (leadsToSwitch || s.isDoor(row)) {
+			options = append(options, o)
 		}
 	}
 	if len(options) > 0 {
@@ -187,7 +189,7 @@ func (s *step) exploreResults() verdict {
 	s.memory.Query = ""
 	if here := s.atlas.here(); !here.Barren {
 		at := slices.IndexFunc(s.view.Fields, func(f page.Field) bool { return f.Value == s.ownQuery() })
-		return must(clearField(s.view.Fields[at]))
+		return s.empty(s.view.Fields[at])
 	}
 	return must(press(toGoBack, adapters.KeyBack))
 }

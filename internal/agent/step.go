@@ -82,7 +82,11 @@ func (s *step) decide(ctx context.Context, decider adapters.Decider) (Decision, 
 				Answer: strings.Join(s.memory.Answers, "; "), Warnings: s.memory.Warnings,
 			}}, nil
 		}
-		*s.progress, s.moved = progress{}, nil
+		next := progress{}
+		if s.want.Kind == goal.App {
+			next.Moves = s.progress.Moves // opening the app is a part of looking in it
+		}
+		*s.progress, s.moved = next, nil
 		s.atlas.restart()
 		s.takeUp()
 		s.survey()

@@ -96,10 +96,14 @@ func (s *step) chooseOption() verdict {
 	if shown && sameValue(s.want.Value, value) {
 		return s.proved("%.80q is %.80q on %s", label, value, s.where())
 	}
-	if _, ok := s.namedField(); ok && s.progress.Acts == 0 {
-		return s.typeText()
-	}
 	opened := s.progress.Opened
+	// Typed text is not saved text, so the proof is the row that shows it afterwards.
+	if accept, ok := s.acceptButton(); ok && opened != nil && s.Screen.Dialog != "" && len(s.view.Fields) == 1 && s.progress.Acts == 0 {
+		if v := s.fill(s.view.Fields[0], s.want.Value); v.decided() {
+			return v
+		}
+		return must(tapRow(toAct, accept))
+	}
 	if s.grade(s.view.Title) < terms.Loose && (opened == nil || s.Screen.Dialog == "") {
 		if s.progress.Acts > 0 {
 			return s.unchanged()

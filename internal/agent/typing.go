@@ -121,6 +121,13 @@ func (s *step) fill(field page.Field, text string) verdict {
 	return must(option{Move: Move{Summary: summary, Action: &adapters.Action{Kind: adapters.TypeText, Text: text}, Target: &field.Element}, purpose: toType})
 }
 
+func (s *step) empty(field page.Field) verdict {
+	if !field.Element.Focused && !s.progress.Typing.Focused {
+		return must(tap(toFocus, "the field", field.Element))
+	}
+	return must(clearField(field))
+}
+
 func clearField(field page.Field) option {
 	return option{Move: Move{Summary: "Clear the field", Action: &adapters.Action{Kind: adapters.ClearText, Text: field.Value}, Target: &field.Element}, purpose: toClear}
 }

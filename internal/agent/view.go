@@ -11,14 +11,20 @@ import (
 	"github.com/phonefleet/phonefleet/internal/agent/page"
 	"github.com/phonefleet/phonefleet/internal/agent/terms"
 	"github.com/phonefleet/phonefleet/internal/check"
+	"github.com/phonefleet/phonefleet/internal/check/words"
 	"github.com/phonefleet/phonefleet/internal/policy"
 	"github.com/phonefleet/phonefleet/internal/task"
 )
 
 var (
-	percentage = regexp.MustCompile(`^\d{1,3} ?%`)
-	errorPage  = regexp.MustCompile(`(?i)\b(error|unavailable|not (found|available)|failed|went wrong|couldn.t|can.t|cannot)\b|失败|错误`)
+	percentage   = regexp.MustCompile(`^\d{1,3} ?%`)
+	quantity     = regexp.MustCompile(`(?i)[\d.,]+\s*(second|minute|hour|day)s?\b`)
+	bareQuantity = regexp.MustCompile(`^` + quantity.String() + `$`)
+	errorPage    = regexp.MustCompile(`(?i)\b(error|unavailable|not (found|available)|went wrong|(failed to|unable to|couldn.t|can.t|cannot) (load|open|connect))\b|失败|错误`)
 )
+
+// errorPageLines is the most that an error page holds: a message, its detail and a button or two.
+const errorPageLines = 4
 
 // grade compares a label with what the requirement names.
 func (s *step) grade(label string) terms.Grade {
@@ -46,6 +52,13 @@ func best[T any](s *step, items []T, least terms.Grade, label func(T) string) []
 func (s *step) namedRows(least terms.Grade) []page.Row {
 	rows := slices.DeleteFunc(slices.Clone(s.view.Rows), func(row page.Row) bool { return !row.Element.Clickable || row.Clipped })
 	return best(s, rows, least, rowName)
+}
+
+// inertRows returns the texts of a list whose rows may take taps without saying so.
+func (s *step) inertRows() []page.Row {
+	return slices.DeleteFunc(slices.Clone(s.view.Rows), func(row page.Row) bool {
+		return !s.view.Inert || !s.inList(row) || row.BesideSwitch || row.Name == s.view.Title
+	})
 }
 
 func rowName(row page.Row) string { return row.Name }
@@ -91,6 +104,8 @@ func (s *step) provePage(titled terms.Grade) verdict {
 	switch {
 	case s.showsQuery(), s.onLauncher(), s.Screen.Dialog != "" && !justOpened, s.progress.NoApp && s.describesApp():
 		return verdict{}
+	case titled != terms.None && len(s.view.Switches) == 0 && len(lineNames(s.view)) <= errorPageLines && errorPage.MatchString(s.view.Heading):
+		return fail(task.CheckFailed, "PAGE_SHOWS_ERROR", "could not %s: %s says %.120q. Check the app and its connection", s.want, s.where(), s.view.Heading)
 	case titled != terms.None:
 		return s.proved("%s is open", s.where())
 	case s.grade(s.view.Tab) >= terms.Loose:
@@ -99,8 +114,9 @@ func (s *step) provePage(titled terms.Grade) verdict {
 		return verdict{}
 	}
 	for _, heading := range []string{s.view.Title, s.view.Heading} {
-		// A page may word its title more fully than the row that leads to it.
-		fuller := heading == s.view.Title && heading != opened.Title && s.name.Share(heading) == 1 && s.Screen.Dialog == ""
+		// A page may word its title more fully than the row that leads to it: "Order history" for "Orders".
+		fuller := heading == s.view.Title && heading != opened.Title && s.Screen.Dialog == "" &&
+			s.name.Share(heading) == 1 && len(terms.Of(heading)) <= len(s.name.Core())+1
 		if (fuller || s.grade(heading) != terms.None && s.content() != opened.Content) && !errorPage.MatchString(heading) {
 			return s.proved("the row %.80q opened a page headed %.80q", opened.Label, heading)
 		}
@@ -125,7 +141,11 @@ func (s *step) openNamedRow() verdict {
 	}
 	here, wantsPage := s.atlas.here(), s.want.Kind == goal.Open || s.want.Kind == goal.View
 	var options []option
-	for _, row := range s.namedRows(terms.Part) {
+	rows := s.namedRows(terms.Part)
+	if len(rows) == 0 && wantsPage {
+		rows = best(s, s.inertRows(), terms.Loose, rowName)
+	}
+	for _, row := range rows {
 		o, at := tapRow(toOpen, row), here.index(row.Name)
 		switch {
 		case row.Element.Disabled:
@@ -174,7 +194,14 @@ func (s *step) readValue() verdict {
 	return s.proved("%.80q is %.120q on %s", label, value, s.where())
 }
 
-func sameValue(wanted, shown string) bool { return terms.NewName(wanted).Grade(shown) == terms.Exact }
+// sameValue also finds a quantity such as "30 seconds" in "After 30 seconds of inactivity".
+func sameValue(wanted, shown string) bool {
+	if bareQuantity.MatchString(wanted) {
+		return words.Fold(wanted) == words.Fold(strings.Join(quantity.FindAllString(shown, -1), " "))
+	}
+	return words.Fold(wanted) == words.Fold(shown) ||
+		!strings.ContainsAny(wanted, "0123456789") && terms.NewName(wanted).Grade(shown) == terms.Exact
+}
 
 func (s *step) shownValue() (label, value string, ok bool) {
 	if s.showsQuery() || s.Screen.Dialog != "" {

@@ -114,7 +114,8 @@ func ofPrompt(screen adapters.Screen, withButtons bool) task.Risk {
 
 // ofEnter takes the risk of the form's buttons, because Enter may stand for any of them.
 func ofEnter(field *adapters.Element, screen adapters.Screen) task.Risk {
-	if field != nil && IsSearch(*field) {
+	// The field's text is left out: a message that starts with "search" is still a message.
+	if field != nil && IsSearch(adapters.Element{Hint: field.Hint, Description: field.Description, ID: field.ID}) {
 		return ""
 	}
 	for _, element := range screen.Elements {
@@ -132,8 +133,9 @@ func ofEnter(field *adapters.Element, screen adapters.Screen) task.Risk {
 
 // IsSearch reports whether the element is a search field, or leads to one.
 func IsSearch(element adapters.Element) bool {
+	label := words.Fold(element.Label)
 	return mentions(words.Fold(element.Hint+" | "+element.Description+" | "+idWords(element.ID)), searchWords) ||
-		slices.ContainsFunc(searchWords, func(word string) bool { return strings.HasPrefix(words.Fold(element.Label), word) })
+		slices.ContainsFunc(searchWords, func(word string) bool { return strings.HasPrefix(label, word) })
 }
 
 func asksForSecret(field adapters.Element) bool {

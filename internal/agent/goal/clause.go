@@ -38,6 +38,7 @@ var forms = []form{
 	when(`(?:turn|switch|toggle|set) (.+?) (?:to |back )?(on|off)((?: (?:in|under|from) .+)?)`, func(g []string) []Requirement { return switches(g[0]+g[2], g[1]) }),
 	when(`(?:enable|activate|tick) (.+)|check (.+ (?:check)?box)`, func(g []string) []Requirement { return switches(g[0]+g[1], On) }),
 	when(`(?:disable|deactivate|untick|uncheck) (.+)`, func(g []string) []Requirement { return switches(g[0], Off) }),
+	when(`(?:(?:switch|change) to|put (?:the|my) (?:phone|device) (?:in|into|on)) (.+ (?:mode|theme))((?: (?:in|under) .+)?)`, func(g []string) []Requirement { return switches(g[0]+g[1], On) }),
 	when(`(?:toggle|flip) (.+)`, func(g []string) []Requirement { return switches(g[0], Flipped) }),
 	when(ensureVerb+`(?: that)? (.+) (?:is|are) `+state, func(g []string) []Requirement { return switches(g[0], g[1]) }),
 
@@ -45,9 +46,11 @@ var forms = []form{
 	when(`(?:`+verifyVerb+`|`+ensureVerb+`)(?: that)? (?:the text )?(.+) (?:(?:is|are) (?:shown|visible|displayed|listed|present)|appears)(?: on the screen)?`, placed(See)),
 	when(`(?:verify|assert|check|confirm)(?: that)? (?:the (?:screen|page)|it) (?:shows|says|contains) (.+)`, placed(See)),
 	when(verifyVerb+`(?: that)? (.+) (?:is|are) `+state, func(g []string) []Requirement { return locate(Assert, g[0], onOrOff(g[1])) }),
+	when(`(?:(?:check|see|tell me|find out) )?how much (?:battery|charge) (?:is left|remains|do i have(?: left)?)`, fixed(Read, "battery level")),
 	when(`(?:`+verifyVerb+` )?how (?:much|many) (.+?) (?:is|are) (\w+)`, func(g []string) []Requirement { return locate(Read, g[0]+" "+g[1], "") }),
 	when(`(?:(?:check|see|tell me|find out) )?(?:what|which) (.+?) (?:is (?:installed|this|it)|(?:is|does) (?:this|the|my) (?:phone|device)(?: run| running| have| on)?|(?:this|the|my) (?:phone|device) (?:runs|has|is running)|is)`, placed(Read)),
 	when(`(?:`+verifyVerb+`|`+ensureVerb+`)(?: that)? (.+?) (?:is|shows|says|equals) (?:set to )?(.+)`, func(g []string) []Requirement { return locate(Assert, g[0], g[1]) }),
+	when(`(?:get to|take me to|bring up|pull up|access) (.+)`, placed(Open)),
 	when(`(?:what is|what['’]s|what are|read|tell me|report|get|find out) (.+)`, placed(Read)),
 
 	when(`(?:search|look) for (.+?)(?: (?:in|within) (.+))?`, func(g []string) []Requirement { return search(g[1], g[0]) }),
@@ -61,8 +64,9 @@ var forms = []form{
 	when(`(?:open|launch|start|go to|switch to) (.+) (?:app|application)|launch (.+)`, func(g []string) []Requirement { return one(App, noun(g[0]+g[1]), "") }),
 	when(`(?:open(?: up)?|visit|(?:go|navigate|return|switch|head)(?: back)? (?:to|into)) (.+)`, placed(Open)),
 	when(`(?:view|show(?: me)?|see|display|look at|check(?: on)?|find|locate|review|inspect) (.+)`, placed(View)),
-	when(`(?:`+tapVerb+`|select|choose|pick) (.+)`, placed(Tap)),
-	when(`(?:in|from|under|inside) (.+)`, placed(Open)),
+	when(`(?:select|choose|pick) (.+)`, func(g []string) []Requirement { return locate(Tap, g[0], On) }),
+	when(tapVerb+` (.+)`, placed(Tap)),
+	when(`(?:in|to|from|under|inside) (.+)`, placed(Open)),
 	when(`((?:`+strings.Join(commands, "|")+`)(?: .+)?)`, placed(Do)),
 	when(`(.+ (?:>|→) .+)`, placed(Open)),
 }

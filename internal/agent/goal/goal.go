@@ -18,7 +18,7 @@ const (
 	See     Kind = "see"     // the text Name shows
 	Read    Kind = "read"    // the value of Name is the answer
 	Assert  Kind = "assert"  // Name has Value
-	Tap     Kind = "tap"     // Name is tapped
+	Tap     Kind = "tap"     // Name is tapped; with the Value On, a box of that name ends up ticked
 	Do      Kind = "do"      // Name is a command, such as "Clear cache": it is tapped and confirmed
 	Confirm Kind = "confirm" // the open dialog is accepted
 	Switch  Kind = "switch"  // the switch Name is turned to Value: On, Off or Flipped

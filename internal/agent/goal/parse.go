@@ -1,6 +1,7 @@
 package goal
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -18,7 +19,9 @@ var (
 	fixedNames  = regexp.MustCompile(`(?i)\bdo not disturb\b`)
 	sentenceEnd = regexp.MustCompile(`(?i)[.!?]+(?:\s+|$)|[;\n]|,?\s+(?:and\s+)?(?:then|after that|afterwards|finally)\b,?`)
 	joint       = regexp.MustCompile(`(?i),\s*and\s+|,\s+|\s+and\s+|\s+to\s+(?:see|view|check|find|read)\s`)
-	courtesy    = regexp.MustCompile(`(?i)^(?:(?:please|first|now|next|also|and|then|finally|can you|could you|i want to|i'd like to|\d+\)|-),?\s+)+|,?\s+(?:please|for me)$`)
+	courtesy    = regexp.MustCompile(`(?i)^(?:(?:please|first|now|next|also|and|then|finally|can you|could you|i want to|i'd like to|\d+\)|-),?\s+)+|,?\s+(?:please|for me|again)$`)
+	whether     = regexp.MustCompile(`(?i)\b(check|see|tell me|find out) if\b`)
+	bareName    = regexp.MustCompile(`^[\p{Lu}\x{F0000}-\x{FFFFD}]`)
 	condition   = regexp.MustCompile(`(?i)\b(?:not|dont|\w+n['’]t|without|unless|if|except|but|instead|otherwise)\b`)
 	listNumber  = regexp.MustCompile(`(?m)^\s*\d+[.)]\s+`)
 )
@@ -30,14 +33,24 @@ type parser struct{ quotes []string }
 func Parse(text string) ([]Requirement, error) {
 	var p parser
 	var all []Requirement
-	for _, clause := range clauses(p.hideQuotes(text)) {
+	for _, clause := range clauses(whether.ReplaceAllString(p.hideQuotes(text), "$1 whether")) {
 		if word := condition.FindString(clause); word != "" {
 			return nil, fmt.Errorf("%q in %.80q is a negation or a condition, which cannot be proved. Say only what to do, "+
 				"check for absent text with `no_text`, and put a label that holds this word in quotes", word, p.restore(clause))
 		}
 		found := readClause(clause)
+		var previous Requirement
+		if len(all) > 0 {
+			previous = all[len(all)-1]
+		}
+		if found == nil && previous.Kind == Open && bareName.MatchString(clause) {
+			found = locate(Open, clause, "") // "Open Settings, then Display"
+		}
 		for i, r := range found {
 			found[i].Name, found[i].Value, found[i].Whole = p.restore(r.Name), p.restore(r.Value), p.restore(r.Whole)
+			if strings.EqualFold(r.Name, "it") {
+				found[i].Name = cmp.Or(previous.Name, previous.Value)
+			}
 		}
 		if len(found) == 0 || slices.ContainsFunc(found, incomplete) {
 			return nil, fmt.Errorf("%.80q was not understood. Word it as steps that start with open, view, tap, turn on, turn off, "+
@@ -130,7 +143,8 @@ func IsCommand(label string) bool {
 var (
 	verbs = strings.Fields(`open launch go navigate visit view show see look display check find locate tap click press select
 		choose pick turn switch enable disable activate deactivate toggle tick untick uncheck set change type enter write
-		input fill search read tell get report what what's which how is verify assert ensure make confirm scroll return`)
+		input fill search read tell get report what what's which how is verify assert ensure make confirm scroll return
+		put hit flip access review inspect`)
 	commands = strings.Fields(`add create save delete remove erase wipe reset factory clear empty uninstall install update
 		send submit post share publish reply pay buy purchase place checkout subscribe unsubscribe sign log accept allow
 		agree deny decline cancel dismiss start stop pause play refresh retry apply forget restart reboot restore discard

@@ -57,19 +57,22 @@ func (decider) Decide(ctx context.Context, question adapters.Question) (adapters
 type subject struct {
 	name     terms.Name
 	headings []string // under which it is commonly found
+	isTap    bool
 }
 
 func newSubject(subgoal string) subject {
+	wanted := goal.Requirement{Name: subgoal}
 	if requirements, err := goal.Parse(subgoal); err == nil {
-		subgoal = requirements[len(requirements)-1].Name
+		wanted = requirements[len(requirements)-1]
 	}
-	name := terms.NewName(subgoal)
-	return subject{name: name, headings: headingsOver(terms.Of(subgoal))}
+	return subject{name: terms.NewName(wanted.Name), headings: headingsOver(terms.Of(wanted.Name)), isTap: wanted.Kind == goal.Tap}
 }
 
 func (s subject) worth(candidate adapters.Candidate, screen adapters.Screen) float64 {
 	fresh := candidate.Tried == 0
 	switch verb := candidate.Verb; {
+	case strings.HasPrefix(verb, "back") && fresh && s.isTap && s.name.Grade(page.Read(screen).Title) != terms.None:
+		return namedRow // the row to tap is the one that opened this page
 	case verb == "back_out" && fresh && s.clue(page.Read(screen).Title) < relatedRow:
 		return leaveStranger
 	case verb == "back_out" && fresh:

@@ -27,6 +27,8 @@ type View struct {
 	List *adapters.Element
 	// EndsInView says that the list has room left below its last row.
 	EndsInView bool
+	// Inert says that nothing in the list admits to taking a tap, though some lists hide that.
+	Inert bool
 }
 
 // A Row is a button, a list entry or a text that stands alone.
@@ -210,6 +212,7 @@ func (v *View) measureList(nodes []*node) {
 	}
 	v.EndsInView = lowest > list.Top && (list.Bottom-lowest)*4 > height(list)
 	if len(heights) == 0 {
+		v.Inert = true
 		return
 	}
 	slices.Sort(heights)

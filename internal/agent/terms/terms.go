@@ -98,6 +98,11 @@ func (n Name) Core() []string {
 // IsPage reports whether the name asks for a page, as "battery settings" does.
 func (n Name) IsPage() bool { return len(n.terms) > 1 && endsIn(n.terms, pageWords) }
 
+// IsSwitch reports whether the name asks for a switch, as "the Wi-Fi toggle" does.
+func (n Name) IsSwitch() bool {
+	return endsIn(n.terms, []string{"switch", "toggle", "checkbox", "box"})
+}
+
 // IsValue reports whether the name asks for a value, as "build number" does.
 func (n Name) IsValue() bool { return endsIn(n.terms, attributes) }
 
@@ -121,6 +126,12 @@ func (n Name) Grade(label string, titles ...string) Grade {
 		return None
 	case loosely(n.terms, shown), n.continues(titles, shown):
 		return Loose
+	}
+	// "Erase all data (factory reset)" has two names, and "Inbox (3)" one.
+	if main, aside, ok := strings.Cut(label, " ("); ok && strings.HasSuffix(aside, ")") {
+		if alias := Of(aside); loosely(n.terms, Of(main)) || len(alias) > 1 && loosely(n.terms, alias) {
+			return Loose
+		}
 	}
 	if parts := strings.Split(conjunctions.Replace(words.Fold(label)), ","); len(parts) > 1 {
 		if slices.ContainsFunc(parts, func(part string) bool { return loosely(n.terms, Of(part)) }) {
