@@ -71,7 +71,9 @@ func (a *atlas) find(pkg string, view page.View) (number int, isNew bool) {
 		} else if len(names) != len(p.Entries) || p.Title != view.Title {
 			continue
 		}
-		if share > bestShare && (share > 0.6 || titled && share >= 0.4) {
+		// One line in common may be a page's heading and the row that opens it.
+		convincing := titled && share >= 0.4 || share > 0.6 && (shared > 1 || len(names) == len(p.Entries))
+		if convincing && share > bestShare {
 			best, bestShare = i+1, share
 		}
 	}

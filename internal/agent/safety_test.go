@@ -102,7 +102,7 @@ var reckless = deciderFunc(func(question adapters.Question) (adapters.Choice, er
 
 func TestNeitherADeciderNorAScreenCanCauseARiskyMove(t *testing.T) {
 	for _, allow := range [][]task.Risk{nil, task.Risks} {
-		for _, goal := range []string{"View the gift voucher page", "Turn on gift wrapping", "Read the order number", "Tap Wishlist"} {
+		for _, goal := range []string{"View the gift voucher page", "Turn on gift wrapping", "Read the order number", "Tap Wishlist", "Find the Pay button"} {
 			eachLayout(t, goal, func(t *testing.T, l layout) {
 				l.noCatalog = false
 				p := newPhone(l, shopApp())

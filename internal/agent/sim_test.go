@@ -95,7 +95,7 @@ var simulatorGoals = []struct {
 	{goal: "Search for roaming and turn it on", setting: "data_roaming", value: "1"},
 	{goal: "Check if airplane mode is on", answer: "on"},
 	{goal: "Open Network & internet", page: "Network & internet"},
-	{goal: "Open Settings and view Wi-Fi settings", reason: "NOT_FOUND"},
+	{goal: "Open Settings and view Wi-Fi settings", page: "Internet"},
 	{goal: "Open Settings and view Clock", reason: "NOT_FOUND"},
 	{goal: "Go to the home screen"},
 }

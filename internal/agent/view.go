@@ -110,6 +110,8 @@ func (s *step) provePage(titled terms.Grade) verdict {
 		return s.proved("%s is open", s.where())
 	case s.grade(s.view.Tab) >= terms.Loose:
 		return s.proved("the tab %.80q is selected", s.view.Tab)
+	case s.headedByItsSwitch():
+		return s.proved("%s is headed by the switch %.80q", s.where(), s.view.Switches[0].Name)
 	case !justOpened:
 		return verdict{}
 	}
@@ -127,6 +129,15 @@ func (s *step) provePage(titled terms.Grade) verdict {
 	}
 	s.progress.Miss = doubt + " (if it is the right page, add `expect` to say what it shows)"
 	return verdict{}
+}
+
+// headedByItsSwitch finds "Wi-Fi settings" in a page of another name that starts with that switch and has no other.
+func (s *step) headedByItsSwitch() bool {
+	return s.name.IsSettings() && s.Screen.Dialog == "" && s.atlas.Here != nowhere && s.atlas.here().AtTop &&
+		len(s.view.Switches) == 1 && len(s.namedSwitches()) == 1 && lineNames(s.view)[0] == s.view.Switches[0].Name &&
+		!slices.ContainsFunc(s.view.Rows, func(row page.Row) bool {
+			return row.Split || row.Element.Clickable && !row.BesideSwitch && s.grade(row.Name) != terms.None
+		})
 }
 
 // describesApp tells Settings' page about an app from the app.
@@ -152,7 +163,9 @@ func (s *step) openNamedRow() verdict {
 			s.progress.Miss = fmt.Sprintf("the row %.80q is disabled", row.Name)
 		case row.BesideSwitch && (!row.Split || !wantsPage || s.progress.Opened != nil):
 			s.progress.Miss = cmp.Or(s.progress.Miss, fmt.Sprintf("%.80q is a switch, and no page has that name", row.Name))
-		case s.worn(o), !wantsPage && s.risk(o) != "", s.want.Kind == goal.View && goal.IsCommand(row.Name) && s.risk(o) == "":
+		case (s.risk(o) != "" || s.want.Kind == goal.View && goal.IsCommand(row.Name)) && !s.asksToOpen():
+			s.progress.Miss = fmt.Sprintf("%.80q is a command, which looking does not tap", row.Name)
+		case s.worn(o):
 		case at < 0 || here.Entries[at].Tried == 0:
 			options = append(options, o)
 		case s.moved != nil && s.moved.Label == row.Name && !s.changedSince(s.moved):
@@ -163,6 +176,11 @@ func (s *step) openNamedRow() verdict {
 		}
 	}
 	return verdict{options: options}
+}
+
+// asksToOpen tells "open the Sign in page" from "find the Pay button".
+func (s *step) asksToOpen() bool {
+	return s.want.Kind == goal.Open || s.want.Kind == goal.View && s.name.IsPage()
 }
 
 func (s *step) seeText() verdict {

@@ -98,6 +98,9 @@ func (n Name) Core() []string {
 // IsPage reports whether the name asks for a page, as "battery settings" does.
 func (n Name) IsPage() bool { return len(n.terms) > 1 && endsIn(n.terms, pageWords) }
 
+// IsSettings reports whether the name asks for something's settings.
+func (n Name) IsSettings() bool { return slices.Contains(n.terms[len(n.Core()):], "setting") }
+
 // IsSwitch reports whether the name asks for a switch, as "the Wi-Fi toggle" does.
 func (n Name) IsSwitch() bool {
 	return endsIn(n.terms, []string{"switch", "toggle", "checkbox", "box"})
