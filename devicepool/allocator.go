@@ -107,21 +107,24 @@ func (p *Pool) heldByLocked(workflow string) (Lease, bool) {
 	return p.records[phone].Lease, ok
 }
 
-// Release takes a workflow out of the queue and revokes its lease. Once it
-// returns, the workflow can send no further action.
-func (p *Pool) Release(ctx context.Context, workflow string) error {
+// Release takes a workflow's attempts, up to the given one, out of the queue
+// and revokes their lease. Once it returns, they can send no further action.
+func (p *Pool) Release(ctx context.Context, workflow string, attempt int) error {
 	p.writing.Lock()
 	defer p.writing.Unlock()
-	if err := p.dequeue(ctx, workflow); err != nil {
-		return err
-	}
 	p.mu.Lock()
+	waiting, isWaiting := p.queue.byWorkflow[workflow]
 	lease, isHolding := p.heldByLocked(workflow)
 	p.mu.Unlock()
-	if !isHolding {
-		return nil
+	if isWaiting && waiting.Attempt <= attempt {
+		if err := p.dequeue(ctx, workflow); err != nil {
+			return err
+		}
 	}
-	return p.revoke(ctx, lease)
+	if isHolding && lease.Ticket.Attempt <= attempt {
+		return p.revoke(ctx, lease)
+	}
+	return nil
 }
 
 func (p *Pool) revoke(ctx context.Context, lease Lease) error {

@@ -158,7 +158,7 @@ func changeLease(ctx context.Context, leases jetstream.KeyValue, phone string, c
 			return leaseRecord{}, err
 		}
 		record.revision, err = leases.Update(ctx, keyOf(phone), data, record.revision)
-		if !errors.Is(err, jetstream.ErrKeyExists) {
+		if !errors.Is(err, jetstream.ErrKeyRevisionMismatch) {
 			return record, err
 		}
 	}

@@ -98,6 +98,7 @@ const (
 	SnapshotObserved      EventType = "snapshot_observed"
 	ActionSelected        EventType = "action_selected"
 	MutationResolved      EventType = "mutation_resolved"
+	GoalConcluded         EventType = "goal_concluded"
 )
 
 // Final reports whether the event closes a task's log, until a retry.

@@ -1,0 +1,72 @@
+package activities
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/phonefleet/phonefleet/adapters"
+	"github.com/phonefleet/phonefleet/internal/store"
+	"github.com/phonefleet/phonefleet/internal/task"
+)
+
+// act takes a step's move through the gate.
+func (p *phone) act(ctx context.Context, v visit, in task.ActInput) (task.Acted, error) {
+	event := newEvent(in.Call, task.MutationResolved)
+	action, target, err := decodeMove(in.Move)
+	if err != nil {
+		return task.Acted{}, err
+	}
+	entry, err := p.pass(ctx, v, change{
+		key:    store.JournalKey(in.Call, store.MainBranch),
+		action: action,
+		entry:  store.Entry{Summary: in.Move.Summary, Risk: in.Move.Risk},
+		outdated: func(ctx context.Context) (string, error) {
+			fresh := p.latest.Ref == in.Screen.Ref && time.Since(p.latest.at) < p.clocks.SnapshotAge
+			if in.Move.Risk == "" && (fresh || action.Kind == adapters.Launch) {
+				return "", nil
+			}
+			return p.lookAgain(ctx, v, in, target)
+		},
+	})
+	if err != nil {
+		return task.Acted{}, err
+	}
+	event.Message = fmt.Sprintf("%s: %s", entry.Summary, entry.Outcome)
+	if entry.Detail != "" {
+		event.Message += " (" + entry.Detail + ")"
+	}
+	if err := p.store.AddEvent(context.WithoutCancel(ctx), in.Task, event); err != nil {
+		return task.Acted{}, err
+	}
+	if entry.Unsupported {
+		return task.Acted{}, task.Fail(task.UnsupportedTask, "ACTION_UNSUPPORTED", "%s cannot do this step (%s): %s", p.id, entry.Summary, entry.Detail)
+	}
+	return task.Acted{Outcome: entry.Outcome, Detail: entry.Detail}, nil
+}
+
+// lookAgain says why a move no longer suits the screen, or nothing if it does.
+// A risky move needs the very screen that it was chosen on. A harmless one only
+// needs its target, or a page with live content could never be left.
+func (p *phone) lookAgain(ctx context.Context, v visit, in task.ActInput, target *adapters.Element) (string, error) {
+	const moved = "the screen changed after it was chosen"
+	now, err := p.capture(ctx, v)
+	if err != nil || now.Fingerprint == in.Screen.Fingerprint {
+		return "", err
+	}
+	if in.Move.Risk != "" {
+		return moved, nil
+	}
+	then, err := store.Value[adapters.Screen](ctx, p.store, in.Screen.Ref)
+	if err != nil {
+		return "", err
+	}
+	stillThere := target == nil || slices.ContainsFunc(now.Elements, func(e adapters.Element) bool {
+		return e.Role == target.Role && e.Label == target.Label && e.Bounds == target.Bounds && e.Checked == target.Checked && e.Focused == target.Focused
+	})
+	if now.Package != then.Package || now.Dialog != then.Dialog || !stillThere {
+		return moved, nil
+	}
+	return "", nil
+}

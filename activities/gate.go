@@ -1,0 +1,129 @@
+package activities
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/phonefleet/phonefleet/adapters"
+	"github.com/phonefleet/phonefleet/devicepool"
+	"github.com/phonefleet/phonefleet/internal/store"
+	"github.com/phonefleet/phonefleet/internal/task"
+	"github.com/phonefleet/phonefleet/internal/telemetry"
+)
+
+const (
+	maxSends    = 3
+	resendDelay = 200 * time.Millisecond
+)
+
+// A change is an action on its way through the gate.
+type change struct {
+	key    string
+	action adapters.Action
+	entry  store.Entry
+	// outdated says why the action no longer suits the screen, or nothing if it does. It may be nil.
+	outdated func(context.Context) (string, error)
+}
+
+// pass is the gate: the one way in which anything changes a phone. For one key
+// it sends at most one action that takes effect, however often it is called and
+// wherever a process dies. The caller holds the phone's turn.
+func (p *phone) pass(ctx context.Context, v visit, c change) (store.Entry, error) {
+	entry, err := p.store.Entry(ctx, c.key)
+	if err == nil && entry.Outcome != "" || err != nil && !errors.Is(err, store.ErrNotFound) {
+		return entry, err
+	}
+	entry = c.entry
+	if v.lease.Intent.Key == c.key {
+		return p.record(ctx, c, unanswered(entry, "its host stopped before the phone answered"))
+	}
+	if err := p.checkApproved(ctx, v.call, entry); err != nil {
+		return entry, err
+	}
+	if c.outdated != nil {
+		if entry.Detail, err = c.outdated(ctx); err != nil {
+			return entry, err
+		} else if entry.Detail != "" {
+			entry.Outcome = task.Stale
+			return p.record(ctx, c, entry)
+		}
+	}
+	// The entry precedes the intent, so whoever revokes the lease finds every admitted action in the journal.
+	if err := p.store.PutEntry(ctx, c.key, entry); err != nil {
+		return entry, err
+	}
+	// A cancellation now would only turn a known outcome into an unknown one.
+	ctx = context.WithoutCancel(ctx)
+	entry, admitErr := p.send(ctx, v, c)
+	entry, err = p.record(ctx, c, entry)
+	if errors.Is(admitErr, devicepool.ErrStaleLease) {
+		return entry, admitErr
+	}
+	return entry, err
+}
+
+// send writes the intent and performs the action. It tries again only a
+// harmless action that certainly did not reach the phone. The error is that of
+// a failed admission, for which the entry says that nothing was sent.
+func (p *phone) send(ctx context.Context, v visit, c change) (store.Entry, error) {
+	entry := c.entry
+	for sends := 1; ; sends++ {
+		if err := p.leases.Admit(ctx, v.lease, c.key); errors.Is(err, devicepool.ErrAlreadyAdmitted) {
+			return unanswered(entry, "another process of this host was sending it"), nil
+		} else if err != nil {
+			entry.Outcome, entry.Detail = task.Refused, "it was not sent: "+err.Error()
+			return entry, err
+		}
+		p.latest = sighting{}
+		err := v.device.Perform(ctx, c.action)
+		switch {
+		case err == nil:
+			entry.Outcome = task.Performed
+			return entry, nil
+		case !errors.Is(err, adapters.ErrNotPerformed):
+			return unanswered(entry, err.Error()), nil
+		case sends == maxSends || entry.Risk != "" || !errors.Is(err, adapters.ErrUnreachable):
+			entry.Outcome, entry.Detail, entry.Unsupported = task.Refused, err.Error(), errors.Is(err, adapters.ErrUnsupported)
+			return entry, nil
+		}
+		pause(ctx, resendDelay)
+	}
+}
+
+func unanswered(entry store.Entry, detail string) store.Entry {
+	entry.Outcome, entry.Detail = task.Unknown, detail
+	return entry
+}
+
+// checkApproved reads the task's own record, so that nothing which passed through a workflow can unlock a risk.
+func (p *phone) checkApproved(ctx context.Context, call task.Call, entry store.Entry) error {
+	if entry.Risk == "" {
+		return nil
+	}
+	record, err := p.store.Task(ctx, call.Task)
+	if err == nil && !slices.Contains(record.Task.Spec.Allow, entry.Risk) {
+		return task.Fail(task.SafetyBlocked, "NOT_APPROVED", "%s is classed as %s, which the task does not allow; if it is meant, submit with --allow %s",
+			entry.Summary, entry.Risk, entry.Risk)
+	}
+	return err
+}
+
+// record journals an outcome. Until that works the outcome is kept in memory,
+// so that an outage of NATS does not turn it into an unknown one.
+func (p *phone) record(ctx context.Context, c change, entry store.Entry) (store.Entry, error) {
+	telemetry.Actions.WithLabelValues(string(c.action.Kind), string(entry.Outcome)).Inc()
+	p.unsaved[c.key] = entry
+	return entry, p.saveOutcomes(ctx)
+}
+
+func (p *phone) saveOutcomes(ctx context.Context) error {
+	for key, entry := range p.unsaved {
+		if err := p.store.PutEntry(ctx, key, entry); err != nil {
+			return err
+		}
+		delete(p.unsaved, key)
+	}
+	return nil
+}

@@ -1,0 +1,159 @@
+package activities
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"go.temporal.io/sdk/worker"
+
+	"github.com/phonefleet/phonefleet/adapters"
+	"github.com/phonefleet/phonefleet/config"
+	"github.com/phonefleet/phonefleet/devicepool"
+	"github.com/phonefleet/phonefleet/internal/connect"
+	"github.com/phonefleet/phonefleet/internal/remote"
+	"github.com/phonefleet/phonefleet/internal/roster"
+	"github.com/phonefleet/phonefleet/internal/store"
+	"github.com/phonefleet/phonefleet/internal/task"
+)
+
+// HostOptions say what a host runs.
+type HostOptions struct {
+	Config   config.Config
+	Backends *connect.Backends
+	Drivers  []adapters.Driver
+	// Announced is called once, when the server has heard of every phone that
+	// was attached at the start. problem says why some may be missing.
+	Announced func(phones []devicepool.Phone, problem string)
+}
+
+type host struct {
+	HostOptions
+	store  *store.Store
+	leases *devicepool.Host
+
+	mu      sync.Mutex
+	phones  map[string]*phone
+	workers map[string]worker.Worker
+}
+
+// RunHost announces the drivers' phones and runs a worker for each, until ctx ends.
+func RunHost(ctx context.Context, options HostOptions) (err error) {
+	h := &host{HostOptions: options, phones: map[string]*phone{}, workers: map[string]worker.Worker{}}
+	if h.leases, err = devicepool.Join(ctx, h.Backends.NATS, h.Config.HostName); err != nil {
+		return err
+	}
+	if h.store, err = store.Open(ctx, h.Backends.NATS); err != nil {
+		return err
+	}
+	if err := remote.ServeScreens(ctx, h.Backends.NATS, h.Config.HostName, func(ctx context.Context, id string) (adapters.Screen, error) {
+		return h.phone(id).peek(ctx)
+	}); err != nil {
+		return err
+	}
+	attached := roster.New(h.Drivers, h.Config.HostName, h.Config.Labels)
+	var background sync.WaitGroup
+	defer background.Wait()
+	background.Go(func() { attached.Run(ctx) })
+	background.Go(func() {
+		h.leases.ConfirmRevocations(ctx, func(ctx context.Context, lease devicepool.Lease) error { return h.phone(lease.Phone).drain(ctx, lease) })
+	})
+
+	h.keepAnnouncing(ctx, attached)
+	h.stop(context.WithoutCancel(ctx))
+	return nil
+}
+
+// phone returns a phone's worker state, also for one that is not attached.
+func (h *host) phone(id string) *phone {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.phones[id] == nil {
+		h.phones[id] = newPhone(id, h.store, h.leases, h.Config)
+	}
+	return h.phones[id]
+}
+
+func (h *host) keepAnnouncing(ctx context.Context, attached *roster.Roster) {
+	heartbeat := time.NewTicker(h.Config.Heartbeat)
+	defer heartbeat.Stop()
+	heard, announced := true, h.Announced
+	for {
+		list := attached.List()
+		phones := h.serve(list.Phones)
+		announceCtx, cancel := context.WithTimeout(ctx, h.Config.Heartbeat)
+		err := h.leases.Announce(announceCtx, phones, list.Problem, h.Config.Heartbeat)
+		cancel()
+		if err != nil && heard && ctx.Err() == nil {
+			slog.Warn("fleetd does not hear this host, so its phones wait", "error", err)
+		} else if err == nil && !heard {
+			slog.Info("fleetd hears this host again")
+		}
+		if heard = err == nil; heard && list.Complete && announced != nil {
+			announced(phones, list.Problem)
+			announced = nil
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-attached.Changed():
+		case <-heartbeat.C:
+		}
+	}
+}
+
+// serve links each phone's worker to its device, and returns what to announce.
+func (h *host) serve(entries []roster.Entry) []devicepool.Phone {
+	phones := make([]devicepool.Phone, 0, len(entries))
+	devices := map[string]adapters.Device{}
+	for _, entry := range entries {
+		if entry.State == devicepool.Ready {
+			devices[entry.ID] = entry.Device
+			h.phone(entry.ID).link(entry.Device)
+			if err := h.ensureWorker(entry.ID); err != nil {
+				entry.State, entry.Reason = devicepool.Preparing, fmt.Sprintf("its worker has not started (%v); check that the host reaches Temporal", err)
+			}
+		}
+		phones = append(phones, entry.Phone)
+	}
+	for id := range h.workers {
+		if devices[id] == nil {
+			h.phone(id).link(nil)
+		}
+	}
+	return phones
+}
+
+func (h *host) ensureWorker(id string) error {
+	if h.workers[id] != nil {
+		return nil
+	}
+	w := worker.New(h.Backends.Temporal, task.PhoneQueue(h.Config.HostName, id), worker.Options{
+		DisableWorkflowWorker:            true,
+		MaxConcurrentActivityTaskPollers: 1,
+		MaxHeartbeatThrottleInterval:     heartbeatInterval,
+	})
+	h.phone(id).register(w)
+	if err := w.Start(); err != nil {
+		return err
+	}
+	h.workers[id] = w
+	return nil
+}
+
+// stop lets actions in flight finish and reach the journal, so that their tasks resume where they were.
+func (h *host) stop(ctx context.Context) {
+	farewell, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	_ = h.leases.Announce(farewell, nil, "", 0) // without it, the server notices the silence
+	var stopping sync.WaitGroup
+	for id, w := range h.workers {
+		stopping.Go(func() {
+			w.Stop()
+			_ = h.phone(id).take(ctx) // never given back, so that nothing more starts
+		})
+	}
+	stopping.Wait()
+}

@@ -1,0 +1,151 @@
+package activities
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"go.temporal.io/sdk/worker"
+
+	"github.com/phonefleet/phonefleet/adapters"
+	"github.com/phonefleet/phonefleet/config"
+	"github.com/phonefleet/phonefleet/devicepool"
+	"github.com/phonefleet/phonefleet/internal/store"
+	"github.com/phonefleet/phonefleet/internal/task"
+)
+
+// A phone is the worker beside one phone's cable. It outlives the phone's links.
+type phone struct {
+	id     string
+	store  *store.Store
+	leases *devicepool.Host
+	clocks config.Config
+
+	linking sync.Mutex
+	linked  adapters.Device // nil while the phone is away
+
+	// turn is held for every use of the phone, and guards the fields below.
+	turn chan struct{}
+	// latest is the last screen that a task saw, until an action outdates it.
+	latest sighting
+	// unsaved holds outcomes that the journal could not yet take, by key.
+	unsaved map[string]store.Entry
+	trouble trouble
+}
+
+type sighting struct {
+	task.Sight
+	at time.Time
+}
+
+// trouble counts the failed captures in a row during one lease.
+type trouble struct {
+	epoch uint64
+	count int
+	since time.Time
+}
+
+func newPhone(id string, stored *store.Store, leases *devicepool.Host, clocks config.Config) *phone {
+	return &phone{id: id, store: stored, leases: leases, clocks: clocks, turn: make(chan struct{}, 1), unsaved: map[string]store.Entry{}}
+}
+
+func (p *phone) register(registry worker.ActivityRegistry) {
+	register(registry, task.PrepareActivity, leased(p, p.prepare))
+	register(registry, task.ObserveActivity, leased(p, p.observe))
+	register(registry, task.ActActivity, leased(p, p.act))
+	register(registry, task.VerifyActivity, leased(p, p.verify))
+	register(registry, task.CollectActivity, leased(p, p.collect))
+}
+
+// A visit is one activity's use of a phone, under a lease that was current when it began.
+type visit struct {
+	call   task.Call
+	lease  devicepool.Lease
+	device adapters.Device
+}
+
+// leased runs an activity alone on the phone, and only for its current holder.
+// Looking is fenced as acting is, or a task could be judged by another's screen.
+func leased[In input, Out any](p *phone, run func(context.Context, visit, In) (Out, error)) func(context.Context, In) (Out, error) {
+	return func(ctx context.Context, in In) (out Out, err error) {
+		if err := p.take(ctx); err != nil {
+			return out, err
+		}
+		defer p.give()
+		v := visit{call: in.Caller()}
+		if err = p.saveOutcomes(ctx); err == nil {
+			v.lease, err = p.leases.Check(ctx, p.id, v.call.Lease.Epoch, v.call.FirstRun)
+		}
+		if err == nil {
+			v.device, err = p.device()
+		}
+		if err == nil {
+			out, err = run(ctx, v, in)
+		}
+		if errors.Is(err, devicepool.ErrStaleLease) {
+			err = task.Fail(task.DeviceUnavailable, task.PhoneLost, "%v", err)
+		}
+		return out, err
+	}
+}
+
+func (p *phone) take(ctx context.Context) error {
+	select {
+	case p.turn <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (p *phone) give() { <-p.turn }
+
+func (p *phone) link(device adapters.Device) {
+	p.linking.Lock()
+	defer p.linking.Unlock()
+	p.linked = device
+}
+
+func (p *phone) device() (adapters.Device, error) {
+	p.linking.Lock()
+	defer p.linking.Unlock()
+	if p.linked == nil {
+		return nil, fmt.Errorf("%s is not attached; check its cable or Wi-Fi", p.id)
+	}
+	return p.linked, nil
+}
+
+// peek reads the screen for a person, between the steps of whatever task runs.
+func (p *phone) peek(ctx context.Context) (adapters.Screen, error) {
+	if err := p.take(ctx); err != nil {
+		return adapters.Screen{}, err
+	}
+	defer p.give()
+	device, err := p.device()
+	if err != nil {
+		return adapters.Screen{}, err
+	}
+	return device.Observe(ctx)
+}
+
+// drain returns once nothing that was sent under a revoked lease can still reach the phone.
+func (p *phone) drain(ctx context.Context, lease devicepool.Lease) error {
+	if err := p.take(ctx); err != nil {
+		return err
+	}
+	defer p.give()
+	if err := p.saveOutcomes(ctx); err != nil || lease.Intent.Key == "" {
+		return err
+	}
+	entry, err := p.store.Entry(ctx, lease.Intent.Key)
+	if err != nil {
+		return err
+	}
+	// An unanswered command may run on in the adb server or on the phone.
+	if entry.Unsettled() && !pause(ctx, min(time.Until(lease.Intent.At.Add(p.clocks.CommandTimeout)), p.clocks.CommandTimeout)) {
+		return ctx.Err()
+	}
+	return nil
+}

@@ -1,0 +1,115 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/phonefleet/phonefleet/adapters"
+	"github.com/phonefleet/phonefleet/devicepool"
+	"github.com/phonefleet/phonefleet/internal/cli"
+	"github.com/phonefleet/phonefleet/internal/client"
+)
+
+var completeDevices = completeFrom(func(ctx context.Context, fleet *client.Client) (ids []cobra.Completion) {
+	phones, _ := fleet.Devices(ctx)
+	for _, phone := range phones {
+		ids = append(ids, cobra.CompletionWithDesc(phone.ID, string(phone.State)))
+	}
+	return ids
+})
+
+func devicesCommand() *cobra.Command {
+	var on []string
+	command := &cobra.Command{
+		Use:   "devices",
+		Short: "List the phones, and why any cannot take work",
+		Example: `  fleetctl devices
+  fleetctl devices --on state='!ready' --json`,
+		Args: cobra.NoArgs,
+		RunE: run(func(ctx context.Context, s session) error {
+			phones, err := s.fleet.Devices(ctx, on...)
+			if err == nil {
+				cli.Show(s.out, phones, func(phones []devicepool.Phone) {
+					s.out.Table("ID PLATFORM MODEL OS API HOST BATTERY LABELS STATE REASON", phoneRows(phones))
+				})
+			}
+			return err
+		}),
+	}
+	command.Flags().StringArrayVar(&on, "on", nil, "only phones that fit `key=value` (may repeat)")
+	return command
+}
+
+func phoneRows(phones []devicepool.Phone) (rows [][]string) {
+	for _, p := range phones {
+		battery := ""
+		if p.Battery != nil {
+			battery = fmt.Sprintf("%d%%", *p.Battery)
+		}
+		rows = append(rows, []string{p.ID, string(p.Platform), p.Model, p.OS, strconv.Itoa(p.API), p.Host, battery,
+			devicepool.Selector(p.Labels).String(), string(p.State), p.Reason})
+	}
+	return rows
+}
+
+func screenCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:               "screen DEVICE",
+		Short:             "Print what a phone shows now, without touching it",
+		Example:           `  fleetctl screen --json sim-01 | jq -r '.elements[].text'`,
+		Args:              one("phone's id or serial"),
+		ValidArgsFunction: completeDevices,
+		RunE: run(func(ctx context.Context, s session) error {
+			screen, err := s.fleet.Screen(ctx, s.args[0])
+			if err == nil {
+				cli.Show(s.out, screen, func(screen adapters.Screen) {
+					s.out.Line("%s", screen.Package)
+					s.out.Table("ROLE LABEL STATE ID BOUNDS", elementRows(screen.Elements))
+				})
+			}
+			return err
+		}),
+	}
+}
+
+func elementRows(elements []adapters.Element) (rows [][]string) {
+	for _, e := range elements {
+		var state []string
+		for _, flag := range []struct {
+			set  bool
+			name string
+		}{{e.Checked, "on"}, {e.Checkable && !e.Checked, "off"}, {e.Selected, "selected"}, {e.Focused, "focused"}, {e.Disabled, "disabled"}} {
+			if flag.set {
+				state = append(state, flag.name)
+			}
+		}
+		rows = append(rows, []string{string(e.Role), fmt.Sprintf("%.70s", e.Label), strings.Join(state, ","), e.ID,
+			fmt.Sprintf("[%d,%d][%d,%d]", e.Bounds.Left, e.Bounds.Top, e.Bounds.Right, e.Bounds.Bottom)})
+	}
+	return rows
+}
+
+func deviceCommand() *cobra.Command {
+	return cli.Group(&cobra.Command{Use: "device", Short: "Look after one phone"}, &cobra.Command{
+		Use:   "release DEVICE",
+		Short: "Free a phone whose last host is gone for good",
+		Long: `Free a phone whose last host is gone for good.
+
+A phone is leased again only once its host confirms that no action is in flight.
+With this command you vouch for that yourself, so first make sure that the host is off.`,
+		Example:           `  fleetctl device release R58M123ABC`,
+		Args:              one("phone's id or serial"),
+		ValidArgsFunction: completeDevices,
+		RunE: run(func(ctx context.Context, s session) error {
+			phone, err := s.fleet.ReleaseDevice(ctx, s.args[0])
+			if err == nil {
+				cli.Show(s.out, phone, func(phone devicepool.Phone) { s.out.Line("%s is %s.", phone.ID, phone.State) })
+			}
+			return err
+		}),
+	})
+}

@@ -1,0 +1,125 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/phonefleet/phonefleet/internal/cli"
+	"github.com/phonefleet/phonefleet/internal/client"
+	"github.com/phonefleet/phonefleet/internal/task"
+	"github.com/phonefleet/phonefleet/internal/wire"
+)
+
+func submitCommand() *cobra.Command {
+	var submission cli.Submission
+	command := &cobra.Command{
+		Use:   "submit GOAL|FILE",
+		Short: "Submit a goal or a task file",
+		Long:  "Submit a goal or a task file, and print the task's id. With --wait, follow it to its end.\n\n" + cli.ExitCodesHelp,
+		Example: `  fleetctl submit --wait "Open Settings and view battery information"
+  fleetctl submit --on model='Pixel*' --on api=30.. --expect-text "Battery Saver" "Open Settings and go to Battery"
+  fleetctl submit --wait --json --idempotency-key "$BUILD_ID" examples/dark-theme.yaml`,
+		RunE: run(func(ctx context.Context, s session) error {
+			spec, err := submission.Spec(s.args)
+			if err != nil {
+				return err
+			}
+			return submission.Send(ctx, s.out, s.fleet, spec)
+		}),
+	}
+	submission.AddFlags(command)
+	addWaitFlags(command, &submission)
+	cobra.CheckErr(command.RegisterFlagCompletionFunc("device", completeDevices))
+	return command
+}
+
+func addWaitFlags(command *cobra.Command, submission *cli.Submission) {
+	command.Flags().BoolVar(&submission.Wait, "wait", false, "print each step, and exit with the task's verdict")
+	command.Flags().BoolVar(&submission.Detach, "detach", false, "under --wait, let an interrupt leave the task running")
+}
+
+// onTask makes a command take one task's id.
+func onTask(command *cobra.Command, do func(ctx context.Context, s session, id string) error) *cobra.Command {
+	command.Args = one("task id")
+	command.RunE = run(func(ctx context.Context, s session) error { return do(ctx, s, s.args[0]) })
+	command.ValidArgsFunction = completeFrom(func(ctx context.Context, fleet *client.Client) (ids []cobra.Completion) {
+		tasks, _ := fleet.List(ctx, wire.Filter{})
+		for _, listed := range tasks {
+			ids = append(ids, cobra.CompletionWithDesc(listed.ID, string(listed.Status)))
+		}
+		return ids
+	})
+	return command
+}
+
+func getCommand() *cobra.Command {
+	return onTask(&cobra.Command{
+		Use:     "get ID",
+		Short:   "Show a task, with its evidence or why it waits",
+		Example: `  fleetctl get --json "$id" | jq .verified`,
+	}, func(ctx context.Context, s session, id string) error {
+		found, err := s.fleet.Task(ctx, id)
+		if err == nil {
+			cli.Show(s.out, found, s.out.Task)
+		}
+		return err
+	})
+}
+
+func eventsCommand() *cobra.Command {
+	var after int
+	command := onTask(&cobra.Command{
+		Use:     "events ID",
+		Short:   "Print a task's log so far",
+		Example: `  fleetctl events --json "$id"    # one event a line`,
+	}, func(ctx context.Context, s session, id string) error {
+		events, err := s.fleet.Events(ctx, id, after)
+		for _, event := range events {
+			cli.Show(s.out, event, s.out.Event)
+		}
+		return err
+	})
+	command.Flags().IntVar(&after, "after", 0, "skip the events up to this seq")
+	return command
+}
+
+func watchCommand() *cobra.Command {
+	return onTask(&cobra.Command{
+		Use:     "watch ID",
+		Short:   "Follow a task to its end",
+		Long:    "Follow a task to its end, also through restarts of fleetd. An interrupt leaves the task running.\n\n" + cli.ExitCodesHelp,
+		Example: `  fleetctl watch "$(fleetctl submit task.yaml)"`,
+	}, func(ctx context.Context, s session, id string) error { return cli.Watch(ctx, s.out, s.fleet, id) })
+}
+
+func cancelCommand() *cobra.Command {
+	return onTask(&cobra.Command{
+		Use:     "cancel ID",
+		Short:   "Stop a task and free its phone",
+		Example: `  fleetctl cancel "$id"`,
+	}, func(ctx context.Context, s session, id string) error {
+		cancelled, err := s.fleet.Cancel(ctx, id)
+		if err == nil {
+			cli.Show(s.out, cancelled, func(task.Task) { s.out.Line("Asked %s to stop.", id) })
+		}
+		return err
+	})
+}
+
+func retryCommand() *cobra.Command {
+	var submission cli.Submission
+	command := onTask(&cobra.Command{
+		Use:     "retry ID",
+		Short:   "Run a failed or cancelled task again, if it has not changed the phone",
+		Example: `  fleetctl retry --wait "$id"`,
+	}, func(ctx context.Context, s session, id string) error {
+		queued, err := s.fleet.Retry(context.WithoutCancel(ctx), id)
+		if err != nil {
+			return err
+		}
+		return submission.Report(ctx, s.out, s.fleet, queued)
+	})
+	addWaitFlags(command, &submission)
+	return command
+}

@@ -1,0 +1,94 @@
+// Command fleetd is the Phonefleet server, with Temporal, its UI and NATS inside.
+package main
+
+import (
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/phonefleet/phonefleet/config"
+	"github.com/phonefleet/phonefleet/internal/cli"
+	"github.com/phonefleet/phonefleet/internal/datadir"
+	"github.com/phonefleet/phonefleet/internal/hosting"
+)
+
+func main() {
+	root := cli.Group(&cobra.Command{
+		Use:   "fleetd",
+		Short: "The Phonefleet server",
+		Example: `  fleetd run --sim 1 "Open Settings and view battery information"
+  fleetd dev --sim 3
+  fleetd serve --data-dir /var/lib/phonefleet`,
+	}, runCommand(), devCommand(), serveCommand())
+	defaults, flags := config.Defaults(), root.PersistentFlags()
+	flags.String("listen", defaults.Listen, "serve the API at this loopback `HOST:PORT`")
+	flags.Int("temporal-port", defaults.TemporalPort, "Temporal's `PORT`; 0 picks a free one")
+	flags.Int("ui-port", defaults.UIPort, "the Temporal UI's `PORT`; 0 picks a free one")
+	flags.Int("nats-port", defaults.NATSPort, "NATS's `PORT`; 0 picks a free one")
+	cli.AddLogFlags(root)
+	os.Exit(cli.Main(root))
+}
+
+func serveCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "serve",
+		Short:   "Run the server alone; fleethost brings the phones",
+		Example: `  fleetd serve --data-dir /var/lib/phonefleet --log-format json`,
+		Args:    cobra.NoArgs,
+		RunE:    func(command *cobra.Command, _ []string) error { return serve(command, nil) },
+	}
+}
+
+func devCommand() *cobra.Command {
+	var host localHost
+	command := &cobra.Command{
+		Use:   "dev",
+		Short: "Run the server and a host for this machine's phones",
+		Example: `  fleetd dev
+  fleetd dev --sim 3`,
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error { return serve(command, &host) },
+	}
+	host.addFlags(command)
+	return command
+}
+
+func serve(command *cobra.Command, host *localHost) error {
+	settings, err := cli.Settings(command, host.adjust(config.Defaults()))
+	if err != nil {
+		return err
+	}
+	running, err := start(command.Context(), settings, host)
+	if err != nil {
+		return err
+	}
+	defer running.stop()
+	out := cli.PrinterOf(command)
+	cli.Show(out, running.addresses, func(at datadir.Addresses) {
+		out.Line("fleetd is ready.")
+		out.Line("  API          %s", at.URL)
+		out.Line("  Temporal UI  %s", at.UI)
+		out.Line("  Data         %s", settings.DataDir)
+		if running.host != nil {
+			out.Line("  Phones       %d", len(running.host.Phones))
+		}
+	})
+	<-command.Context().Done()
+	return nil
+}
+
+// localHost is the host inside fleetd. It is nil for `serve`.
+type localHost struct{ simulated int }
+
+func (h *localHost) addFlags(command *cobra.Command) {
+	command.Flags().IntVar(&h.simulated, "sim", 0, "add `N` simulated phones, and leave the adb and hdc servers off unless they are given")
+	hosting.AddFlags(command.Flags())
+}
+
+// adjust keeps a trial on simulated phones away from real ones.
+func (h *localHost) adjust(defaults config.Config) config.Config {
+	if h != nil && h.simulated > 0 {
+		defaults.ADBServer, defaults.HDCServer = config.Off, config.Off
+	}
+	return defaults
+}

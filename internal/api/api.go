@@ -1,0 +1,121 @@
+// Package api is the HTTP front of the service. Its OpenAPI document is
+// generated from the handlers' types.
+package api
+
+import (
+	"context"
+	"crypto/subtle"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"net/http"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/phonefleet/phonefleet/internal/service"
+	"github.com/phonefleet/phonefleet/internal/telemetry"
+	"github.com/phonefleet/phonefleet/internal/wire"
+)
+
+// Options are what the API serves.
+type Options struct {
+	Service  *service.Service
+	Token    string
+	Backends wire.Backends
+	Metrics  http.Handler
+	// Ready returns why the server cannot take work, or nil.
+	Ready func(context.Context) error
+}
+
+// New returns the handler of every route. Only /health and /ready need no token.
+func New(options Options) http.Handler {
+	guarded := http.NewServeMux()
+	guarded.Handle("GET /metrics", options.Metrics)
+
+	config := huma.DefaultConfig("Phonefleet", "1")
+	config.OpenAPIPath, config.SchemasPath, config.CreateHooks = "/v1/openapi", "", nil
+	config.DocsPath = "" // that page loads its scripts from the internet
+	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
+	config.Security = []map[string][]string{{"token": {}}}
+	routes := humago.New(guarded, config)
+	routes.UseMiddleware(traceChanges)
+	addTaskRoutes(routes, options.Service)
+	addDeviceRoutes(routes, options.Service, options.Backends)
+
+	open := http.NewServeMux()
+	open.HandleFunc("GET /health", probe(func(context.Context) error { return nil }))
+	open.HandleFunc("GET /ready", probe(options.Ready))
+	open.Handle("/", requireToken(options.Token, guarded))
+	return open
+}
+
+func probe(check func(context.Context) error) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if err := check(r.Context()); err != nil {
+			refuse(w, wire.Refusal{Status: http.StatusServiceUnavailable, Detail: err.Error()})
+			return
+		}
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = w.Write([]byte(`{"status":"ok"}` + "\n"))
+	}
+}
+
+func requireToken(token string, next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		scheme, shown, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+		if !strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare([]byte(shown), []byte(token)) != 1 {
+			w.Header().Set("WWW-Authenticate", "Bearer")
+			refuse(w, wire.Refusal{Status: http.StatusUnauthorized,
+				Detail: "the token is missing or wrong; set FLEET_TOKEN or FLEET_TOKEN_FILE to the admin.token in fleetd's data directory"})
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+func refuse(w http.ResponseWriter, refusal wire.Refusal) {
+	w.Header().Set("Content-Type", "application/problem+json")
+	w.WriteHeader(refusal.Status)
+	_ = json.NewEncoder(w).Encode(refusal) // fails only if the client has gone
+}
+
+// traceChanges gives each request that changes something a span, under the caller's if it sent one.
+func traceChanges(request huma.Context, next func(huma.Context)) {
+	if request.Method() == http.MethodGet {
+		next(request)
+		return
+	}
+	ctx, span := telemetry.Tracer().Start(telemetry.Under(request.Context(), request.Header("traceparent")),
+		request.Method()+" "+request.Operation().Path, trace.WithSpanKind(trace.SpanKindServer))
+	defer span.End()
+	next(huma.WithContext(request, ctx))
+	span.SetAttributes(attribute.Int("http.response.status_code", request.Status()))
+}
+
+type body[T any] struct{ Body T }
+
+// reply turns what the service returned into a response.
+func reply[T any](value T, err error) (*body[T], error) {
+	if err != nil {
+		return nil, problem(err)
+	}
+	return &body[T]{Body: value}, nil
+}
+
+func problem(err error) huma.StatusError {
+	if refusal, ok := errors.AsType[*wire.Refusal](err); ok {
+		return huma.NewError(refusal.Status, refusal.Detail)
+	}
+	if !errors.Is(err, context.Canceled) {
+		slog.Warn("a request failed", "error", err)
+	}
+	return huma.Error503ServiceUnavailable("fleetd could not use its stores (" + err.Error() + "); look at its log and free disk space, then try again")
+}
+
+func operation(method, path, id, summary string) huma.Operation {
+	return huma.Operation{Method: method, Path: path, OperationID: id, Summary: summary}
+}

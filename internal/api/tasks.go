@@ -1,0 +1,119 @@
+package api
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/sse"
+
+	"github.com/phonefleet/phonefleet/internal/service"
+	"github.com/phonefleet/phonefleet/internal/task"
+	"github.com/phonefleet/phonefleet/internal/wire"
+)
+
+type submitRequest struct {
+	IdempotencyKey string `header:"Idempotency-Key" doc:"The same key and body give the same task."`
+	Body           task.Spec
+}
+
+type submitResponse struct {
+	Status int
+	Body   task.Task
+}
+
+type listRequest struct {
+	Status []string  `query:"status"`
+	Device string    `query:"device"`
+	Since  time.Time `query:"since"`
+	Limit  int       `query:"limit"`
+}
+
+type taskRequest struct {
+	ID string `path:"id"`
+}
+
+type eventsRequest struct {
+	ID    string `path:"id"`
+	After int    `query:"after" minimum:"0" doc:"Skip the events up to this seq."`
+}
+
+type imageResponse struct {
+	ContentType string `header:"Content-Type"`
+	Body        []byte
+}
+
+func addTaskRoutes(routes huma.API, s *service.Service) {
+	submit := operation(http.MethodPost, "/v1/tasks", "submit-task", "Submit a task. A repeat of an idempotency key answers 200.")
+	submit.DefaultStatus = http.StatusCreated
+	huma.Register(routes, submit, func(ctx context.Context, in *submitRequest) (*submitResponse, error) {
+		accepted, created, err := s.Submit(ctx, in.Body, in.IdempotencyKey)
+		if err != nil {
+			return nil, problem(err)
+		}
+		if created {
+			return &submitResponse{Status: http.StatusCreated, Body: accepted}, nil
+		}
+		return &submitResponse{Status: http.StatusOK, Body: accepted}, nil
+	})
+	huma.Register(routes, operation(http.MethodPost, "/v1/plans", "plan-task", "Check a task without submitting it"),
+		func(_ context.Context, in *body[task.Spec]) (*body[wire.Plan], error) { return reply(s.Plan(in.Body)) })
+	huma.Register(routes, operation(http.MethodGet, "/v1/tasks", "list-tasks", "List tasks, newest first"),
+		func(ctx context.Context, in *listRequest) (*body[[]task.Task], error) {
+			filter := wire.Filter{Device: in.Device, Since: in.Since, Limit: in.Limit}
+			for _, status := range in.Status {
+				filter.Status = append(filter.Status, task.Status(status))
+			}
+			return reply(s.List(ctx, filter))
+		})
+	huma.Register(routes, operation(http.MethodGet, "/v1/tasks/{id}", "get-task", "Read a task"),
+		func(ctx context.Context, in *taskRequest) (*body[task.Task], error) { return reply(s.Task(ctx, in.ID)) })
+	huma.Register(routes, operation(http.MethodPost, "/v1/tasks/{id}/cancel", "cancel-task", "Ask a task to stop"),
+		func(ctx context.Context, in *taskRequest) (*body[task.Task], error) {
+			return reply(s.Cancel(ctx, in.ID))
+		})
+	huma.Register(routes, operation(http.MethodPost, "/v1/tasks/{id}/retry", "retry-task", "Run again a task that ended without changing the phone"),
+		func(ctx context.Context, in *taskRequest) (*body[task.Task], error) {
+			return reply(s.Retry(ctx, in.ID))
+		})
+	huma.Register(routes, operation(http.MethodGet, "/v1/tasks/{id}/events", "list-events", "Read a task's log"),
+		func(ctx context.Context, in *eventsRequest) (*body[[]task.Event], error) {
+			return reply(s.Events(ctx, in.ID, in.After))
+		})
+	huma.Register(routes, operation(http.MethodGet, "/v1/tasks/{id}/screenshot", "get-screenshot", "Fetch a task's last screen as an image"),
+		func(ctx context.Context, in *taskRequest) (*imageResponse, error) {
+			image, err := s.Screenshot(ctx, in.ID)
+			if err != nil {
+				return nil, problem(err)
+			}
+			return &imageResponse{ContentType: http.DetectContentType(image), Body: image}, nil
+		})
+	addWatchRoute(routes, s)
+}
+
+func addWatchRoute(routes huma.API, s *service.Service) {
+	watch := operation(http.MethodGet, "/v1/tasks/{id}/watch", "watch-task", "Stream a task's events and states until it ends")
+	// Once the stream has begun, it is too late to answer 404.
+	watch.Middlewares = huma.Middlewares{func(request huma.Context, next func(huma.Context)) {
+		if _, err := s.Task(request.Context(), request.Param("id")); err != nil {
+			refusal := problem(err)
+			_ = huma.WriteErr(routes, request, refusal.GetStatus(), refusal.Error())
+			return
+		}
+		next(request)
+	}}
+	sse.Register(routes, watch, map[string]any{"message": wire.Update{}}, func(ctx context.Context, in *eventsRequest, send sse.Sender) {
+		ctx, hangUp := context.WithCancel(ctx)
+		defer hangUp()
+		err := s.Watch(ctx, in.ID, in.After, func(update wire.Update) {
+			if send.Data(update) != nil {
+				hangUp() // the client resumes from the last event that it got
+			}
+		})
+		if err != nil && ctx.Err() == nil {
+			slog.Warn("a task's stream broke", "task", in.ID, "error", err)
+		}
+	})
+}

@@ -1,0 +1,71 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/phonefleet/phonefleet/internal/client"
+	"github.com/phonefleet/phonefleet/internal/task"
+	"github.com/phonefleet/phonefleet/internal/wire"
+)
+
+// cancelTimeout is how long an interrupted command waits to see its task end.
+const cancelTimeout = 20 * time.Second
+
+func newWatch(out Printer, fleet *client.Client, id string, onEvent func(task.Event)) *client.Watch {
+	return &client.Watch{
+		Client: fleet,
+		ID:     id,
+		OnOutage: func(error) {
+			out.Note("Lost the connection to fleetd. The task is safe; waiting for fleetd to return.")
+		},
+		OnUpdate: func(update wire.Update) {
+			if update.Event != nil {
+				onEvent(*update.Event)
+			} else if update.Task != nil && update.Task.Reason != "" && time.Since(update.Task.CreatedAt) > time.Second/2 {
+				out.Note("Waiting: %s", update.Task.Reason)
+			}
+		},
+	}
+}
+
+// follow prints a task's steps and then its result. It owns the task if an interrupt is to cancel it.
+func follow(ctx context.Context, out Printer, fleet *client.Client, id string, owns bool) error {
+	watch := newWatch(out, fleet, id, out.Event)
+	watch.Accepted = true
+	ended, err := watch.Wait(ctx)
+	interrupted := err != nil && ctx.Err() != nil
+	if interrupted && !owns {
+		return exit{code: exitInterrupted, err: fmt.Errorf("interrupted; the task goes on, and `fleetctl watch %s` follows it", id)}
+	}
+	if interrupted {
+		out.Note("Interrupted; cancelling the task. Interrupt again to leave at once.")
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cancelTimeout)
+		defer cancel()
+		_, _ = fleet.Cancel(ctx, id) // the watch shows whether it took, or the task ended first
+		if ended, err = watch.Wait(ctx); err != nil {
+			return exit{code: exitInterrupted, err: fmt.Errorf("interrupted, and the task was not seen to end; run `fleetctl cancel %s`", id)}
+		}
+	}
+	if err != nil {
+		return err
+	}
+	out.Line("")
+	Show(out, ended, out.Task)
+	if interrupted {
+		return exit{code: exitInterrupted}
+	}
+	return verdict(ended)
+}
+
+// Watch streams a task's events, and ends with its verdict. An interrupt leaves the task running.
+func Watch(ctx context.Context, out Printer, fleet *client.Client, id string) error {
+	ended, err := newWatch(out, fleet, id, func(event task.Event) { Show(out, event, out.Event) }).Wait(ctx)
+	if err != nil {
+		return err
+	}
+	out.Line("")
+	out.Task(ended)
+	return verdict(ended)
+}

@@ -1,0 +1,133 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+	"time"
+	"unicode"
+
+	"github.com/spf13/cobra"
+
+	"github.com/phonefleet/phonefleet/internal/task"
+)
+
+// A Printer writes for a person, or with JSON set, for a script. A reader that has gone is not its concern.
+type Printer struct {
+	Out, Err io.Writer
+	JSON     bool
+}
+
+// PrinterOf returns the printer that a command's flags ask for.
+func PrinterOf(command *cobra.Command) Printer {
+	asJSON, _ := command.Flags().GetBool("json")
+	return Printer{Out: command.OutOrStdout(), Err: command.ErrOrStderr(), JSON: asJSON}
+}
+
+// harmless keeps text from a screen on its line, and from steering the terminal.
+func harmless(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
+			return ' '
+		}
+		return r
+	}, text)
+}
+
+func line(w io.Writer, format string, args ...any) {
+	_, _ = fmt.Fprintln(w, harmless(fmt.Sprintf(format, args...)))
+}
+
+// Line prints a line of the result, which under JSON is only progress.
+func (p Printer) Line(format string, args ...any) {
+	if p.JSON {
+		line(p.Err, format, args...)
+	} else {
+		line(p.Out, format, args...)
+	}
+}
+
+// Note prints a line that is no part of the result.
+func (p Printer) Note(format string, args ...any) { line(p.Err, format, args...) }
+
+// Show prints a value as one line of JSON, or else for a person.
+func Show[T any](p Printer, value T, forPerson func(T)) {
+	if !p.JSON {
+		forPerson(value)
+		return
+	}
+	encoder := json.NewEncoder(p.Out)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value)
+}
+
+// Table prints rows under a header, in columns.
+func (p Printer) Table(header string, rows [][]string) {
+	table := tabwriter.NewWriter(p.Out, 0, 0, 2, ' ', 0)
+	_, _ = fmt.Fprintln(table, strings.ReplaceAll(header, " ", "\t"))
+	for _, row := range rows {
+		for i, cell := range row {
+			row[i] = cmp.Or(harmless(cell), "-")
+		}
+		_, _ = fmt.Fprintln(table, strings.Join(row, "\t"))
+	}
+	_ = table.Flush()
+}
+
+func (p Printer) failure(program string, ending exit) {
+	type report struct {
+		Error    string `json:"error"`
+		ExitCode int    `json:"exit_code"`
+	}
+	p.Note("%s: %v", program, ending.err)
+	Show(p, report{Error: ending.Error(), ExitCode: ending.code}, func(report) {})
+}
+
+// Event prints one line of a task's log.
+func (p Printer) Event(event task.Event) {
+	step := ""
+	if event.Step > 0 {
+		step = fmt.Sprintf("step %d", event.Step)
+	}
+	p.Line("%s  %-7s  %s", event.Time.Local().Format("15:04:05.000"), step, event.Message)
+}
+
+// Task prints where a task stands, with its evidence.
+func (p Printer) Task(shown task.Task) {
+	field := func(name, value string) {
+		if value != "" {
+			p.Line("%-9s %s", name, value)
+		}
+	}
+	status := string(shown.Status)
+	switch {
+	case shown.Verified:
+		status += ", verified on the phone"
+	case shown.Status == task.Succeeded:
+		status += ", not verified"
+	case shown.CancelRequested && !shown.Status.Final():
+		status += ", being cancelled"
+	}
+	field("Task", shown.ID)
+	field("Goal", shown.Spec.Goal)
+	field("Status", status)
+	field("Waiting", shown.Reason)
+	field("Phone", shown.Device)
+	if !shown.StartedAt.IsZero() {
+		field("Steps", fmt.Sprintf("%d in %s", shown.Steps, cmp.Or(shown.FinishedAt, time.Now()).Sub(shown.StartedAt).Round(10*time.Millisecond)))
+	}
+	field("Answer", shown.Answer)
+	for _, evidence := range shown.Evidence {
+		field("Evidence", fmt.Sprintf("[%s] %s: %s", map[bool]string{true: "met", false: "NOT MET"}[evidence.Satisfied], evidence.Requirement, evidence.Observed))
+	}
+	field("Effects", shown.OutsideAction)
+	for _, warning := range shown.Warnings {
+		field("Warning", warning)
+	}
+	if failure := shown.Failure; failure != nil {
+		field("Failure", fmt.Sprintf("%s (%s), the %s's fault: %s", failure.Category, failure.Reason, failure.Fault, failure.Message))
+	}
+}

@@ -1,0 +1,155 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/phonefleet/phonefleet/internal/client"
+	"github.com/phonefleet/phonefleet/internal/task"
+	"github.com/phonefleet/phonefleet/internal/taskfile"
+	"github.com/phonefleet/phonefleet/internal/wire"
+)
+
+// A Submission is the flags that describe a task, and what to do about it.
+type Submission struct {
+	Wait, Detach bool
+
+	flags                      *pflag.FlagSet
+	on, expectText, allow, tag []string
+	device, platform, provider string
+	priority, maxSteps         int
+	strict, dryRun             bool
+	timeout, queueTimeout      time.Duration
+	idempotencyKey             string
+}
+
+// AddFlags adds the flags that describe a task.
+func (s *Submission) AddFlags(command *cobra.Command) {
+	flags := command.Flags()
+	s.flags = flags
+	flags.StringArrayVar(&s.on, "on", nil, "take a phone that fits `key=value`: a glob, a,b, !x or a range such as api=30.. (may repeat)")
+	flags.StringVar(&s.device, "device", "", "take the phone with this `ID` or serial")
+	flags.StringVar(&s.platform, "platform", "", "take a phone of this platform: android or harmonyos")
+	flags.IntVar(&s.priority, "priority", 0, "larger goes first in the queue")
+	flags.StringArrayVar(&s.expectText, "expect-text", nil, "fail unless the last screen shows this `TEXT` (may repeat)")
+	flags.StringSliceVar(&s.allow, "allow", nil, fmt.Sprintf("approve a risk `CLASS` beforehand: %v", task.Risks))
+	flags.StringSliceVar(&s.tag, "tag", nil, "add a `TAG` to the task")
+	flags.StringVar(&s.provider, "provider", "", "who chooses the steps (default local)")
+	flags.BoolVar(&s.strict, "strict", false, "fail a success that code could not verify")
+	flags.IntVar(&s.maxSteps, "max-steps", 0, "give up after this many steps (default 30)")
+	flags.DurationVar(&s.timeout, "timeout", 0, "give up after this long on a phone (default 30m)")
+	flags.DurationVar(&s.queueTimeout, "queue-timeout", 0, "give up after this long in the queue (default 1h)")
+	flags.StringVar(&s.idempotencyKey, "idempotency-key", "", "repeating a request with this `KEY` returns the same task")
+	flags.BoolVar(&s.dryRun, "dry-run", false, "check the task and list the phones that could take it, without running it")
+
+	var risks []string
+	for _, risk := range task.Risks {
+		risks = append(risks, string(risk))
+	}
+	Complete(command, "platform", task.Platforms)
+	Complete(command, "allow", risks)
+	command.ValidArgsFunction = cobra.FixedCompletions([]string{"yaml", "yml", "json"}, cobra.ShellCompDirectiveFilterFileExt)
+}
+
+// Complete lets the shell offer a flag's values.
+func Complete(command *cobra.Command, flag string, values []string) {
+	cobra.CheckErr(command.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)))
+}
+
+// Spec builds the task from its goal or file, with the flags on top.
+func (s *Submission) Spec(args []string) (spec task.Spec, err error) {
+	switch {
+	case len(args) == 0:
+		err = errors.New(`give a goal or a task file, such as "Open Settings and view battery information"`)
+	case len(args) > 1 && !slices.ContainsFunc(args, taskfile.IsPath):
+		err = fmt.Errorf("a goal is one argument; put it in quotes: %.200q", strings.Join(args, " "))
+	case len(args) > 1:
+		err = errors.New("this version takes one task at a time; submit each file by itself")
+	case taskfile.IsPath(args[0]):
+		spec, err = taskfile.Load(args[0])
+	default:
+		spec.Goal = args[0]
+	}
+	if err == nil {
+		err = cmp.Or(s.refuseEmptyFlags(), s.apply(&spec), spec.Validate())
+	}
+	return spec, Usage(err)
+}
+
+// refuseEmptyFlags catches an unset variable in a script, which would otherwise drop a condition silently.
+func (s *Submission) refuseEmptyFlags() error {
+	for _, name := range []string{"device", "platform", "provider", "idempotency-key", "max-steps", "timeout", "queue-timeout"} {
+		if flag := s.flags.Lookup(name); flag.Changed && strings.TrimSpace(flag.Value.String()) == flag.DefValue {
+			return fmt.Errorf("--%s is empty or zero; give it a value, or leave it out", name)
+		}
+	}
+	return nil
+}
+
+func (s *Submission) apply(spec *task.Spec) error {
+	pairs := s.on
+	if s.platform != "" {
+		pairs = append(slices.Clone(pairs), "platform="+s.platform)
+	}
+	on, err := task.ParseSelector(pairs)
+	if err != nil {
+		return err
+	}
+	for _, text := range s.expectText {
+		spec.Expect = append(spec.Expect, task.Check{Text: text})
+	}
+	for _, risk := range s.allow {
+		spec.Allow = append(spec.Allow, task.Risk(strings.ToLower(strings.TrimSpace(risk))))
+	}
+	spec.Tags = append(spec.Tags, s.tag...)
+	spec.Device, spec.Provider = cmp.Or(s.device, spec.Device), cmp.Or(s.provider, spec.Provider)
+	spec.MaxSteps = cmp.Or(s.maxSteps, spec.MaxSteps)
+	spec.Timeout, spec.QueueTimeout = cmp.Or(task.Duration(s.timeout), spec.Timeout), cmp.Or(task.Duration(s.queueTimeout), spec.QueueTimeout)
+	if s.flags.Changed("priority") {
+		spec.Priority = s.priority
+	}
+	if s.flags.Changed("strict") {
+		spec.Strict = s.strict
+	}
+	return spec.Narrow(on)
+}
+
+// Send submits the task, and follows it if Wait is set.
+func (s *Submission) Send(ctx context.Context, out Printer, fleet *client.Client, spec task.Spec) error {
+	if s.dryRun {
+		plan, err := fleet.Plan(ctx, spec)
+		if err == nil {
+			Show(out, plan, func(plan wire.Plan) {
+				out.Line("The task is valid, and was not submitted. Phones that could take it: %d", len(plan.Devices))
+				for _, phone := range plan.Devices {
+					out.Line("  %s (%s, %s)", phone.ID, phone.Model, phone.State)
+				}
+			})
+		}
+		return err
+	}
+	// An interrupt now would leave a task running whose id nobody knows.
+	accepted, err := fleet.Submit(context.WithoutCancel(ctx), spec, s.idempotencyKey)
+	if err != nil {
+		return err
+	}
+	return s.Report(ctx, out, fleet, accepted)
+}
+
+// Report prints the id of a task that was just queued, or follows it if Wait is set.
+func (s *Submission) Report(ctx context.Context, out Printer, fleet *client.Client, accepted task.Task) error {
+	if !s.Wait {
+		Show(out, accepted, func(task.Task) { out.Line("%s", accepted.ID) })
+		return nil
+	}
+	out.Line("%s", accepted.ID)
+	return follow(ctx, out, fleet, accepted.ID, !s.Detach)
+}

@@ -1,0 +1,97 @@
+package client
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/phonefleet/phonefleet/adapters"
+	"github.com/phonefleet/phonefleet/devicepool"
+	"github.com/phonefleet/phonefleet/internal/task"
+	"github.com/phonefleet/phonefleet/internal/wire"
+)
+
+// segment keeps a name, even "..", within its part of the path.
+func segment(name string) string { return strings.ReplaceAll(url.PathEscape(name), ".", "%2E") }
+
+func taskPath(id, rest string) string   { return "/v1/tasks/" + segment(id) + rest }
+func devicePath(id, rest string) string { return "/v1/devices/" + segment(id) + rest }
+
+// Submit sends a task. The key may be empty.
+func (c *Client) Submit(ctx context.Context, spec task.Spec, idempotencyKey string) (task.Task, error) {
+	if strings.ContainsFunc(idempotencyKey, unicode.IsControl) {
+		return task.Task{}, wire.Invalid("the idempotency key holds a line break or control character; remove it")
+	}
+	body, err := json.Marshal(spec)
+	if err != nil {
+		return task.Task{}, err
+	}
+	return call[task.Task](ctx, c, request{method: http.MethodPost, path: "/v1/tasks", body: body, idempotencyKey: idempotencyKey})
+}
+
+// Plan checks a task without submitting it.
+func (c *Client) Plan(ctx context.Context, spec task.Spec) (wire.Plan, error) {
+	body, err := json.Marshal(spec)
+	if err != nil {
+		return wire.Plan{}, err
+	}
+	return call[wire.Plan](ctx, c, request{method: http.MethodPost, path: "/v1/plans", body: body})
+}
+
+// Task reads one task.
+func (c *Client) Task(ctx context.Context, id string) (task.Task, error) {
+	return call[task.Task](ctx, c, request{method: http.MethodGet, path: taskPath(id, "")})
+}
+
+// Cancel asks a task to stop.
+func (c *Client) Cancel(ctx context.Context, id string) (task.Task, error) {
+	return call[task.Task](ctx, c, request{method: http.MethodPost, path: taskPath(id, "/cancel")})
+}
+
+// Retry runs a task again.
+func (c *Client) Retry(ctx context.Context, id string) (task.Task, error) {
+	return call[task.Task](ctx, c, request{method: http.MethodPost, path: taskPath(id, "/retry")})
+}
+
+// Events reads a task's log after the given seq.
+func (c *Client) Events(ctx context.Context, id string, after int) ([]task.Event, error) {
+	return call[[]task.Event](ctx, c, request{method: http.MethodGet, path: taskPath(id, "/events"), query: url.Values{"after": {strconv.Itoa(after)}}})
+}
+
+// List reads tasks, newest first.
+func (c *Client) List(ctx context.Context, filter wire.Filter) ([]task.Task, error) {
+	var statuses []string
+	for _, status := range filter.Status {
+		statuses = append(statuses, string(status))
+	}
+	query := url.Values{"status": {strings.Join(statuses, ",")}, "device": {filter.Device}, "limit": {strconv.Itoa(filter.Limit)}}
+	if !filter.Since.IsZero() {
+		query.Set("since", filter.Since.Format(time.RFC3339Nano))
+	}
+	return call[[]task.Task](ctx, c, request{method: http.MethodGet, path: "/v1/tasks", query: query})
+}
+
+// Devices lists the phones that fit key=value selectors.
+func (c *Client) Devices(ctx context.Context, on ...string) ([]devicepool.Phone, error) {
+	return call[[]devicepool.Phone](ctx, c, request{method: http.MethodGet, path: "/v1/devices", query: url.Values{"on": on}})
+}
+
+// Screen reads what a phone shows.
+func (c *Client) Screen(ctx context.Context, device string) (adapters.Screen, error) {
+	return call[adapters.Screen](ctx, c, request{method: http.MethodGet, path: devicePath(device, "/screen")})
+}
+
+// ReleaseDevice frees a phone whose host is gone.
+func (c *Client) ReleaseDevice(ctx context.Context, device string) (devicepool.Phone, error) {
+	return call[devicepool.Phone](ctx, c, request{method: http.MethodPost, path: devicePath(device, "/release")})
+}
+
+// Backends asks how a host reaches Temporal and NATS.
+func (c *Client) Backends(ctx context.Context) (wire.Backends, error) {
+	return call[wire.Backends](ctx, c, request{method: http.MethodGet, path: "/v1/backends"})
+}

@@ -1,0 +1,171 @@
+// Package datadir owns the layout of fleetd's data directory: its lock, its
+// format version, the admin token, and the note of where fleetd listens.
+package datadir
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/gofrs/flock"
+)
+
+// Format is the version of the directory as a whole. A release that stores
+// anything an older one would misread raises it.
+const Format = 1
+
+const (
+	formatFile = "format.json"
+	lockFile   = "fleetd.lock"
+	tokenFile  = "admin.token"
+	serverFile = "server.json"
+)
+
+// A Dir is a data directory that this process has to itself.
+type Dir struct {
+	Path  string
+	Token string
+	lock  *flock.Flock
+}
+
+type formatRecord struct {
+	Format int `json:"format"`
+}
+
+// Addresses say where a running fleetd listens.
+type Addresses struct {
+	URL      string `json:"url"`
+	UI       string `json:"temporal_ui"`
+	Temporal string `json:"temporal"`
+	NATS     string `json:"nats"`
+}
+
+// Check refuses a directory that Open would refuse, and creates nothing.
+func Check(path string) error {
+	var stored formatRecord
+	if err := readJSON(filepath.Join(path, formatFile), &stored); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return fmt.Errorf("data directory %s is unreadable: %w; restore it, or choose another --data-dir", path, err)
+	}
+	if stored.Format > Format {
+		return fmt.Errorf("data directory %s was written by a newer Phonefleet (format %d, and this one reads up to %d); upgrade fleetd, or choose another --data-dir",
+			path, stored.Format, Format)
+	}
+	lock, err := acquire(path)
+	if err != nil {
+		return err
+	}
+	return lock.Unlock()
+}
+
+// Open locks the directory, and creates it and its token on the first start.
+func Open(path string) (*Dir, error) {
+	if err := Check(path); err != nil {
+		return nil, err
+	}
+	path, err := filepath.Abs(path)
+	if err == nil {
+		err = os.MkdirAll(path, 0o700)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot create the data directory: %w; choose another --data-dir", err)
+	}
+	lock, err := acquire(path)
+	if err != nil {
+		return nil, err
+	}
+	dir := &Dir{Path: path, lock: lock}
+	if err := dir.initialise(); err != nil {
+		return nil, errors.Join(fmt.Errorf("data directory %s: %w", path, err), dir.Close())
+	}
+	return dir, nil
+}
+
+func acquire(path string) (*flock.Flock, error) {
+	lock := flock.New(filepath.Join(path, lockFile))
+	locked, err := lock.TryLock()
+	if err != nil {
+		return nil, fmt.Errorf("cannot lock the data directory: %w; choose another --data-dir", err)
+	}
+	if !locked {
+		return nil, fmt.Errorf("data directory %s is in use by another fleetd; submit to that one with fleetctl, stop it, or choose another --data-dir", path)
+	}
+	return lock, nil
+}
+
+func (d *Dir) initialise() (err error) {
+	if err := d.writeJSON(formatFile, formatRecord{Format: Format}); err != nil {
+		return err
+	}
+	d.Token, err = ReadToken(TokenPath(d.Path))
+	if errors.Is(err, fs.ErrNotExist) {
+		d.Token = "pf_" + strings.ToLower(rand.Text())
+		return d.write(tokenFile, []byte(d.Token+"\n"))
+	}
+	return err
+}
+
+// Close unlocks the directory.
+func (d *Dir) Close() error { return d.lock.Unlock() }
+
+// Publish notes where fleetd listens, so that fleetctl and fleethost on this machine find it.
+func (d *Dir) Publish(addresses Addresses) error { return d.writeJSON(serverFile, addresses) }
+
+// Published returns where the directory's fleetd last listened.
+func Published(path string) (Addresses, error) {
+	var addresses Addresses
+	err := readJSON(filepath.Join(path, serverFile), &addresses)
+	return addresses, err
+}
+
+// TokenPath is where a data directory keeps the admin token.
+func TokenPath(path string) string { return filepath.Join(path, tokenFile) }
+
+// ReadToken reads a file that holds one token.
+func ReadToken(path string) (string, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return "", err
+	}
+	words := strings.Fields(strings.TrimPrefix(string(data), "\ufeff"))
+	if len(words) != 1 || strings.ContainsFunc(words[0], func(r rune) bool { return r < '!' || r > '~' }) {
+		return "", fmt.Errorf("%s does not hold one token in plain text; put the token in it, alone and as UTF-8", path)
+	}
+	return words[0], nil
+}
+
+func readJSON[T any](path string, into *T) error {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(data, into)
+}
+
+func (d *Dir) writeJSON(name string, value any) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return d.write(name, append(data, '\n'))
+}
+
+// write replaces a file whole or not at all, with mode 0600.
+func (d *Dir) write(name string, data []byte) error {
+	path := filepath.Join(d.Path, name)
+	draft, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = draft.Write(data)
+	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
+		return err
+	}
+	return os.Rename(draft.Name(), path)
+}

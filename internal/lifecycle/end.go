@@ -1,0 +1,94 @@
+package lifecycle
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"math"
+	"time"
+
+	"github.com/phonefleet/phonefleet/internal/store"
+	"github.com/phonefleet/phonefleet/internal/task"
+	"github.com/phonefleet/phonefleet/internal/telemetry"
+)
+
+// End frees a workflow's phone and makes its result the task's. Repeating it changes nothing.
+func (t *Tasks) End(ctx context.Context, id, workflowID string, result task.Result) error {
+	defer t.lock(id)()
+	waitedFor := t.Pool.Explain(workflowID)
+	if err := t.Pool.Release(ctx, workflowID, math.MaxInt); err != nil {
+		return err
+	}
+	record, err := t.Store.Task(ctx, id)
+	if err != nil || record.Task.Status.Final() || record.Task.WorkflowID != workflowID {
+		return err
+	}
+	// Now that the lease is revoked, the journal holds every action that could reach the phone.
+	effects, doubts, err := t.effects(ctx, id)
+	if err != nil {
+		return err
+	}
+	result.Warnings = append(result.Warnings, doubts...)
+	if result.Failure != nil {
+		failure := *result.Failure
+		failure.Recoverable = failure.Recoverable && !effects.OutsideEffects
+		if failure.Reason == task.QueueTimeout && waitedFor != "" {
+			failure.Message += " (" + waitedFor + ")"
+		}
+		result.Failure = &failure
+	}
+	if err := t.Store.AddEvent(ctx, id, finalEvent(record.Task, result)); err != nil {
+		return err
+	}
+	record, err = t.change(ctx, id, func(record *store.Record) bool {
+		now := &record.Task
+		now.Status, now.Verified, now.Answer, now.Failure = result.Status, result.Verified, result.Answer, result.Failure
+		now.Evidence, now.Warnings, now.Effects = result.Evidence, result.Warnings, effects
+		now.Screenshot, record.Screenshot = result.Screenshot != "", result.Screenshot
+		now.FinishedAt = time.Now().UTC()
+		return true
+	})
+	if err == nil {
+		t.report(ctx, record)
+	}
+	return err
+}
+
+// effects reads the journal. doubts name the risky actions whose outcome nobody knows.
+func (t *Tasks) effects(ctx context.Context, id string) (effects task.Effects, doubts []string, err error) {
+	entries, err := t.Store.Journal(ctx, id)
+	for _, entry := range entries {
+		effects = entry.AddTo(effects)
+		if entry.Risk != "" && entry.Unsettled() {
+			doubts = append(doubts, fmt.Sprintf("%s (%s) was sent without an answer and may have happened; check its effect", entry.Summary, entry.Risk))
+		}
+	}
+	return effects, doubts, err
+}
+
+func finalEvent(before task.Task, result task.Result) task.Event {
+	event := task.Event{Type: task.TaskCancelled, Attempt: before.Attempt, Device: before.Device, Message: "Cancelled"}
+	switch {
+	case result.Failure != nil:
+		event.Type, event.Message = task.TaskFailed, "Failed: "+result.Failure.Error()
+	case result.Status == task.Succeeded:
+		event.Type, event.Message = task.TaskSucceeded, "Succeeded"
+	}
+	return event
+}
+
+func (t *Tasks) report(ctx context.Context, record store.Record) {
+	ended := record.Task
+	category := cmp.Or(ended.Failure, &task.Failure{}).Category
+	slog.Info("task ended", "task", ended.ID, "status", ended.Status, "category", category, "phone", ended.Device, "trace_id", ended.TraceID)
+	telemetry.TasksFinished.WithLabelValues(string(ended.Status), string(category)).Inc()
+	if !ended.StartedAt.IsZero() {
+		telemetry.TaskSeconds.Observe(ended.FinishedAt.Sub(ended.StartedAt).Seconds())
+	}
+	events, err := t.Store.Events(ctx, ended.ID)
+	if err != nil {
+		slog.Warn("a task's trace lacks its steps", "task", ended.ID, "error", err)
+	}
+	writeSpans(record, events)
+}

@@ -1,0 +1,75 @@
+package lifecycle
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/phonefleet/phonefleet/internal/store"
+	"github.com/phonefleet/phonefleet/internal/task"
+	"github.com/phonefleet/phonefleet/internal/wire"
+)
+
+// An index holds just enough of every task to list and reconcile without reading them all.
+type index struct {
+	mu   sync.Mutex
+	all  map[string]summary
+	open map[string]struct{}
+}
+
+type summary struct {
+	id, device string
+	status     task.Status
+	created    time.Time
+	revision   uint64
+}
+
+func (x *index) note(record store.Record) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if x.all == nil {
+		x.all, x.open = map[string]summary{}, map[string]struct{}{}
+	}
+	now := record.Task
+	if record.Revision <= x.all[now.ID].revision {
+		return
+	}
+	x.all[now.ID] = summary{id: now.ID, device: now.Device, status: now.Status, created: now.CreatedAt, revision: record.Revision}
+	if x.open[now.ID] = struct{}{}; now.Status.Final() {
+		delete(x.open, now.ID)
+	}
+}
+
+func (x *index) openIDs() []string {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	return slices.Collect(maps.Keys(x.open))
+}
+
+// Unfinished counts the tasks that have not ended.
+func (t *Tasks) Unfinished() int {
+	t.index.mu.Lock()
+	defer t.index.mu.Unlock()
+	return len(t.index.open)
+}
+
+// Find returns the ids of the tasks that fit, newest first.
+func (t *Tasks) Find(filter wire.Filter) []string {
+	var found []summary
+	t.index.mu.Lock()
+	for _, s := range t.index.all {
+		if (len(filter.Status) == 0 || slices.Contains(filter.Status, s.status)) &&
+			(filter.Device == "" || filter.Device == s.device) && !s.created.Before(filter.Since) {
+			found = append(found, s)
+		}
+	}
+	t.index.mu.Unlock()
+	slices.SortFunc(found, func(a, b summary) int { return cmp.Or(b.created.Compare(a.created), cmp.Compare(a.id, b.id)) })
+	var ids []string
+	for _, s := range found[:min(len(found), cmp.Or(filter.Limit, wire.DefaultListLimit))] {
+		ids = append(ids, s.id)
+	}
+	return ids
+}

@@ -1,0 +1,87 @@
+// Package remote lets the server ask a host, over NATS, for a look at a phone.
+// Nothing here can change a phone, so it needs no lease.
+package remote
+
+import (
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/phonefleet/phonefleet/adapters"
+)
+
+// timeout leaves room for a capture to wait behind one of the running task's.
+const timeout = time.Minute
+
+type screenRequest struct {
+	Phone string `json:"phone"`
+}
+
+type screenReply struct {
+	Screen adapters.Screen `json:"screen"`
+	Error  string          `json:"error,omitempty"`
+}
+
+func screenSubject(host string) string {
+	return "fleet.screen." + base64.RawURLEncoding.EncodeToString([]byte(host))
+}
+
+// Screen asks a host what a phone shows.
+func Screen(ctx context.Context, conn *nats.Conn, host, phone string) (adapters.Screen, error) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	request, err := json.Marshal(screenRequest{Phone: phone})
+	if err != nil {
+		return adapters.Screen{}, err
+	}
+	message, err := conn.RequestWithContext(ctx, screenSubject(host), request)
+	if err != nil {
+		return adapters.Screen{}, err
+	}
+	var reply screenReply
+	if err := json.Unmarshal(message.Data, &reply); err != nil {
+		return adapters.Screen{}, err
+	}
+	if reply.Error != "" {
+		return adapters.Screen{}, errors.New(reply.Error)
+	}
+	return reply.Screen, nil
+}
+
+// ServeScreens answers Screen until ctx ends.
+func ServeScreens(ctx context.Context, conn *nats.Conn, host string, look func(ctx context.Context, phone string) (adapters.Screen, error)) error {
+	answer := func(message *nats.Msg) {
+		ctx, cancel := context.WithTimeout(ctx, timeout)
+		defer cancel()
+		var request screenRequest
+		var reply screenReply
+		err := json.Unmarshal(message.Data, &request)
+		if err == nil {
+			reply.Screen, err = look(ctx, request.Phone)
+		}
+		if err == nil {
+			err = respond(message, reply)
+		}
+		if err != nil {
+			_ = respond(message, screenReply{Error: err.Error()}) // the asker times out without it
+		}
+	}
+	// One slow phone must not hold up the others.
+	subscription, err := conn.Subscribe(screenSubject(host), func(message *nats.Msg) { go answer(message) })
+	if err == nil {
+		context.AfterFunc(ctx, func() { _ = subscription.Unsubscribe() })
+	}
+	return err
+}
+
+func respond(message *nats.Msg, reply screenReply) error {
+	data, err := json.Marshal(reply)
+	if err != nil {
+		return err
+	}
+	return message.Respond(data)
+}

@@ -1,0 +1,94 @@
+package roster
+
+import (
+	"cmp"
+	"maps"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/phonefleet/phonefleet/adapters"
+	"github.com/phonefleet/phonefleet/devicepool"
+)
+
+// identifyLocked gives a link its phone's id: the hardware's own, which is the
+// same on every host and link, or else the serial, made unique where it is not.
+func (r *Roster) identifyLocked(l adapters.Link, info adapters.Info) string {
+	id := cmp.Or(info.HardwareID, r.serialID(l))
+	for _, other := range r.linksLocked() {
+		sameBoot := info.BootID != "" && other.info.BootID == info.BootID
+		if other.id != "" && sameBoot && other.info.HardwareID == info.HardwareID && info.HardwareID != "" {
+			return other.id
+		}
+		twoCables := l.USB != "" && other.USB != "" && l.USB != other.USB
+		twoBoots := info.BootID != "" && other.info.BootID != "" && !sameBoot
+		if other.id == id && (twoCables || twoBoots || info.HardwareID == "") {
+			id += "@" + r.host + ":" + cmp.Or(l.USB, l.Key)
+		}
+	}
+	return id
+}
+
+// serialID names a phone by its serial. One that only means something on this
+// machine gets the host's name too, or two hosts' phones would count as one.
+func (r *Roster) serialID(l adapters.Link) string {
+	address, _ := netip.ParseAddrPort(l.Serial)
+	if address.Addr().IsLoopback() || strings.HasPrefix(l.Serial, "localhost:") || strings.HasPrefix(l.Serial, "emulator-") {
+		return l.Serial + "@" + r.host
+	}
+	return l.Serial
+}
+
+// linksLocked returns the links in the order in which they are preferred: described, on a cable, oldest.
+func (r *Roster) linksLocked() []*link {
+	var links []*link
+	for _, report := range r.reports {
+		links = slices.AppendSeq(links, maps.Values(report.links))
+	}
+	lacks := func(text string) int { return 1 - min(len(text), 1) }
+	slices.SortFunc(links, func(a, b *link) int {
+		return cmp.Or(cmp.Compare(lacks(a.id), lacks(b.id)), cmp.Compare(lacks(a.USB), lacks(b.USB)), a.seen.Compare(b.seen), cmp.Compare(a.Key, b.Key))
+	})
+	return links
+}
+
+// List returns the phones as they are now. A phone with several links appears once.
+func (r *Roster) List() List {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	list := List{Complete: true}
+	for _, report := range r.reports {
+		list.Complete = list.Complete && report.heard
+		list.Problem = cmp.Or(list.Problem, report.problem)
+	}
+	listed := map[string]bool{}
+	for _, l := range r.linksLocked() {
+		entry := r.entry(l)
+		list.Complete = list.Complete && (entry.State != devicepool.Preparing || l.trouble != "")
+		if !listed[entry.ID] {
+			listed[entry.ID] = true
+			list.Phones = append(list.Phones, entry)
+		}
+	}
+	slices.SortFunc(list.Phones, func(a, b Entry) int { return cmp.Compare(a.ID, b.ID) })
+	return list
+}
+
+func (r *Roster) entry(l *link) Entry {
+	phone := devicepool.Phone{
+		ID: cmp.Or(l.id, r.serialID(l.Link)), Serial: l.Serial, Host: r.host, USB: l.USB, Platform: l.Platform,
+		Model: l.info.Model, OS: l.info.OS, API: l.info.API, Locale: l.info.Locale,
+		Battery: l.vitals.Battery, Temperature: l.vitals.Temperature, Labels: r.labels,
+		State: devicepool.Offline, Reason: l.Reason,
+	}
+	switch {
+	case l.id != "":
+		phone.State = devicepool.Ready
+		return Entry{Phone: phone, Device: l.Device}
+	case l.State == adapters.Online:
+		phone.State, phone.Reason = devicepool.Preparing, cmp.Or(l.trouble, "being asked who it is")
+	case l.State == adapters.Unauthorized:
+		phone.State = devicepool.Unauthorized
+	}
+	return Entry{Phone: phone}
+}

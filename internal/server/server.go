@@ -1,0 +1,142 @@
+// Package server puts fleetd together on a running Temporal and NATS: the
+// task lifecycle, the workflow worker and the HTTP API.
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"net"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/worker"
+
+	"github.com/phonefleet/phonefleet/activities"
+	"github.com/phonefleet/phonefleet/adapters"
+	"github.com/phonefleet/phonefleet/config"
+	"github.com/phonefleet/phonefleet/internal/agent/local"
+	"github.com/phonefleet/phonefleet/internal/api"
+	"github.com/phonefleet/phonefleet/internal/connect"
+	"github.com/phonefleet/phonefleet/internal/lifecycle"
+	"github.com/phonefleet/phonefleet/internal/service"
+	"github.com/phonefleet/phonefleet/internal/task"
+	"github.com/phonefleet/phonefleet/internal/telemetry"
+	"github.com/phonefleet/phonefleet/internal/wire"
+	"github.com/phonefleet/phonefleet/workflows"
+)
+
+const (
+	defaultMaxSteps = 30
+	defaultWithin   = 5 * time.Second
+)
+
+// Options say what to serve, and on what.
+type Options struct {
+	Config   config.Config
+	Token    string
+	Backends wire.Backends
+}
+
+// A Server is running until it is closed.
+type Server struct {
+	backends *connect.Backends
+	tasks    *lifecycle.Tasks
+	worker   worker.Worker
+	http     *http.Server
+}
+
+func providers() map[string]adapters.Decider {
+	return map[string]adapters.Decider{"local": local.New()}
+}
+
+// CheckProvider refuses a provider that does not exist.
+func CheckProvider(name string) error {
+	if names := slices.Sorted(maps.Keys(providers())); !slices.Contains(names, strings.ToLower(name)) {
+		return fmt.Errorf("unknown provider %.60q; choose from %s", name, strings.Join(names, ", "))
+	}
+	return nil
+}
+
+// Start returns once stored tasks are running again.
+func Start(ctx context.Context, options Options) (_ *Server, err error) {
+	s := &Server{}
+	if s.backends, err = connect.Dial(ctx, func(context.Context) (wire.Backends, error) { return options.Backends, nil }); err != nil {
+		return nil, err
+	}
+	if s.tasks, err = lifecycle.Open(ctx, s.backends.NATS, s.backends.Temporal, options.Config.Grace); err != nil {
+		s.backends.Close()
+		return nil, err
+	}
+	s.worker = worker.New(s.backends.Temporal, task.ServerQueue, worker.Options{
+		// With the default of 2, new workflows starve while running ones keep the worker busy.
+		MaxConcurrentWorkflowTaskPollers: 16,
+		MaxConcurrentActivityTaskPollers: 4,
+		// After a restart, each open workflow waits this long for the worker that is gone.
+		StickyScheduleToStartTimeout: 2 * time.Second,
+		MaxHeartbeatThrottleInterval: time.Second,
+	})
+	workflows.Register(s.worker)
+	activities.RegisterServer(s.worker, activities.ServerOptions{Tasks: s.tasks, Providers: providers()})
+	s.http = &http.Server{Handler: s.handler(options), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
+	if err := s.worker.Start(); err != nil {
+		s.Close()
+		return nil, fmt.Errorf("starting the workflow worker: %w", err)
+	}
+	return s, nil
+}
+
+// Serve answers the API in the background.
+func (s *Server) Serve(listener net.Listener) {
+	go func() {
+		if err := s.http.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			slog.Error("the API has stopped", "error", err)
+		}
+	}()
+}
+
+func (s *Server) handler(options Options) http.Handler {
+	return api.New(api.Options{
+		Token:    options.Token,
+		Backends: options.Backends,
+		Metrics:  telemetry.MetricsHandler(poolGauges{s.tasks.Pool}),
+		Ready:    s.ready,
+		Service: &service.Service{
+			Tasks:     s.tasks,
+			NATS:      s.backends.NATS,
+			Providers: slices.Sorted(maps.Keys(providers())),
+			Defaults: task.Spec{
+				Provider:     options.Config.Provider,
+				MaxSteps:     defaultMaxSteps,
+				Within:       task.Duration(defaultWithin),
+				Timeout:      task.Duration(options.Config.TaskTimeout),
+				QueueTimeout: task.Duration(options.Config.QueueTimeout),
+			},
+		},
+	})
+}
+
+func (s *Server) ready(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	if err := s.backends.NATS.FlushWithContext(ctx); err != nil {
+		return fmt.Errorf("NATS does not answer: %w", err)
+	}
+	if _, err := s.backends.Temporal.CheckHealth(ctx, &client.CheckHealthRequest{}); err != nil {
+		return fmt.Errorf("the Temporal server does not answer: %w", err)
+	}
+	return nil
+}
+
+// Close stops serving. Open tasks go on at the next start.
+func (s *Server) Close() {
+	_ = s.http.Close() // clients of streams reconnect
+	s.worker.Stop()
+	s.tasks.Close()
+	s.backends.Close()
+}

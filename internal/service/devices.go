@@ -1,0 +1,68 @@
+package service
+
+import (
+	"context"
+	"slices"
+
+	"github.com/phonefleet/phonefleet/adapters"
+	"github.com/phonefleet/phonefleet/devicepool"
+	"github.com/phonefleet/phonefleet/internal/remote"
+	"github.com/phonefleet/phonefleet/internal/wire"
+)
+
+// Devices lists the phones that fit a selector.
+func (s *Service) Devices(on devicepool.Selector) ([]devicepool.Phone, error) {
+	phones, err := on.Filter(s.Tasks.Pool.Phones())
+	if err != nil {
+		return nil, wire.Invalid("%v", err)
+	}
+	return orEmpty(phones), nil
+}
+
+// device finds a phone by its id, or else by its serial.
+func (s *Service) device(name string) (devicepool.Phone, error) {
+	phones := s.Tasks.Pool.Phones()
+	if at := slices.IndexFunc(phones, func(p devicepool.Phone) bool { return p.ID == name }); at >= 0 {
+		return phones[at], nil
+	}
+	switch phones = slices.DeleteFunc(phones, func(p devicepool.Phone) bool { return p.Serial != name || name == "" }); len(phones) {
+	case 0:
+		return devicepool.Phone{}, wire.NotFound("no phone has the id or serial %.80q; `fleetctl devices` lists them", name)
+	case 1:
+		return phones[0], nil
+	default:
+		return devicepool.Phone{}, wire.Conflict("%d phones have the serial %q; name one by its id, such as %s", len(phones), name, phones[0].ID)
+	}
+}
+
+// Screen reads what a phone shows now.
+func (s *Service) Screen(ctx context.Context, name string) (adapters.Screen, error) {
+	phone, err := s.device(name)
+	if err != nil {
+		return adapters.Screen{}, err
+	}
+	if phone.State == devicepool.Offline || phone.State == devicepool.Unauthorized {
+		return adapters.Screen{}, wire.Unavailable("%s is %s: %s", phone.ID, phone.State, phone.Reason)
+	}
+	screen, err := remote.Screen(ctx, s.NATS, phone.Host, phone.ID)
+	if err != nil {
+		return adapters.Screen{}, wire.Unavailable("host %s could not read the screen of %s: %v", phone.Host, phone.ID, err)
+	}
+	screen.Elements = orEmpty(screen.Elements)
+	return screen, nil
+}
+
+// ReleaseDevice frees a phone whose host never confirmed the end of its last lease.
+func (s *Service) ReleaseDevice(ctx context.Context, name string) (devicepool.Phone, error) {
+	phone, err := s.device(name)
+	if err != nil {
+		return phone, err
+	}
+	if phone.Holder != "" {
+		return phone, wire.Conflict("%s is held by %s; run `fleetctl cancel %s` first", phone.ID, phone.Holder, phone.Holder)
+	}
+	if err := s.Tasks.Pool.Force(ctx, phone.ID); err != nil {
+		return phone, err
+	}
+	return s.device(phone.ID)
+}

@@ -1,0 +1,135 @@
+package service
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/phonefleet/phonefleet/internal/store"
+	"github.com/phonefleet/phonefleet/internal/task"
+	"github.com/phonefleet/phonefleet/internal/wire"
+)
+
+// taskID keeps wildcards out of the store's keys.
+var taskID = regexp.MustCompile(`^[a-z0-9-]{1,80}$`)
+
+func (s *Service) record(ctx context.Context, id string) (record store.Record, err error) {
+	if err = store.ErrNotFound; taskID.MatchString(id) {
+		record, err = s.Tasks.Store.Task(ctx, id)
+	}
+	if errors.Is(err, store.ErrNotFound) {
+		err = wire.NotFound("no task has the id %.80q; `fleetctl list` shows them", id)
+	}
+	return record, err
+}
+
+// view adds what only the pool knows: why the task waits right now.
+func (s *Service) view(record store.Record) task.Task {
+	shown := record.Task
+	if !shown.Status.Final() {
+		shown.Reason = s.Tasks.Pool.Explain(shown.WorkflowID)
+		if shown.Status == task.Running && shown.Reason != "" {
+			shown.Status = task.Recovering
+		} else if shown.Status != task.Running && shown.Reason == "" {
+			shown.Reason = "joining the queue for a phone"
+		}
+	}
+	shown.Warnings, shown.Evidence = orEmpty(shown.Warnings), orEmpty(shown.Evidence)
+	if shown.Variables == nil {
+		shown.Variables = map[string]json.RawMessage{}
+	}
+	return shown
+}
+
+// Task returns one task.
+func (s *Service) Task(ctx context.Context, id string) (task.Task, error) {
+	record, err := s.record(ctx, id)
+	return s.view(record), err
+}
+
+// List returns tasks, newest first.
+func (s *Service) List(ctx context.Context, filter wire.Filter) ([]task.Task, error) {
+	for _, status := range filter.Status {
+		if !slices.Contains(task.Statuses, status) {
+			return nil, wire.Invalid("unknown status %.60q; choose from %v", status, task.Statuses)
+		}
+	}
+	if filter.Limit < 0 || filter.Limit > wire.MaxListLimit {
+		return nil, wire.Invalid("the limit is %d; give a number from 1 to %d", filter.Limit, wire.MaxListLimit)
+	}
+	if phone, err := s.device(filter.Device); err == nil {
+		filter.Device = phone.ID
+	}
+	wanted := filter.Status
+	if slices.Contains(wanted, task.Recovering) { // a running task whose phone is away reads as recovering
+		filter.Status = append(slices.Clone(wanted), task.Running)
+	}
+	tasks := []task.Task{}
+	for _, id := range s.Tasks.Find(filter) {
+		shown, err := s.Task(ctx, id)
+		if err != nil {
+			return nil, err
+		}
+		if len(wanted) == 0 || slices.Contains(wanted, shown.Status) {
+			tasks = append(tasks, shown)
+		}
+	}
+	return tasks, nil
+}
+
+// Events returns a task's log after the first few events.
+func (s *Service) Events(ctx context.Context, id string, after int) ([]task.Event, error) {
+	if _, err := s.record(ctx, id); err != nil {
+		return nil, err
+	}
+	events, err := s.Tasks.Store.Events(ctx, id)
+	return events[min(after, len(events)):], err
+}
+
+// Screenshot returns the last screen of an ended task.
+func (s *Service) Screenshot(ctx context.Context, id string) ([]byte, error) {
+	record, err := s.record(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	if record.Screenshot == "" {
+		return nil, wire.NotFound("%s has no screenshot; one is kept when a task reaches its verdict on a phone", id)
+	}
+	return s.Tasks.Store.Artifact(ctx, record.Screenshot)
+}
+
+// Watch sends a task's updates until it has ended.
+func (s *Service) Watch(ctx context.Context, id string, after int, send func(wire.Update)) error {
+	record, err := s.record(ctx, id)
+	if err != nil {
+		return err
+	}
+	var sent task.Task
+	loggedEnd := 0 // the latest attempt whose final event has come by
+	return s.Tasks.Store.Follow(ctx, id, store.Follower{
+		Tick: time.Second,
+		OnEvent: func(event task.Event) {
+			if event.Type.Final() {
+				loggedEnd = event.Attempt
+			}
+			if event.Seq > after {
+				send(wire.Update{Event: &event})
+			}
+		},
+		OnRecord: func(latest store.Record) { record = latest },
+		Done: func() bool {
+			now := s.view(record)
+			if now.Status.Final() && loggedEnd < now.Attempt {
+				return false // its events come first
+			}
+			if now.Status != sent.Status || now.Reason != sent.Reason {
+				sent = now
+				send(wire.Update{Task: &now})
+			}
+			return now.Status.Final()
+		},
+	})
+}

@@ -1,0 +1,135 @@
+// Package service is what users can ask of the fleet, whatever the front. It
+// checks their input, and words every refusal as a *wire.Refusal.
+package service
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/phonefleet/phonefleet/internal/lifecycle"
+	"github.com/phonefleet/phonefleet/internal/store"
+	"github.com/phonefleet/phonefleet/internal/task"
+	"github.com/phonefleet/phonefleet/internal/wire"
+)
+
+// maxUnfinished stops a runaway script before the queue outgrows the server.
+const maxUnfinished = 20_000
+
+// A Service is safe for concurrent use.
+type Service struct {
+	Tasks *lifecycle.Tasks
+	NATS  *nats.Conn
+	// Defaults fill what a Spec leaves out.
+	Defaults  task.Spec
+	Providers []string
+}
+
+// Plan checks a spec and says what submitting it would do.
+func (s *Service) Plan(spec task.Spec) (wire.Plan, error) {
+	if err := spec.Validate(); err != nil {
+		return wire.Plan{}, wire.Invalid("%v", err)
+	}
+	spec.Goal = strings.TrimSpace(spec.Goal)
+	spec.Provider = cmp.Or(strings.ToLower(spec.Provider), s.Defaults.Provider)
+	spec.MaxSteps = cmp.Or(spec.MaxSteps, s.Defaults.MaxSteps)
+	spec.Within = cmp.Or(spec.Within, s.Defaults.Within)
+	spec.Timeout = cmp.Or(spec.Timeout, s.Defaults.Timeout)
+	spec.QueueTimeout = cmp.Or(spec.QueueTimeout, s.Defaults.QueueTimeout)
+	if !slices.Contains(s.Providers, spec.Provider) {
+		return wire.Plan{}, wire.Invalid("unknown provider %q; choose from %s", spec.Provider, strings.Join(s.Providers, ", "))
+	}
+	phones, err := s.Tasks.Pool.Check(lifecycle.SelectorOf(spec))
+	if err != nil {
+		return wire.Plan{}, wire.Invalid("%v", err)
+	}
+	return wire.Plan{Spec: spec, Devices: orEmpty(phones)}, nil
+}
+
+// Submit accepts a task. The same key and spec give the same task, and created false.
+func (s *Service) Submit(ctx context.Context, spec task.Spec, idempotencyKey string) (_ task.Task, created bool, _ error) {
+	if len(idempotencyKey) > task.MaxIdempotencyKeyLength {
+		return task.Task{}, false, wire.Invalid("the idempotency key is longer than %d bytes; shorten it", task.MaxIdempotencyKeyLength)
+	}
+	// The hash is of the spec as sent, so that a change of the server's defaults does not make it another request.
+	sent, err := json.Marshal(spec)
+	if err != nil {
+		return task.Task{}, false, err
+	}
+	id, hash := "task-"+digest(cmp.Or(idempotencyKey, rand.Text()))[:20], digest(string(sent))
+
+	record, err := s.Tasks.Store.Task(ctx, id)
+	if errors.Is(err, store.ErrNotFound) {
+		record, err = s.accept(ctx, id, spec, hash)
+		created = err == nil
+	}
+	if err != nil && !errors.Is(err, store.ErrExists) {
+		return task.Task{}, false, err
+	}
+	if record.RequestHash != hash {
+		return task.Task{}, false, wire.Conflict("idempotency key %q was used for another request (%s); use a new key, or send that request unchanged", idempotencyKey, id)
+	}
+	return s.view(record), created, nil
+}
+
+func (s *Service) accept(ctx context.Context, id string, spec task.Spec, hash string) (store.Record, error) {
+	plan, err := s.Plan(spec)
+	if err != nil {
+		return store.Record{}, err
+	}
+	if s.Tasks.Unfinished() >= maxUnfinished {
+		return store.Record{}, wire.Unavailable("%d tasks are unfinished, which is the limit; wait for some, or cancel them", maxUnfinished)
+	}
+	return s.Tasks.Accept(ctx, id, plan.Spec, hash)
+}
+
+func digest(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:])
+}
+
+// Cancel asks a task to stop. Asking again is harmless.
+func (s *Service) Cancel(ctx context.Context, id string) (task.Task, error) {
+	if _, err := s.record(ctx, id); err != nil {
+		return task.Task{}, err
+	}
+	record, err := s.Tasks.Cancel(ctx, id)
+	if status := record.Task.Status; err == nil && status.Final() && status != task.Cancelled {
+		err = wire.Conflict("%s has already %s, so there is nothing to cancel", id, status)
+	}
+	return s.view(record), err
+}
+
+// Retry runs a failed or cancelled task again, if it left the phone as it was.
+func (s *Service) Retry(ctx context.Context, id string) (task.Task, error) {
+	if _, err := s.record(ctx, id); err != nil {
+		return task.Task{}, err
+	}
+	record, err := s.Tasks.Retry(ctx, id, func(ended task.Task) error {
+		switch {
+		case !ended.Status.Final():
+			return wire.Conflict("%s is still %s; wait for it to end, or cancel it", id, ended.Status)
+		case ended.Status == task.Succeeded:
+			return wire.Conflict("%s has succeeded; submit a new task to run it again", id)
+		case ended.ChangedPhone:
+			return wire.Conflict("%s has already changed the phone, so a retry could repeat an action; read `fleetctl events %s`, then submit a new task", id, id)
+		}
+		return nil
+	})
+	return s.view(record), err
+}
+
+func orEmpty[T any](values []T) []T {
+	if values == nil {
+		return []T{}
+	}
+	return values
+}

@@ -1,0 +1,72 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/phonefleet/phonefleet/internal/task"
+)
+
+// An Entry is the journal's record of one action. It is written before the
+// phone is touched, and again with the Outcome.
+type Entry struct {
+	Summary string    `json:"summary"`
+	Risk    task.Risk `json:"risk,omitempty"`
+	// Housekeeping, such as waking the screen, does not count as changing the phone.
+	Housekeeping bool `json:"housekeeping,omitempty"`
+
+	Outcome task.Outcome `json:"outcome,omitempty"` // empty until it is known
+	Detail  string       `json:"detail,omitempty"`
+	// Unsupported says that the phone can never take this action.
+	Unsupported bool `json:"unsupported,omitempty"`
+	// Seen says that the screen showed an unanswered action to have happened.
+	Seen bool `json:"seen,omitempty"`
+}
+
+// Unsettled reports whether the action may still be on its way, or may have happened unseen.
+func (e Entry) Unsettled() bool { return e.Outcome == "" || e.Outcome == task.Unknown && !e.Seen }
+
+// AddTo returns the effects with this action's included.
+func (e Entry) AddTo(effects task.Effects) task.Effects {
+	if e.Housekeeping || e.Outcome == task.Refused || e.Outcome == task.Stale {
+		return effects
+	}
+	effects.ChangedPhone = true
+	if e.Risk != "" {
+		effects.OutsideEffects = true
+		effects.OutsideAction = cmp.Or(effects.OutsideAction, fmt.Sprintf("%s (%s)", e.Summary, e.Risk))
+	}
+	return effects
+}
+
+// MainBranch is the journal's branch for a goal's own steps.
+const MainBranch = "main"
+
+// JournalKey names an action by the task's own counters. Temporal's run and
+// activity ids would give a repeat a new name.
+func JournalKey(call task.Call, branch string) string {
+	return fmt.Sprintf("%s.%d.%s.%d", call.Task, call.Attempt, branch, call.Step)
+}
+
+// Entry returns a journal entry, or ErrNotFound.
+func (s *Store) Entry(ctx context.Context, key string) (Entry, error) {
+	entry, _, err := get[Entry](ctx, s.journal, key)
+	return entry, err
+}
+
+// PutEntry writes a journal entry. Only the host that holds the phone's lease does.
+func (s *Store) PutEntry(ctx context.Context, key string, entry Entry) error {
+	data, err := encode(entry)
+	if err == nil {
+		_, err = s.journal.Put(ctx, key, data)
+	}
+	return err
+}
+
+// Journal returns all of a task's entries, oldest first.
+func (s *Store) Journal(ctx context.Context, id string) ([]Entry, error) {
+	var entries []Entry
+	err := scan(ctx, s.journal, id+".>", func(entry Entry, _ uint64) { entries = append(entries, entry) })
+	return entries, err
+}

@@ -1,0 +1,121 @@
+// Package store keeps tasks, their events, the action journal and artifacts in JetStream.
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// format is the version of every record that this package writes.
+const format = 1
+
+const (
+	tasksBucket     = "tasks"
+	eventsBucket    = "events"
+	journalBucket   = "journal"
+	artifactsBucket = "artifacts"
+)
+
+// Errors that callers tell apart with errors.Is.
+var (
+	ErrNotFound = jetstream.ErrKeyNotFound
+	ErrExists   = jetstream.ErrKeyExists
+)
+
+// A Store is safe for concurrent use. A write is on disk when it returns.
+type Store struct {
+	tasks, events, journal jetstream.KeyValue
+	artifacts              jetstream.ObjectStore
+}
+
+// Open creates the buckets that are missing.
+func Open(ctx context.Context, conn *nats.Conn) (*Store, error) {
+	js, err := jetstream.New(conn)
+	if err != nil {
+		return nil, err
+	}
+	s := &Store{}
+	for name, bucket := range map[string]*jetstream.KeyValue{tasksBucket: &s.tasks, eventsBucket: &s.events, journalBucket: &s.journal} {
+		if *bucket, err = js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: name}); err != nil {
+			return nil, fmt.Errorf("opening the %s store: %w", name, err)
+		}
+	}
+	if s.artifacts, err = js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: artifactsBucket}); err != nil {
+		return nil, fmt.Errorf("opening the artifact store: %w", err)
+	}
+	return s, nil
+}
+
+type envelope[T any] struct {
+	Format int `json:"format"`
+	Value  T   `json:"value"`
+}
+
+func encode[T any](value T) ([]byte, error) {
+	return json.Marshal(envelope[T]{Format: format, Value: value})
+}
+
+func decode[T any](data []byte) (T, error) {
+	var stored envelope[T]
+	err := json.Unmarshal(data, &stored)
+	if stored.Format > format {
+		err = fmt.Errorf("a stored record has format %d and this version reads up to %d; upgrade Phonefleet", stored.Format, format)
+	}
+	return stored.Value, err
+}
+
+func get[T any](ctx context.Context, bucket jetstream.KeyValue, key string) (value T, revision uint64, err error) {
+	entry, err := bucket.Get(ctx, key)
+	if errors.Is(err, jetstream.ErrInvalidKey) {
+		err = ErrNotFound
+	}
+	if err != nil {
+		return value, 0, err
+	}
+	value, err = decode[T](entry.Value())
+	return value, entry.Revision(), err
+}
+
+func create[T any](ctx context.Context, bucket jetstream.KeyValue, key string, value T) (revision uint64, err error) {
+	data, err := encode(value)
+	if err != nil {
+		return 0, err
+	}
+	return bucket.Create(ctx, key, data)
+}
+
+// scan visits the values whose keys fit the pattern, in the order of their last writes.
+func scan[T any](ctx context.Context, bucket jetstream.KeyValue, pattern string, visit func(T, uint64)) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	watcher, err := bucket.Watch(ctx, pattern, jetstream.IgnoreDeletes())
+	if err != nil {
+		return err
+	}
+	defer stopWatching(watcher)
+	for entry := range watcher.Updates() {
+		if entry == nil {
+			return nil
+		}
+		value, err := decode[T](entry.Value())
+		if err != nil {
+			return fmt.Errorf("%s %s: %w", bucket.Bucket(), entry.Key(), err)
+		}
+		visit(value, entry.Revision())
+	}
+	return errors.Join(fmt.Errorf("reading the %s store was cut short", bucket.Bucket()), ctx.Err())
+}
+
+// stopWatching also empties the watcher, whose goroutine would block on a full channel for good.
+func stopWatching(watcher jetstream.KeyWatcher) {
+	_ = watcher.Stop()
+	go func() {
+		for range watcher.Updates() { //nolint:revive // draining is the point
+		}
+	}()
+}

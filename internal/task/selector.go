@@ -1,0 +1,38 @@
+package task
+
+import (
+	"fmt"
+	"strings"
+)
+
+// ParseSelector reads key=value pairs, as typed after --on, into the form of Spec.On.
+func ParseSelector(pairs []string) (map[string]string, error) {
+	on := map[string]string{}
+	for _, pair := range pairs {
+		key, value, _ := strings.Cut(pair, "=")
+		key, value = strings.ToLower(strings.TrimSpace(key)), strings.TrimSpace(value)
+		if key == "" || value == "" {
+			return nil, fmt.Errorf("selector %.60q lacks a key or a value; write it like model=Pixel*", pair)
+		}
+		if earlier, twice := on[key]; twice && earlier != value {
+			return nil, fmt.Errorf("selector key %q is given twice; to take either, write %s=%s,%s", key, key, earlier, value)
+		}
+		on[key] = value
+	}
+	return on, nil
+}
+
+// Narrow adds conditions to On. It refuses a key that On already has with
+// another value, because only one of the two could be kept.
+func (s *Spec) Narrow(on map[string]string) error {
+	for key, value := range on {
+		if earlier, twice := s.On[key]; twice && !strings.EqualFold(earlier, value) {
+			return fmt.Errorf("%s is selected twice, as %q and %q; keep one", key, earlier, value)
+		}
+		if s.On == nil {
+			s.On = map[string]string{}
+		}
+		s.On[key] = value
+	}
+	return nil
+}

@@ -1,0 +1,181 @@
+package taskfile
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/phonefleet/phonefleet/internal/task"
+)
+
+// jsonEscapes matches the two escapes of JSON that YAML lacks, and `\\` so as not to match within it.
+var jsonEscapes = regexp.MustCompile(`\\\\|\\/|(?i)\\ud[89ab]..\\ud[c-f]..`)
+
+// parseDocument reads YAML or JSON into nodes, which keep each value as it was typed, with its line.
+func parseDocument(data []byte) (*yaml.Node, error) {
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return nil, err
+	}
+	if json.Valid(data) {
+		data = jsonEscapes.ReplaceAllFunc(bytes.ReplaceAll(data, []byte("\t"), []byte(" ")), func(escape []byte) []byte {
+			var text string
+			if json.Unmarshal([]byte(`"`+string(escape)+`"`), &text) != nil || text == `\` {
+				return escape
+			}
+			return []byte(text)
+		})
+	}
+	var root *yaml.Node
+	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
+		var document yaml.Node
+		err := decoder.Decode(&document)
+		switch {
+		case errors.Is(err, io.EOF) && root == nil:
+			return nil, errors.New("the file is empty; give it at least `goal: ...`")
+		case errors.Is(err, io.EOF):
+			return root, nil
+		case err != nil:
+			return nil, fmt.Errorf("%s; write YAML or JSON, save it as UTF-8, indent with spaces, and quote text that holds \": \"", strings.TrimPrefix(err.Error(), "yaml: "))
+		case isNull(document.Content[0]):
+		case root != nil:
+			return nil, errorAt(&document, "a second document begins; keep one task in a file")
+		default:
+			root = document.Content[0]
+		}
+	}
+}
+
+func errorAt(node *yaml.Node, format string, args ...any) error {
+	return fmt.Errorf("line %d: %s", node.Line, fmt.Sprintf(format, args...))
+}
+
+func resolve(node *yaml.Node) *yaml.Node {
+	if node.Kind == yaml.AliasNode {
+		return node.Alias
+	}
+	return node
+}
+
+func isNull(node *yaml.Node) bool { return node.Tag == "!!null" }
+
+var withoutSeparators = strings.NewReplacer("_", "", "-", "", " ", "")
+
+// plain drops the letter case and separators in which people's spellings of a name differ.
+func plain(name string) string { return withoutSeparators.Replace(strings.ToLower(name)) }
+
+// eachPair visits a mapping, and refuses a key that comes twice.
+func eachPair(node *yaml.Node, visit func(key, value *yaml.Node) error) error {
+	if node.Kind != yaml.MappingNode {
+		return errorAt(node, "expected `key: value` pairs")
+	}
+	if len(node.Content) > 2*task.MaxListLength {
+		return errorAt(node, "more than %d keys; remove some", task.MaxListLength)
+	}
+	seen := map[string]bool{}
+	for pair := range slices.Chunk(node.Content, 2) {
+		key := resolve(pair[0])
+		if seen[plain(key.Value)] {
+			return errorAt(key, "%.60q is given twice; keep one", key.Value)
+		}
+		seen[plain(key.Value)] = true
+		if err := visit(key, resolve(pair[1])); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// fields read a mapping's values, by name.
+type fields map[string]func(*yaml.Node) error
+
+func (f fields) read(node *yaml.Node) error {
+	names := slices.Sorted(maps.Keys(f))
+	return eachPair(node, func(key, value *yaml.Node) error {
+		distance := func(name string) int {
+			return levenshtein.ComputeDistance(plain(fmt.Sprintf("%.60s", key.Value)), plain(name))
+		}
+		switch nearest := slices.MinFunc(names, func(a, b string) int { return distance(a) - distance(b) }); {
+		case distance(nearest) == 0:
+			return f[nearest](value)
+		case distance(nearest) <= 2:
+			return errorAt(key, "unknown field %.60q; did you mean %q?", key.Value, nearest)
+		default:
+			return errorAt(key, "unknown field %.60q; use one of %s", key.Value, strings.Join(names, ", "))
+		}
+	})
+}
+
+// eachItem visits a list, or a value that stands for a list of one. It skips empty items.
+func eachItem(node *yaml.Node, visit func(*yaml.Node) error) error {
+	items := node.Content
+	if node.Kind != yaml.SequenceNode {
+		items = []*yaml.Node{node}
+	}
+	if len(items) > task.MaxListLength {
+		return errorAt(node, "more than %d entries; remove some", task.MaxListLength)
+	}
+	for _, item := range items {
+		if item = resolve(item); !isNull(item) {
+			if err := visit(item); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func text(into *string) func(*yaml.Node) error {
+	return func(node *yaml.Node) error {
+		switch {
+		case node.Kind != yaml.ScalarNode:
+			return errorAt(node, "expected text; if it is text, put it in quotes")
+		case !strings.HasPrefix(node.Tag, "!!"):
+			return errorAt(node, "YAML reads %s as a tag; put the value in quotes", node.Tag)
+		case !isNull(node):
+			*into = node.Value
+		}
+		return nil
+	}
+}
+
+// parsed reads a scalar through parse. An empty value leaves the field as it is.
+func parsed[T any](into *T, wanted string, parse func(string) (T, error)) func(*yaml.Node) error {
+	return func(node *yaml.Node) (err error) {
+		var value string
+		if err := text(&value)(node); err != nil || value == "" {
+			return err
+		}
+		if *into, err = parse(strings.ToLower(strings.TrimSpace(value))); err != nil {
+			return errorAt(node, "%.60q is not %s", value, wanted)
+		}
+		return nil
+	}
+}
+
+// words reads a list of words, which may also be written as one text with commas.
+func words[T ~string](into *[]T) func(*yaml.Node) error {
+	return func(node *yaml.Node) error {
+		return eachItem(node, func(item *yaml.Node) error {
+			var value string
+			err := text(&value)(item)
+			for word := range strings.SplitSeq(value, ",") {
+				if word = strings.TrimSpace(word); word != "" {
+					*into = append(*into, T(word))
+				}
+			}
+			return err
+		})
+	}
+}

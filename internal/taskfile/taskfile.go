@@ -1,0 +1,177 @@
+// Package taskfile reads a task from a YAML or JSON file, as people really write and save one.
+package taskfile
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/phonefleet/phonefleet/internal/task"
+)
+
+const maxFileBytes = 1 << 20
+
+// IsPath reports whether an argument names a file, and not a goal.
+func IsPath(argument string) bool {
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(argument)))
+}
+
+// Load reads and validates a task file. Its errors name the file and, where there is one, the line.
+func Load(path string) (task.Spec, error) {
+	data, err := read(path)
+	if err != nil {
+		return task.Spec{}, err
+	}
+	spec, err := parse(data)
+	if err != nil {
+		return task.Spec{}, fmt.Errorf("%s: %w", path, err)
+	}
+	return spec, nil
+}
+
+func read(path string) (data []byte, err error) {
+	file, err := os.Open(path)
+	if err == nil {
+		data, err = io.ReadAll(io.LimitReader(file, maxFileBytes+1))
+		err = errors.Join(err, file.Close())
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w; check the path (an argument that ends in .yaml, .yml or .json is always a file)", err)
+	}
+	if len(data) > maxFileBytes {
+		return nil, fmt.Errorf("%s is larger than 1 MiB; check that it is a task file", path)
+	}
+	return data, nil
+}
+
+// notYet are the keys of files that this version cannot run.
+var notYet = []string{"startnodeid", "cases", "subtasks", "flow", "instrumentation", "inputs"}
+
+func parse(data []byte) (spec task.Spec, err error) {
+	root, err := parseDocument(data)
+	if err != nil {
+		return spec, err
+	}
+	if err := eachPair(root, func(key, _ *yaml.Node) error {
+		if slices.Contains(notYet, plain(key.Value)) {
+			return errorAt(key, "this version runs single goals and does not support %q; write the task as a `goal`", key.Value)
+		}
+		return nil
+	}); err != nil {
+		return spec, err
+	}
+	var platform string
+	err = fields{
+		"name":          text(&spec.Name),
+		"goal":          text(&spec.Goal),
+		"app":           perPlatform(&spec.App),
+		"on":            selector(&spec.On),
+		"device":        text(&spec.Device),
+		"platform":      text(&platform),
+		"priority":      number(&spec.Priority),
+		"expect":        checks(&spec.Expect),
+		"within":        duration(&spec.Within),
+		"allow":         words(&spec.Allow),
+		"tags":          words(&spec.Tags),
+		"provider":      text(&spec.Provider),
+		"strict":        parsed(&spec.Strict, "true or false", parseBool),
+		"max_steps":     number(&spec.MaxSteps),
+		"timeout":       duration(&spec.Timeout),
+		"queue_timeout": duration(&spec.QueueTimeout),
+	}.read(root)
+	if err == nil && platform != "" {
+		err = spec.Narrow(map[string]string{"platform": platform})
+	}
+	if err != nil {
+		return spec, err
+	}
+	spec.Goal = strings.TrimSpace(spec.Goal)
+	for i, risk := range spec.Allow {
+		spec.Allow[i] = task.Risk(strings.ToLower(string(risk)))
+	}
+	return spec, spec.Validate()
+}
+
+func number(into *int) func(*yaml.Node) error { return parsed(into, "a whole number", strconv.Atoi) }
+
+func duration(into *task.Duration) func(*yaml.Node) error {
+	return parsed(into, "a duration; write it with a unit, like 90s or 5m", func(value string) (d task.Duration, err error) {
+		err = d.UnmarshalText([]byte(value))
+		return d, err
+	})
+}
+
+func parseBool(value string) (bool, error) {
+	if yes, known := map[string]bool{"yes": true, "on": true, "no": false, "off": false}[value]; known {
+		return yes, nil
+	}
+	return strconv.ParseBool(value)
+}
+
+// byPlatform reads a mapping whose keys are platforms.
+func byPlatform(node *yaml.Node, read func(platform string, value *yaml.Node) error) error {
+	platforms := fields{}
+	for _, platform := range task.Platforms {
+		platforms[platform] = func(value *yaml.Node) error { return read(platform, value) }
+	}
+	return platforms.read(node)
+}
+
+// perPlatform reads one text for all platforms, or one for each.
+func perPlatform(into *map[string]string) func(*yaml.Node) error {
+	return func(node *yaml.Node) error {
+		set := func(platform string, node *yaml.Node) error {
+			var value string
+			if err := text(&value)(node); err != nil || value == "" {
+				return err
+			}
+			if *into == nil {
+				*into = map[string]string{}
+			}
+			(*into)[platform] = strings.TrimSpace(value)
+			return nil
+		}
+		if node.Kind == yaml.MappingNode {
+			return byPlatform(node, set)
+		}
+		for _, platform := range task.Platforms {
+			if err := set(platform, node); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+// selector reads a mapping, or key=value texts as typed after --on.
+func selector(into *map[string]string) func(*yaml.Node) error {
+	return func(node *yaml.Node) error {
+		var pairs []string
+		err := eachItem(node, func(item *yaml.Node) error {
+			if item.Kind != yaml.MappingNode {
+				pairs = append(pairs, "")
+				return text(&pairs[len(pairs)-1])(item)
+			}
+			return eachPair(item, func(key, value *yaml.Node) error {
+				var terms []string
+				err := words(&terms)(value)
+				pairs = append(pairs, key.Value+"="+strings.Join(terms, ","))
+				return err
+			})
+		})
+		if err != nil {
+			return err
+		}
+		if *into, err = task.ParseSelector(pairs); err != nil {
+			return errorAt(node, "%v", err)
+		}
+		return nil
+	}
+}

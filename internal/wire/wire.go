@@ -1,0 +1,75 @@
+// Package wire holds what the HTTP API and its clients both know. Its JSON is
+// a promise to users: add to it, and never rename.
+package wire
+
+import (
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/phonefleet/phonefleet/devicepool"
+	"github.com/phonefleet/phonefleet/internal/task"
+)
+
+// Backends tell a host how to reach Temporal and NATS.
+type Backends struct {
+	Temporal string `json:"temporal"`
+	NATS     string `json:"nats"`
+	Token    string `json:"token"`
+}
+
+// A Plan is what a submission would do.
+type Plan struct {
+	Spec    task.Spec          `json:"spec" doc:"With the server's defaults filled in."`
+	Devices []devicepool.Phone `json:"devices" doc:"The phones that could take it."`
+}
+
+// A Filter picks tasks. A zero field picks all.
+type Filter struct {
+	Status []task.Status
+	Device string
+	Since  time.Time
+	Limit  int
+}
+
+// Limits on a list of tasks.
+const (
+	DefaultListLimit = 50
+	MaxListLimit     = 1000
+)
+
+// An Update is one message of a task's stream: an event, or the task when its
+// status or reason has changed. The last one holds the task in a final state.
+type Update struct {
+	Event *task.Event `json:"event,omitempty"`
+	Task  *task.Task  `json:"task,omitempty"`
+}
+
+// A Refusal is a request that the server will not serve. Detail names the
+// cause and the remedy. As JSON it is an RFC 9457 problem.
+type Refusal struct {
+	Status int    `json:"status"`
+	Detail string `json:"detail"`
+}
+
+func (r *Refusal) Error() string { return r.Detail }
+
+// Invalid refuses bad input.
+func Invalid(format string, args ...any) error {
+	return &Refusal{Status: http.StatusUnprocessableEntity, Detail: fmt.Sprintf(format, args...)}
+}
+
+// NotFound refuses a name that the server does not know.
+func NotFound(format string, args ...any) error {
+	return &Refusal{Status: http.StatusNotFound, Detail: fmt.Sprintf(format, args...)}
+}
+
+// Conflict refuses what the present state does not allow.
+func Conflict(format string, args ...any) error {
+	return &Refusal{Status: http.StatusConflict, Detail: fmt.Sprintf(format, args...)}
+}
+
+// Unavailable refuses for a fault of the fleet.
+func Unavailable(format string, args ...any) error {
+	return &Refusal{Status: http.StatusServiceUnavailable, Detail: fmt.Sprintf(format, args...)}
+}
