@@ -61,7 +61,7 @@ func startSpan(ctx context.Context, name string, call task.Call, try int32) (con
 	if call.Step > 0 {
 		parent = telemetry.StepSpan(call.Trace, call.Attempt, call.Step)
 	}
-	return telemetry.Tracer().Start(telemetry.Under(ctx, parent), name, trace.WithAttributes( //nolint:spancheck // the caller ends it
+	return telemetry.Tracer().Start(telemetry.Under(ctx, parent), name, trace.WithAttributes(
 		attribute.String("phonefleet.task", call.Task),
 		attribute.String("phonefleet.phone", call.Lease.Phone),
 		attribute.Int("phonefleet.try", int(try)),

@@ -11,6 +11,8 @@ type Action struct {
 	Key      Key           `json:"key,omitempty"`
 	Text     string        `json:"text,omitempty"`
 	App      App           `json:"app,omitzero"`
+	// Files are paths on the host.
+	Files []string `json:"files,omitempty"`
 }
 
 // ActionKind names what an Action does.
@@ -26,6 +28,17 @@ const (
 	ClearText ActionKind = "clear"      // empties the focused field, which now shows Text
 	Launch    ActionKind = "launch"     // App; the phone is asked for an Entry that is missing
 	Wake      ActionKind = "wake"       // lights and unlocks the screen; sends no input if it is awake
+
+	OpenLink  ActionKind = "open_link"  // the URL in Text, with App if it has an ID
+	StopApp   ActionKind = "stop"       // App
+	ClearData ActionKind = "clear_data" // App
+	Install   ActionKind = "install"    // Files: the parts of one app
+	Uninstall ActionKind = "uninstall"  // App
+	Grant     ActionKind = "grant"      // App gets the permission named in Text
+	Revoke    ActionKind = "revoke"     // App loses the permission named in Text
+	PushFile  ActionKind = "push"       // the one of Files, to the phone's path in Text
+	Remove    ActionKind = "remove"     // the file at the phone's path in Text, if there is one
+	Reboot    ActionKind = "reboot"     // returns once the phone has taken the order
 )
 
 // Key is a hardware or navigation key.
@@ -36,6 +49,13 @@ const (
 	KeyBack  Key = "back"
 	KeyHome  Key = "home"
 	KeyEnter Key = "enter"
+
+	KeyRecents    Key = "recents"
+	KeyPower      Key = "power"
+	KeyVolumeUp   Key = "volume_up"
+	KeyVolumeDown Key = "volume_down"
+	KeyBackspace  Key = "backspace"
+	KeyTab        Key = "tab"
 )
 
 // A Point is a position in screen pixels.

@@ -31,6 +31,11 @@ var (
 	// ErrUnsupported means that this phone cannot do what was asked, so trying
 	// again will not help.
 	ErrUnsupported = errors.New("not supported")
+	// ErrAsleep means that the screen is dark or locked, so Wake must come first.
+	ErrAsleep = errors.New("screen asleep")
+	// ErrOutOfService means that the phone is at fault, not the app or the
+	// action, and that a person must see to it.
+	ErrOutOfService = errors.New("phone out of service")
 )
 
 // A Device is one phone. It is safe for concurrent use. Every call has a
@@ -67,15 +72,4 @@ type App struct {
 	ID    string `json:"id"`              // package or bundle name
 	Entry string `json:"entry,omitempty"` // activity or ability
 	Label string `json:"label,omitempty"` // empty where the phone does not tell
-}
-
-// A VitalsReader is a Device that reports its condition.
-type VitalsReader interface {
-	Vitals(ctx context.Context) (Vitals, error)
-}
-
-// Vitals are a phone's changing readings. One that the phone lacks is nil.
-type Vitals struct {
-	Battery     *int     // percent
-	Temperature *float64 // °C
 }

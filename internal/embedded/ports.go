@@ -13,7 +13,7 @@ func freePorts(count int) ([]int, error) {
 	const lowest, span, tries = 12_000, 20_000, 1000
 	var ports []int
 	for range tries {
-		port := lowest + rand.IntN(span) //nolint:gosec // not a secret
+		port := lowest + rand.IntN(span)
 		listener, err := net.Listen("tcp", address(port))
 		if err != nil {
 			continue
