@@ -20,6 +20,21 @@ type Options struct {
 	Server string
 	// CommandTimeout limits each command sent to a phone. The default is 15 seconds.
 	CommandTimeout time.Duration
+	// ADBPath is the adb program that starts the server whenever none answers,
+	// if Server is on loopback. If it is empty, no server is ever started.
+	ADBPath string
+	// Dial holds the addresses of phones on the network, as HOST or HOST:PORT.
+	// They are kept connected.
+	Dial []string
+	// UIAutomator2 holds the paths of the two APKs of Appium's UiAutomator2 server.
+	UIAutomator2 []string
+	// Portal is the path of the Portal app's APK.
+	Portal string
+	// Backends pins phones to "stock", "uiautomator2" or "portal". A key is a
+	// serial or hardware id in any case, or "*" for all other phones. The
+	// default, "auto", takes the first of UIAutomator2 and Portal that is set,
+	// and falls back to stock commands while it fails. A pin never falls back.
+	Backends map[string]string
 }
 
 // New returns a driver for the phones of one adb server. It contacts nothing
