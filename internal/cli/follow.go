@@ -23,7 +23,7 @@ func newWatch(out Printer, fleet *client.Client, id string, onEvent func(task.Ev
 		OnUpdate: func(update wire.Update) {
 			if update.Event != nil {
 				onEvent(*update.Event)
-			} else if update.Task != nil && update.Task.Reason != "" && time.Since(update.Task.CreatedAt) > time.Second/2 {
+			} else if update.Task != nil && update.Task.Reason != "" {
 				out.Note("Waiting: %s", update.Task.Reason)
 			}
 		},

@@ -125,6 +125,9 @@ func (s *Service) Watch(ctx context.Context, id string, after int, send func(wir
 			if now.Status.Final() && loggedEnd < now.Attempt {
 				return false // its events come first
 			}
+			if now.Status == task.Queued && time.Since(now.CreatedAt) < time.Second/2 {
+				return false // most tasks have a phone before their wait is worth a word
+			}
 			if now.Status != sent.Status || now.Reason != sent.Reason {
 				sent = now
 				send(wire.Update{Task: &now})
