@@ -36,6 +36,8 @@ type File struct {
 	data     []byte
 	dir      bool
 	modified time.Time
+	// content, if set, makes the data each time the file is looked at.
+	content func() []byte
 }
 
 // Name implements fs.FileInfo.
@@ -74,11 +76,25 @@ type Files struct {
 func NewFiles(writable ...string) *Files {
 	f := &Files{writable: writable, entries: map[string]File{"/": {name: "/", dir: true}}}
 	for _, dir := range writable {
-		for ; dir != "/"; dir = path.Dir(dir) {
-			f.entries[dir] = File{name: path.Base(dir), dir: true, modified: time.Now()}
-		}
+		f.addDirsLocked(dir)
 	}
 	return f
+}
+
+func (f *Files) addDirsLocked(dir string) {
+	for ; dir != "/"; dir = path.Dir(dir) {
+		f.entries[dir] = File{name: path.Base(dir), dir: true, modified: time.Now()}
+	}
+}
+
+// Provide adds a file of the system's, such as one in /proc, whose content is
+// made each time it is read. It must lie outside the writable directories.
+func (f *Files) Provide(name string, content func() []byte) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	name = absolute(name)
+	f.addDirsLocked(path.Dir(name))
+	f.entries[name] = File{name: path.Base(name), modified: time.Now(), content: content}
 }
 
 func absolute(name string) string { return path.Join("/", name) }
@@ -86,10 +102,13 @@ func absolute(name string) string { return path.Join("/", name) }
 // Stat describes a file or directory.
 func (f *Files) Stat(name string) (File, error) {
 	f.mu.Lock()
-	defer f.mu.Unlock()
 	file, ok := f.entries[absolute(name)]
+	f.mu.Unlock()
 	if !ok || name == "" {
 		return File{}, ErrNotFound
+	}
+	if file.content != nil {
+		file.data = file.content()
 	}
 	return file, nil
 }

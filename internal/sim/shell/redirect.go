@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"mvdan.cc/sh/v3/expand"
@@ -17,9 +18,14 @@ import (
 var errNoTerminal = errors.New("No such device or address")
 
 // boundedBuffer is a pipe that holds at most MaxFileSize bytes.
-type boundedBuffer struct{ data []byte }
+type boundedBuffer struct {
+	mu   sync.Mutex
+	data []byte
+}
 
 func (b *boundedBuffer) Write(p []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
 	if len(b.data)+len(p) > MaxFileSize {
 		return 0, ErrNoSpace
 	}
@@ -28,6 +34,8 @@ func (b *boundedBuffer) Write(p []byte) (int, error) {
 }
 
 func (b *boundedBuffer) Read(p []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
 	if len(b.data) == 0 {
 		return 0, io.EOF
 	}
@@ -41,10 +49,13 @@ func (b *boundedBuffer) Read(p []byte) (int, error) {
 type fileWriter struct {
 	files  *Files
 	name   string
+	mu     sync.Mutex
 	buffer boundedBuffer
 }
 
 func (w *fileWriter) Write(p []byte) (int, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	if _, err := w.buffer.Write(p); err != nil {
 		return 0, err
 	}

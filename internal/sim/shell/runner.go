@@ -1,13 +1,19 @@
 package shell
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
+	"regexp"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
+	"mvdan.cc/sh/v3/expand"
+	"mvdan.cc/sh/v3/pattern"
 	"mvdan.cc/sh/v3/syntax"
 )
 
@@ -23,7 +29,12 @@ type runner struct {
 	vars  variables
 	last  Status
 	depth int
-	steps *int
+	steps *atomic.Int64
+	// pid is $$, and self the process that exec would replace: a job has its own.
+	pid, self int
+	jobs      []*job
+	// only is the process's sole command, which takes the process over as exec does.
+	only syntax.Command
 }
 
 // settle notes a command's status, and returns err only if it stops the shell.
@@ -40,21 +51,44 @@ func fatal(s Streams, format string, args ...any) error {
 	return exit{1}
 }
 
-func (r *runner) subshell(run func(*runner) error) error {
+func (r *runner) fork() *runner {
 	sub := *r
-	sub.vars = maps.Clone(r.vars)
+	sub.vars, sub.jobs = maps.Clone(r.vars), nil
 	sub.depth++
-	err := run(&sub)
+	return &sub
+}
+
+// subshell outlasts its jobs, as a connection outlasts whatever holds its output open.
+func (r *runner) subshell(run func(*runner) error) error {
+	sub := r.fork()
+	err := run(sub)
+	if cut := sub.awaitJobs(); cut != nil {
+		return cut
+	}
 	if exited := (exit{}); errors.As(err, &exited) {
 		return exited.status.orNil()
 	}
 	return err
 }
 
+// newShell runs text in a shell process of its own.
+func (r *runner) newShell(ctx context.Context, text string, s Streams) error {
+	pid, run := r.shell.table.start(ctx, []string{"sh", "-c", text})
+	return run(func(ctx context.Context) error {
+		return r.subshell(func(sub *runner) error {
+			sub.pid, sub.self = pid, pid
+			return sub.script(ctx, text, s)
+		})
+	})
+}
+
 func (r *runner) script(ctx context.Context, text string, s Streams) error {
 	file, err := syntax.NewParser(syntax.Variant(syntax.LangMirBSDKorn)).Parse(strings.NewReader(text), "")
 	if err != nil {
 		return fatal(s, "syntax error: %v", err)
+	}
+	if len(file.Stmts) == 1 {
+		r.only = file.Stmts[0].Cmd
 	}
 	return r.list(ctx, file.Stmts, s)
 }
@@ -71,13 +105,16 @@ func (r *runner) list(ctx context.Context, stmts []*syntax.Stmt, s Streams) erro
 	return r.last.orNil()
 }
 
-// statement runs a background command in the foreground, to its end.
 func (r *runner) statement(ctx context.Context, stmt *syntax.Stmt, s Streams) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	if *r.steps++; *r.steps > maxSteps || r.depth > maxDepth {
+	if r.steps.Add(1) > maxSteps || r.depth > maxDepth || len(r.jobs) > maxJobs {
 		return fatal(s, "too many commands for a simulated phone")
+	}
+	if stmt.Background {
+		r.startJob(ctx, *stmt, s)
+		return nil
 	}
 	err := r.redirected(ctx, stmt.Redirs, s, func(s Streams) error { return r.command(ctx, stmt.Cmd, s) })
 	if !stmt.Negated {
@@ -107,6 +144,8 @@ func (r *runner) command(ctx context.Context, cmd syntax.Command, s Streams) err
 		return r.whileClause(ctx, cmd, s)
 	case *syntax.ForClause:
 		return r.forClause(ctx, cmd, s)
+	case *syntax.CaseClause:
+		return r.caseClause(ctx, cmd, s)
 	case *syntax.DeclClause:
 		return r.assign(ctx, cmd.Args, s)
 	default:
@@ -178,6 +217,29 @@ func (r *runner) forClause(ctx context.Context, clause *syntax.ForClause, s Stre
 	return r.last.orNil()
 }
 
+func (r *runner) caseClause(ctx context.Context, clause *syntax.CaseClause, s Streams) error {
+	e := r.expansion(ctx, s)
+	subject, err := expand.Literal(&e.config, clause.Word)
+	if err != nil {
+		return e.failure(err, s)
+	}
+	for _, item := range clause.Items {
+		for _, word := range item.Patterns {
+			glob, err := expand.Pattern(&e.config, word)
+			if err != nil {
+				return e.failure(err, s)
+			}
+			// A malformed pattern matches nothing.
+			if expression, err := pattern.Regexp(glob, pattern.EntireString); err == nil {
+				if matched, _ := regexp.MatchString(expression, subject); matched {
+					return r.list(ctx, item.Stmts, s)
+				}
+			}
+		}
+	}
+	return nil
+}
+
 func (r *runner) call(ctx context.Context, call *syntax.CallExpr, s Streams) error {
 	args, err := r.fields(ctx, call.Args, s)
 	if err != nil {
@@ -190,10 +252,11 @@ func (r *runner) call(ctx context.Context, call *syntax.CallExpr, s Streams) err
 	if err := r.subshell(func(sub *runner) error { return sub.settle(sub.assign(ctx, call.Assigns, s)) }); err != nil {
 		return err
 	}
-	return r.execute(ctx, args, s)
+	return r.execute(ctx, args, s, r.only == call)
 }
 
-func (r *runner) execute(ctx context.Context, args []string, s Streams) error {
+// execute runs a builtin or a program. With replace, the program takes over the shell's process.
+func (r *runner) execute(ctx context.Context, args []string, s Streams, replace bool) error {
 	p := &Process{Streams: s, Args: args[1:], Files: r.shell.files}
 	command := strings.TrimPrefix(args[0], "/system/bin/")
 	switch {
@@ -203,16 +266,54 @@ func (r *runner) execute(ctx context.Context, args []string, s Streams) error {
 		}
 		return exit{r.last}
 	case command == "exec" && len(p.Args) > 0:
-		if err := r.settle(r.execute(ctx, p.Args, s)); err != nil {
+		if err := r.settle(r.execute(ctx, p.Args, s, true)); err != nil {
 			return err
 		}
 		return exit{r.last}
 	case command == "sh" && p.Arg(0) == "-c":
-		return r.subshell(func(sub *runner) error { return sub.script(ctx, p.Arg(1), s) })
+		return r.newShell(ctx, p.Arg(1), s)
+	case command == "wait":
+		return r.wait(ctx, p.Args)
+	case command == "read":
+		return r.read(ctx, p)
 	}
 	program, ok := r.shell.programs[command]
 	if !ok {
-		return p.Fail(127, "%s: %s: inaccessible or not found", name, args[0])
+		return p.NotFound(args[0])
 	}
-	return program(ctx, p)
+	commandLine := append([]string{command}, p.Args...)
+	if replace {
+		p.PID = r.self
+		r.shell.table.rename(r.self, commandLine)
+		return program(ctx, p)
+	}
+	pid, run := r.shell.table.start(ctx, commandLine)
+	p.PID = pid
+	return run(func(ctx context.Context) error { return program(ctx, p) })
+}
+
+// read takes one byte at a time, so that the rest is left for the next command.
+func (r *runner) read(ctx context.Context, p *Process) error {
+	var line []byte
+	var result error
+	for next := make([]byte, 1); len(line) < maxValueSize; line = append(line, next[0]) {
+		if _, err := io.ReadFull(p.Stdin, next); err != nil {
+			result = cmp.Or[error](ctx.Err(), Status(1))
+		}
+		if result != nil || next[0] == '\n' {
+			break
+		}
+	}
+	_, names := splitFlags(p.Args)
+	if len(names) == 0 {
+		names = []string{"REPLY"}
+	}
+	fields := expand.ReadFields(&expand.Config{Env: environ{r}}, string(line), len(names), true)
+	for i, variable := range names {
+		r.vars[variable] = ""
+		if i < len(fields) {
+			r.vars[variable] = fields[i]
+		}
+	}
+	return result
 }

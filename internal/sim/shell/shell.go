@@ -12,6 +12,7 @@ import (
 	"io"
 	"maps"
 	"strconv"
+	"sync/atomic"
 )
 
 const (
@@ -45,6 +46,7 @@ type Process struct {
 	// Args excludes the program's name.
 	Args  []string
 	Files *Files
+	PID   int
 }
 
 // Arg returns an argument, or "" if there are too few.
@@ -65,6 +67,11 @@ func (p *Process) Fail(status Status, format string, args ...any) error {
 	return status.orNil()
 }
 
+// NotFound fails as the shell does for a program that is not there.
+func (p *Process) NotFound(program string) error {
+	return p.Fail(127, "%s: %s: inaccessible or not found", name, program)
+}
+
 func (s Status) orNil() error {
 	if s == 0 {
 		return nil
@@ -76,19 +83,22 @@ func (s Status) orNil() error {
 type Shell struct {
 	files    *Files
 	programs map[string]Program
+	table    processTable
 }
 
 // New returns a shell with the common utilities and a platform's own programs.
 func New(files *Files, programs map[string]Program) *Shell {
 	s := &Shell{files: files, programs: utilities()}
+	s.programs["kill"] = s.kill
 	maps.Copy(s.programs, programs)
 	return s
 }
 
-// Run runs a command line. An error means that it was cut off and has no status.
+// Run runs a command line and its background jobs to their end. An error means
+// that it was cut off and has no status.
 func (s *Shell) Run(ctx context.Context, line string, streams Streams) (Status, error) {
-	r := &runner{shell: s, vars: variables{"PATH": "/system/bin", "HOME": "/", "TMPDIR": "/data/local/tmp"}, steps: new(int)}
-	err := r.subshell(func(sub *runner) error { return sub.script(ctx, line, streams) })
+	r := &runner{shell: s, vars: variables{"PATH": "/system/bin", "HOME": "/", "TMPDIR": "/data/local/tmp"}, steps: new(atomic.Int64)}
+	err := r.newShell(ctx, line, streams.serialized())
 	var status Status
 	if errors.As(err, &status) {
 		return status, nil

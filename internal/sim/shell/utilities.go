@@ -2,6 +2,8 @@ package shell
 
 import (
 	"context"
+	"crypto/md5"
+	"crypto/sha256"
 	"errors"
 	"io"
 	"path"
@@ -19,6 +21,8 @@ func utilities() map[string]Program {
 		"echo": echo, "printf": printf, "sleep": sleep, "test": test, "[": bracketTest,
 		"cat": cat, "rm": remove, "mkdir": makeDirectory, "ls": list,
 		"grep": grep, "head": lineRange("head"), "tail": lineRange("tail"),
+		"cp": copyFile, "mv": moveFile, "touch": touch, "chmod": changeMode, "stat": stat, "wc": wordCount, "base64": base64Filter,
+		"md5sum": checksum("md5sum", md5.New), "sha256sum": checksum("sha256sum", sha256.New),
 	}
 }
 
@@ -74,6 +78,14 @@ func sleep(ctx context.Context, p *Process) error {
 	duration, err := time.ParseDuration(strings.TrimSuffix(p.Arg(0), "s") + "s")
 	if err != nil {
 		return p.Fail(1, "sleep: Not a number '%s'", p.Arg(0))
+	}
+	return Sleep(ctx, duration)
+}
+
+// Sleep waits for a while, or until ctx ends.
+func Sleep(ctx context.Context, duration time.Duration) error {
+	if duration <= 0 {
+		return nil
 	}
 	select {
 	case <-time.After(duration):

@@ -32,7 +32,7 @@ func (e environ) Get(key string) expand.Variable {
 	case "?":
 		value, set = strconv.Itoa(int(e.last)), true
 	case "$":
-		value, set = "4242", true
+		value, set = strconv.Itoa(e.pid), true
 	}
 	if !set {
 		return expand.Variable{}
