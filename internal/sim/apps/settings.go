@@ -19,7 +19,9 @@ func Settings(spec handset.Spec) *handset.App {
 	search := page{title: searchTitle, style: handset.Search, hint: searchTitle, rows: func(s session) []handset.Row {
 		return searchResults(s, pages)
 	}}
-	return newApp(SettingsID, "Settings", settingsDefaults(spec), append(slices.Clip(pages), search)...)
+	app := newApp(SettingsID, "Settings", settingsDefaults(spec), append(slices.Clip(pages), search)...)
+	app.EditsSystem = true
+	return app
 }
 
 func settingsDefaults(spec handset.Spec) map[string]string {

@@ -1,15 +1,27 @@
 package handset
 
+import "net/url"
+
 // App is an installed application: pages that are built from the phone's
 // state each time they are shown.
 type App struct {
-	ID    string
-	Label string
+	ID string
+	// Label names the icon. An app without one cannot be launched.
+	Label   string
+	Version int
+	// Removable is false for the apps that are part of the system.
+	Removable bool
+	// Permissions are those that the app may be granted, in the platform's words.
+	Permissions []string
+	// Route names the page that a deep link opens, or "" for a link of another app.
+	Route func(link *url.URL) (page, arg string)
 	// Start is the key in Pages of the page that a launch opens.
 	Start string
 	Pages map[string]func(*Session) Page
 	// Defaults are the settings that the app owns, with their factory values.
 	Defaults map[string]string
+	// EditsSystem keeps the app's settings when its data is cleared.
+	EditsSystem bool
 }
 
 // Style says how a page is laid out.
@@ -24,6 +36,8 @@ const (
 	Search
 	// Grid is a home screen, with one icon per row.
 	Grid
+	// Form is a toolbar that shows its title as text, above rows of any kind.
+	Form
 )
 
 // Page is what an app shows, before layout.
@@ -46,78 +60,73 @@ const (
 	Radio
 )
 
-// Row is one line of a list. Without OnTap it only informs.
+// RowKind says what fills a row.
+type RowKind int
+
+// The kinds of row.
+const (
+	// Plain is a title, with perhaps a summary and a control.
+	Plain RowKind = iota
+	// Button shows its title itself, and has no parts.
+	Button
+	// TextField takes typing once a tap has focused it. Its title is its hint.
+	TextField
+	// Slider is a title above a bar that a tap or a drag sets, from 0 to Max.
+	Slider
+	// Spinner is a title beside a progress wheel that never stops turning.
+	Spinner
+	// Dropdown shows the present choice as its title, and a tap offers the others.
+	Dropdown
+)
+
+// Row is one line of a list. A Plain one without OnTap only informs.
 type Row struct {
-	Title   string
-	Summary string
-	Control Control
-	Checked bool
-	OnTap   func()
+	// ID is the same in every language and on every visit. Rows of one list may
+	// share it, and a TextField must have one of its own.
+	ID       string
+	Kind     RowKind
+	Title    string
+	Summary  string
+	Control  Control
+	Checked  bool
+	Disabled bool
+	OnTap    func()
+
+	// Text is what a TextField starts out holding.
+	Text                string
+	Password, Multiline bool
+	// OnSubmit answers Enter in a field of one line. Without it the focus moves on.
+	OnSubmit func()
+
+	Value, Max int
+	OnSlide    func(value int)
 }
+
+// DialogKind says whose dialog it is. A face gives the system's their own
+// package and ids.
+type DialogKind int
+
+// The kinds of dialog. A tap outside closes only an AppDialog.
+const (
+	AppDialog DialogKind = iota
+	// PermissionDialog confirms with Allow and cancels with Don't allow.
+	PermissionDialog
+	// CrashDialog confirms with Close app and cancels with App info.
+	CrashDialog
+	// ANRDialog confirms with Close app and cancels with Wait.
+	ANRDialog
+)
 
 // Dialog covers a page until it is confirmed or dismissed.
 type Dialog struct {
+	Kind    DialogKind
 	Title   string
 	Message string
 	// Editable adds a focused text field that starts out holding Text.
-	Editable  bool
-	Text      string
-	Confirm   string
-	OnConfirm func(text string)
+	Editable bool
+	Text     string
+	// Cancel and Confirm label the buttons. An empty Cancel means "Cancel".
+	Cancel, Confirm string
+	OnCancel        func()
+	OnConfirm       func(text string)
 }
-
-// visit is one entry of an app's back stack.
-type visit struct {
-	page   string
-	scroll int
-	field  textField
-	dialog *Dialog
-}
-
-// Session is an app's access to the phone. It is valid only while a page is
-// being built or one of that page's callbacks runs.
-type Session struct {
-	h     *Handset
-	app   *App
-	visit *visit
-}
-
-// Spec describes the phone that the app runs on.
-func (s *Session) Spec() Spec { return s.h.spec }
-
-// Apps lists the apps that a person can launch.
-func (s *Session) Apps() []*App { return s.h.Apps() }
-
-// Get reads a setting.
-func (s *Session) Get(key string) string { return s.h.settings[key] }
-
-// Set changes a setting.
-func (s *Session) Set(key, value string) { s.h.settings[key] = value }
-
-// Text is the content of the page's text field.
-func (s *Session) Text() string { return string(s.visit.field.text) }
-
-// Open shows another page of the same app.
-func (s *Session) Open(page string) { s.h.pushLocked(s.app, page) }
-
-// OpenAt shows another page, scrolled so that the given row is visible.
-func (s *Session) OpenAt(page string, row int) {
-	s.Open(page)
-	s.h.revealLocked(row)
-}
-
-// Show puts a dialog over the page.
-func (s *Session) Show(d Dialog) {
-	s.visit.dialog = &d
-	s.visit.field = textField{}
-	s.visit.field.insert(d.Text)
-}
-
-// Launch brings an app to the front.
-func (s *Session) Launch(app *App) { s.h.launchLocked(app) }
-
-// Stop ends an app.
-func (s *Session) Stop(app *App) { s.h.stopLocked(app.ID) }
-
-// Erase returns every setting to its factory value and ends every app.
-func (s *Session) Erase() { s.h.eraseLocked() }

@@ -4,11 +4,13 @@ import "slices"
 
 const maxFieldRunes = 10_000
 
-// textField is a single-line editor.
+// textField is an editor.
 type textField struct {
 	text        []rune
 	cursor      int
 	allSelected bool
+	// unheard counts the runes at the end that the app has not been told of.
+	unheard int
 }
 
 func (f *textField) insert(text string) {
@@ -19,6 +21,12 @@ func (f *textField) insert(text string) {
 	runes = runes[:min(len(runes), maxFieldRunes-len(f.text))]
 	f.text = slices.Insert(f.text, f.cursor, runes...)
 	f.cursor += len(runes)
+	f.unheard = 0
+}
+
+func (f *textField) replace(text string) {
+	*f = textField{}
+	f.insert(text)
 }
 
 func (f *textField) press(key Key) {
@@ -49,7 +57,7 @@ func (f *textField) remove(at int) {
 		*f = textField{}
 	case at >= 0 && at < len(f.text):
 		f.text = slices.Delete(f.text, at, at+1)
-		f.cursor = at
+		f.cursor, f.unheard = at, 0
 	}
 }
 

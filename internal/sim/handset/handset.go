@@ -7,6 +7,7 @@ package handset
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -21,53 +22,85 @@ const (
 // ErrSettingsFull means a setting was too large or one too many.
 var ErrSettingsFull = errors.New("too much data in settings")
 
-// Spec is a phone's hardware and system version.
-type Spec struct {
-	Serial  string
-	Maker   string
-	Model   string
-	Release string
-	Build   string
-	// Width and Height are in pixels, and Density in dots per inch.
-	Width, Height, Density int
-	// Battery is in percent.
-	Battery int
-}
-
-// Px converts density-independent units to pixels.
-func (s Spec) Px(dp int) int { return dp * s.Density / 160 }
-
-// State is what a test needs to judge a phone.
-type State struct {
-	// Package is the app in front.
-	Package string
-	// Page is the title of the page in front, whether or not a dialog covers it.
-	Page string
-	// Dialog is the title of the open dialog, if any.
-	Dialog   string
-	Asleep   bool
-	Settings map[string]string
-}
-
 // Handset is one phone.
 type Handset struct {
-	spec Spec
-	home *App
-	apps []*App
+	spec        Spec
+	home        *App
+	factoryApps []*App
 
-	mu       sync.Mutex
-	front    *App
-	stacks   map[string][]*visit
-	settings map[string]string
-	asleep   bool
-	record   []Input
-	faults   []*fault
+	mu        sync.Mutex
+	apps      []*App
+	front     *App
+	processes map[string]*process
+	lastPID   int
+	settings  map[string]string
+	data      map[string]*Data
+	granted   map[string]map[string]bool
+	vitals    Vitals
+	rawDump   []byte
+
+	asleep bool
+	lock   Lock
+	pin    string
+	// lockScreen is nil while the phone is unlocked.
+	lockScreen *visit
+	boots      int
+	bootID     string
+
+	log     []LogEntry
+	logSeq  int
+	logGrew signal
+	crashes []Crash
+
+	record        []Input
+	traps         []*trap
+	faults        map[string]int
+	faultsChanged signal
+	listeners     []func()
+}
+
+// process is a running app.
+type process struct {
+	pid   int
+	stack []*visit
+	hung  bool
+}
+
+func (p *process) top() *visit { return p.stack[len(p.stack)-1] }
+
+// visit is one entry of an app's back stack.
+type visit struct {
+	page, arg string
+	scroll    int
+	fields    map[string]*textField
+	focus     string
+	memory    map[string]string
+	dialog    *Dialog
+}
+
+func (v *visit) field(id string) *textField {
+	if v.fields == nil {
+		v.fields = map[string]*textField{}
+	}
+	if v.fields[id] == nil {
+		v.fields[id] = &textField{}
+	}
+	return v.fields[id]
+}
+
+func (v *visit) closeDialog() {
+	v.dialog = nil
+	delete(v.fields, DialogFieldID)
 }
 
 // New returns a phone that is awake and shows home.
 func New(spec Spec, home *App, apps ...*App) *Handset {
-	h := &Handset{spec: spec, home: home, apps: apps}
+	h := &Handset{
+		spec: spec, home: home, factoryApps: apps, lastPID: 2000, lock: NoLock, faults: map[string]int{},
+		vitals: Vitals{Battery: spec.Battery, Charging: true, Celsius: 28.4, StorageTotal: 128e9, StorageFree: 96e9},
+	}
 	h.eraseLocked()
+	h.bootLocked()
 	return h
 }
 
@@ -77,28 +110,14 @@ func (h *Handset) Spec() Spec { return h.spec }
 // Home is the app that the Home key shows.
 func (h *Handset) Home() *App { return h.home }
 
-// Apps lists the apps that a person can launch.
-func (h *Handset) Apps() []*App { return slices.Clone(h.apps) }
-
-// App finds an installed app, the home app included.
-func (h *Handset) App(id string) (*App, bool) {
-	for _, app := range append(h.Apps(), h.home) {
-		if app.ID == id {
-			return app, true
-		}
-	}
-	return nil, false
-}
-
-// State returns a copy of the phone's state.
-func (h *Handset) State() State {
+// PID is the id of an app's process, new at each cold start, or 0 if it is not running.
+func (h *Handset) PID(id string) int {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	state := State{Package: h.front.ID, Page: h.pageLocked().Title, Asleep: h.asleep, Settings: maps.Clone(h.settings)}
-	if dialog := h.topLocked().dialog; dialog != nil {
-		state.Dialog = dialog.Title
+	if p := h.processes[id]; p != nil {
+		return p.pid
 	}
-	return state
+	return 0
 }
 
 // SetSetting changes or adds a setting.
@@ -122,65 +141,91 @@ func (h *Handset) DeleteSetting(key string) bool {
 	return exists
 }
 
-// Stop ends an app, so that its next launch starts from its first page.
+// Stop ends an app, so that its next launch starts from its first page. It is
+// recorded, but never held or dropped.
 func (h *Handset) Stop(id string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	h.recordLocked(Input{Kind: KindStop, Target: id})
 	h.stopLocked(id)
 }
 
+// topLocked is the visit that the display shows.
 func (h *Handset) topLocked() *visit {
-	stack := h.stacks[h.front.ID]
-	return stack[len(stack)-1]
+	if h.lockScreen != nil {
+		return h.lockScreen
+	}
+	return h.processes[h.front.ID].top()
 }
 
 func (h *Handset) pageLocked() Page {
+	if h.lockScreen != nil {
+		return h.lockPageLocked()
+	}
 	top := h.topLocked()
 	return h.front.Pages[top.page](&Session{h: h, app: h.front, visit: top})
 }
 
-func (h *Handset) pushLocked(app *App, page string) {
-	stack := h.stacks[app.ID]
-	if len(stack) == maxBackStack {
-		stack = slices.Delete(stack, 1, 2)
+func (h *Handset) pushLocked(app *App, page, arg string) {
+	p := h.processes[app.ID]
+	if p == nil {
+		h.lastPID++
+		p = &process{pid: h.lastPID}
+		h.processes[app.ID] = p
+		h.logLocked(LogEntry{PID: SystemPID, Level: "I", Tag: "AppManager", Message: fmt.Sprintf("Start proc %d:%s", p.pid, app.ID)})
 	}
-	h.stacks[app.ID] = append(stack, &visit{page: page})
-	h.front = app
+	if len(p.stack) == maxBackStack {
+		p.stack = slices.Delete(p.stack, 1, 2)
+	}
+	p.stack = append(p.stack, &visit{page: page, arg: arg})
+	h.bringLocked(app)
 }
 
 // launchLocked resumes a running app where it was left, as phones do.
 func (h *Handset) launchLocked(app *App) (resumed bool) {
-	if len(h.stacks[app.ID]) == 0 {
-		h.pushLocked(app, app.Start)
+	if h.processes[app.ID] == nil {
+		h.pushLocked(app, app.Start, "")
 		return false
 	}
-	h.front = app
+	h.bringLocked(app)
 	return true
 }
 
+// bringLocked also takes down a crash dialog, which belongs to no page.
+func (h *Handset) bringLocked(app *App) {
+	if home := h.processes[h.home.ID]; home != nil {
+		if top := home.top(); top.dialog != nil && top.dialog.Kind == CrashDialog {
+			top.closeDialog()
+		}
+	}
+	h.front = app
+}
+
 func (h *Handset) stopLocked(id string) {
-	delete(h.stacks, id)
+	delete(h.processes, id)
 	if h.front.ID == id {
 		h.launchLocked(h.home)
 	}
 }
 
 func (h *Handset) backLocked() {
-	stack := h.stacks[h.front.ID]
-	switch top := h.topLocked(); {
-	case top.dialog != nil:
-		top.dialog = nil
-	case len(stack) > 1:
-		h.stacks[h.front.ID] = stack[:len(stack)-1]
+	switch p := h.processes[h.front.ID]; {
+	case p.top().dialog != nil:
+		p.top().closeDialog()
+	case len(p.stack) > 1:
+		p.stack = p.stack[:len(p.stack)-1]
 	default:
 		h.stopLocked(h.front.ID)
 	}
 }
 
 func (h *Handset) eraseLocked() {
-	h.stacks = make(map[string][]*visit)
-	h.settings = make(map[string]string)
-	for _, app := range append(h.Apps(), h.home) {
+	h.apps = slices.Clone(h.factoryApps)
+	h.processes = map[string]*process{}
+	h.settings = map[string]string{}
+	h.data = map[string]*Data{}
+	h.granted = map[string]map[string]bool{}
+	for _, app := range h.installedLocked() {
 		maps.Copy(h.settings, app.Defaults)
 	}
 	h.launchLocked(h.home)

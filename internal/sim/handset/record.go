@@ -1,6 +1,7 @@
 package handset
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -20,6 +21,12 @@ const (
 	KindKey       = "key"
 	KindText      = "text"
 	KindLaunch    = "launch"
+	KindLink      = "link"
+	KindStop      = "stop"
+	KindClear     = "clear"
+	KindInstall   = "install"
+	KindUninstall = "uninstall"
+	KindReboot    = "reboot"
 )
 
 // ErrInputLost tells a face to cut the connection without a reply.
@@ -27,26 +34,31 @@ var ErrInputLost = errors.New("input lost")
 
 // Input is one thing that was done to the phone.
 type Input struct {
-	At   time.Time
-	Kind string
+	At   time.Time `json:"at"`
+	Kind string    `json:"kind"`
 	// Target is the label of what was touched or typed into, the name of the
-	// key, the direction of the swipe or the package launched. It is empty
+	// key, the direction of the swipe, the link or the package. It is empty
 	// when the input hit nothing.
-	Target string
+	Target string `json:"target"`
+	// ID is the id of the widget that Target labels, if it has one.
+	ID string `json:"id,omitempty"`
+	// X and Y are where a finger went down.
+	X int `json:"x,omitempty"`
+	Y int `json:"y,omitempty"`
 	// Page is the title of the page that received the input.
-	Page string
+	Page string `json:"page"`
 	// Text is what was typed.
-	Text string
+	Text string `json:"text,omitempty"`
 }
 
-// fault waits for one input. Without a release channel it drops that input.
-type fault struct {
+// trap waits for one input. Without a release channel it drops that input.
+type trap struct {
 	kind, target string
 	reached      chan struct{}
 	released     chan struct{}
 }
 
-func (f *fault) matches(in Input) bool {
+func (f *trap) matches(in Input) bool {
 	return (f.kind == "" || f.kind == in.Kind) && (f.target == "" || strings.EqualFold(f.target, in.Target))
 }
 
@@ -61,25 +73,32 @@ func (h *Handset) Record() []Input {
 // keeps the sender waiting until release is called or the sender hangs up.
 // An empty kind or target matches any. Calling release twice is harmless.
 func (h *Handset) HoldReply(kind, target string) (reached <-chan struct{}, release func()) {
-	f := &fault{kind: kind, target: target, reached: make(chan struct{}), released: make(chan struct{})}
-	h.stage(f)
+	f := &trap{kind: kind, target: target, reached: make(chan struct{}), released: make(chan struct{})}
+	h.setTrap(f)
 	return f.reached, sync.OnceFunc(func() { close(f.released) })
 }
 
 // DropInput loses the next matching input: it has no effect, is not recorded
 // and gets no reply. An empty kind or target matches any.
 func (h *Handset) DropInput(kind, target string) {
-	h.stage(&fault{kind: kind, target: target})
+	h.setTrap(&trap{kind: kind, target: target})
 }
 
-func (h *Handset) stage(f *fault) {
+// ClearTraps forgets the holds and drops that no input has met yet.
+func (h *Handset) ClearTraps() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.faults = append(h.faults, f)
+	h.traps = nil
+}
+
+func (h *Handset) setTrap(f *trap) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.traps = append(h.traps, f)
 }
 
 // receive is the one path of every input. aim runs with the lock held, and says
-// what the input would hit and do without doing it, so that a fault can match first.
+// what the input would hit and do without doing it, so that a trap can match first.
 func (h *Handset) receive(ctx context.Context, aim func() (in Input, effect func())) error {
 	hold, err := h.apply(aim)
 	if hold == nil {
@@ -94,24 +113,34 @@ func (h *Handset) receive(ctx context.Context, aim func() (in Input, effect func
 	}
 }
 
-func (h *Handset) apply(aim func() (Input, func())) (hold *fault, err error) {
+func (h *Handset) apply(aim func() (Input, func())) (hold *trap, err error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	in, effect := aim()
-	if i := slices.IndexFunc(h.faults, func(f *fault) bool { return f.matches(in) }); i >= 0 {
-		hold = h.faults[i]
-		h.faults = slices.Delete(h.faults, i, i+1)
+	if i := slices.IndexFunc(h.traps, func(f *trap) bool { return f.matches(in) }); i >= 0 {
+		hold = h.traps[i]
+		h.traps = slices.Delete(h.traps, i, i+1)
 		if hold.released == nil {
 			return nil, ErrInputLost
 		}
 	}
-	in.At, in.Page = time.Now(), h.pageLocked().Title
-	if len(h.record) == maxRecord {
-		h.record = h.record[1:]
-	}
-	h.record = append(h.record, in)
+	h.recordLocked(in)
 	if effect != nil {
 		effect()
 	}
 	return hold, nil
+}
+
+func (h *Handset) recordLocked(in Input) {
+	in.At, in.Page = time.Now(), h.pageLocked().Title
+	h.record = appendBounded(h.record, in, maxRecord)
+}
+
+// attempt receives an input that the phone may refuse. It is recorded either way.
+func (h *Handset) attempt(ctx context.Context, kind, target string, effect func() error) error {
+	var refusal error
+	err := h.receive(ctx, func() (Input, func()) {
+		return Input{Kind: kind, Target: target}, func() { refusal = effect() }
+	})
+	return cmp.Or(err, refusal)
 }

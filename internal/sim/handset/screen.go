@@ -1,28 +1,65 @@
 package handset
 
-import "image"
+import (
+	"image"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// The ids of the fields that no row declares.
+const (
+	SearchFieldID = "search"
+	DialogFieldID = "dialog_edit"
+)
 
 // Widget is something on the screen. Bounds are not clipped: a row can lie
 // partly outside the list that shows it.
 type Widget struct {
+	// ID is the app's own name for the widget, without a package. Many have none.
+	ID            string
 	Label         string
 	Bounds        image.Rectangle
 	LongPressable bool
-	onTap         func()
+
+	onTap, onLongPress func()
+	onSlide            func(x int)
 }
 
 // Tappable reports whether a tap does anything.
 func (w Widget) Tappable() bool { return w.onTap != nil }
 
-// Field is the focused text field. Its label is its hint.
+// Field is a text field. Its label is its hint, and a long press selects its text.
 type Field struct {
 	Widget
-	Text string
+	// Text is in clear even for a password; a dump should hold Shown.
+	Text                         string
+	Focused, Password, Multiline bool
+	// Selected is true while all of the text is selected.
+	Selected bool
+	onSubmit func()
+}
+
+// Shown is the text as the display has it: a password is one bullet a character.
+func (f Field) Shown() string {
+	if f.Password {
+		return strings.Repeat("•", utf8.RuneCountInString(f.Text))
+	}
+	return f.Text
 }
 
 // Item is a row or a home screen icon, in place. Parts it lacks are empty.
+// A Button, TextField or Dropdown is one widget that fills Bounds. The bar of a
+// Slider and the wheel of a Spinner are at ControlBounds.
 type Item struct {
 	Widget
+	Kind     RowKind
+	Disabled bool
+	// Field is set for a TextField.
+	Field *Field
+	// Value and Max are set for a Slider.
+	Value, Max int
+
 	Summary string
 	Control Control
 	Checked bool
@@ -32,6 +69,7 @@ type Item struct {
 
 // DialogBox is a dialog, in place.
 type DialogBox struct {
+	Kind                            DialogKind
 	Bounds                          image.Rectangle
 	Title, Message, Cancel, Confirm Widget
 	dismiss                         func()
@@ -42,7 +80,11 @@ type Screen struct {
 	Spec   Spec
 	App    string
 	Asleep bool
+	// Locked is true while the lock screen, a Form with no Up, hides App.
+	Locked bool
 	Style  Style
+	// Page is the key of the page in its app's Pages, the same in every language.
+	Page string
 	// Nested is true for any page but the app's first.
 	Nested bool
 
@@ -50,7 +92,8 @@ type Screen struct {
 	Content, Header, List image.Rectangle
 	Title                 Widget
 	Up, SearchBar, Clear  *Widget
-	Field                 *Field
+	// Field is the field that has the focus: a dialog's, a Search page's or a row's.
+	Field *Field
 	// Items holds only what is at least partly visible.
 	Items  []Item
 	Dialog *DialogBox
@@ -63,6 +106,25 @@ func (s Screen) Bounds() image.Rectangle { return image.Rect(0, 0, s.Spec.Width,
 
 // Scrollable reports whether the page is longer than the display.
 func (s Screen) Scrollable() bool { return s.maxScroll > 0 }
+
+// Animating reports whether a Spinner shows, so that the screen is never idle.
+func (s Screen) Animating() bool {
+	return slices.ContainsFunc(s.Items, func(item Item) bool { return item.Kind == Spinner })
+}
+
+// Fields lists the text fields within reach, from the top.
+func (s Screen) Fields() []*Field {
+	var fields []*Field
+	if s.Field != nil && (s.Dialog != nil || s.Style == Search) {
+		fields = append(fields, s.Field)
+	}
+	for _, item := range s.Items {
+		if item.Field != nil && s.Dialog == nil {
+			fields = append(fields, item.Field)
+		}
+	}
+	return fields
+}
 
 // Screen lays out what the phone shows now.
 func (h *Handset) Screen() Screen {
@@ -87,7 +149,7 @@ func (s Screen) hit(at image.Point) Widget {
 			candidates = append(candidates, &s.Items[i].Widget)
 		}
 	}
-	if s.Field != nil {
+	if s.Field != nil && (s.Dialog != nil || s.Style == Search) {
 		candidates = append(candidates, &s.Field.Widget)
 	}
 	for _, w := range candidates {

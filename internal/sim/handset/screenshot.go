@@ -37,7 +37,7 @@ func (s Screen) WritePNG(w io.Writer) error {
 		c.fill(s.Bounds(), paper)
 		c.drawPage(s)
 		c.drawDialog(s.Dialog)
-		if s.Field != nil {
+		if s.Field != nil && (s.Dialog != nil || s.Style == Search) {
 			c.drawField(*s.Field)
 		}
 	}
@@ -66,6 +66,13 @@ func (c canvas) drawPage(s Screen) {
 	}
 	c.clip = s.List
 	for _, item := range s.Items {
+		if item.Kind == Button || item.Kind == Dropdown || item.Kind == TextField {
+			c.fill(item.Bounds, surface)
+		}
+		if item.Field != nil {
+			c.drawField(*item.Field)
+			continue
+		}
 		c.fill(item.IconBounds, accent)
 		c.write(item.Label, item.LabelBounds, ink)
 		c.write(item.Summary, item.SummaryBounds, muted)
@@ -74,6 +81,9 @@ func (c canvas) drawPage(s Screen) {
 			c.fill(control, accent)
 		} else {
 			c.fill(control, surface)
+		}
+		if item.Max > 0 {
+			c.fill(box(control.Min.X, control.Min.Y, control.Dx()*item.Value/item.Max, control.Dy()), accent)
 		}
 	}
 }
@@ -93,7 +103,7 @@ func (c canvas) drawField(f Field) {
 	if f.Text == "" {
 		c.write(f.Label, f.Bounds, muted)
 	}
-	c.write(f.Text, f.Bounds, ink)
+	c.write(f.Shown(), f.Bounds, ink)
 }
 
 func (c canvas) fill(r image.Rectangle, shade uint8) {

@@ -1,0 +1,26 @@
+package apps
+
+import "github.com/phonefleet/phonefleet/internal/sim/handset"
+
+// The ids of the apps on HarmonyOS, where they differ from Android's.
+const (
+	HarmonyLauncherID = "com.ohos.sceneboard"
+	HarmonySettingsID = "com.huawei.hmos.settings"
+	HarmonyClockID    = "com.huawei.hmos.clock"
+	HarmonyShopID     = "com.example.hm"
+)
+
+// The ids of the apps that can be uninstalled.
+const (
+	ShopID  = "com.example.shop"
+	NotesID = "com.example.notes"
+)
+
+// NewHandset returns a phone with every app, under its platform's ids and in its language.
+func NewHandset(spec handset.Spec) *handset.Handset {
+	home, clock, settings := Launcher(), Clock(), Settings(spec)
+	if spec.Platform == handset.Harmony {
+		home.ID, clock.ID, settings.ID = HarmonyLauncherID, HarmonyClockID, HarmonySettingsID
+	}
+	return handset.New(spec, home, clock, settings)
+}

@@ -1,0 +1,117 @@
+package handset
+
+import (
+	"context"
+	"maps"
+	"slices"
+)
+
+// Fault describes a misbehaviour that a face can stage by name.
+type Fault struct {
+	Name        string `json:"name"`
+	Description string `json:"description"`
+}
+
+// Stage makes the named fault strike that many times, or until Clear if times
+// is 0. The handset gives names no meaning and checks none: the faces do.
+func (h *Handset) Stage(name string, times int) {
+	defer h.notify()
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.faults[name] = max(0, times)
+	h.faultsChanged.fire()
+}
+
+// Clear ends a fault, if it is staged.
+func (h *Handset) Clear(name string) {
+	defer h.notify()
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	delete(h.faults, name)
+	h.faultsChanged.fire()
+}
+
+// Strikes reports whether a fault is staged, and uses up one of its times.
+func (h *Handset) Strikes(name string) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	left, staged := h.faults[name]
+	switch {
+	case left == 1:
+		delete(h.faults, name)
+		h.faultsChanged.fire()
+	case left > 1:
+		h.faults[name]--
+	}
+	return staged
+}
+
+// Staged reports whether a fault is staged, and uses nothing up.
+func (h *Handset) Staged(name string) bool {
+	_, staged := h.Faults()[name]
+	return staged
+}
+
+// Faults returns the staged faults, each with the times it has left.
+func (h *Handset) Faults() map[string]int {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return maps.Clone(h.faults)
+}
+
+// FaultsChanged is closed when a fault is next staged, cleared or used up.
+// Take the channel first and look at the faults second, to miss no change.
+func (h *Handset) FaultsChanged() <-chan struct{} {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.faultsChanged.next()
+}
+
+// WaitCleared blocks while a fault is staged, unless ctx ends first.
+func (h *Handset) WaitCleared(ctx context.Context, name string) error {
+	for {
+		changed := h.FaultsChanged()
+		if !h.Staged(name) {
+			return nil
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// OnChange has Stage, Clear and Reboot call listener before they return. The
+// listener may use the handset.
+func (h *Handset) OnChange(listener func()) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.listeners = append(h.listeners, listener)
+}
+
+func (h *Handset) notify() {
+	h.mu.Lock()
+	listeners := slices.Clone(h.listeners)
+	h.mu.Unlock()
+	for _, listener := range listeners {
+		listener()
+	}
+}
+
+// signal wakes any number of waiters. The handset's mutex guards it.
+type signal struct{ fired chan struct{} }
+
+func (s *signal) next() <-chan struct{} {
+	if s.fired == nil {
+		s.fired = make(chan struct{})
+	}
+	return s.fired
+}
+
+func (s *signal) fire() {
+	if s.fired != nil {
+		close(s.fired)
+		s.fired = nil
+	}
+}
