@@ -7,7 +7,7 @@ const (
 	off = "0"
 )
 
-// page is keyed by its title.
+// page is keyed by its English title, and translated as it is built.
 type page struct {
 	title string
 	style handset.Style
@@ -25,7 +25,12 @@ func newApp(id, label string, defaults map[string]string, pages ...page) *handse
 	}
 	for _, p := range pages {
 		app.Pages[p.title] = func(s *handset.Session) handset.Page {
-			built := handset.Page{Title: p.title, Style: p.style, Hint: p.hint, Rows: p.rows(session{s})}
+			spec := s.Spec()
+			built := handset.Page{Title: translate(spec, p.title), Style: p.style, Hint: translate(spec, p.hint), Rows: p.rows(session{s})}
+			for i := range built.Rows {
+				row := &built.Rows[i]
+				row.Title, row.Summary = translate(spec, row.Title), translate(spec, row.Summary)
+			}
 			if p.searchPage != "" {
 				built.OnSearch = func() { s.Open(p.searchPage) }
 			}
@@ -62,6 +67,8 @@ func (s session) choice(title, key, value string) handset.Row {
 }
 
 func (s session) ask(title, summary string, dialog handset.Dialog) handset.Row {
+	spec := s.Spec()
+	dialog.Title, dialog.Message, dialog.Confirm = translate(spec, dialog.Title), translate(spec, dialog.Message), translate(spec, dialog.Confirm)
 	return handset.Row{Title: title, Summary: summary, OnTap: func() { s.Show(dialog) }}
 }
 

@@ -22,5 +22,8 @@ func NewHandset(spec handset.Spec) *handset.Handset {
 	if spec.Platform == handset.Harmony {
 		home.ID, clock.ID, settings.ID = HarmonyLauncherID, HarmonyClockID, HarmonySettingsID
 	}
-	return handset.New(spec, home, clock, settings)
+	for _, app := range []*handset.App{home, clock, settings} {
+		app.Label = translate(spec, app.Label)
+	}
+	return handset.New(spec, home, clock, settings, Shop(spec), Notes(spec))
 }

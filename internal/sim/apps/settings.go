@@ -69,7 +69,7 @@ func searchResults(s session, pages []page) []handset.Row {
 	var results []handset.Row
 	for _, p := range pages {
 		for i, row := range p.rows(s) {
-			if !strings.Contains(searchable(row.Title), query) {
+			if !strings.Contains(searchable(translate(s.Spec(), row.Title)), query) {
 				continue
 			}
 			result := handset.Row{Title: row.Title, Summary: p.title, OnTap: func() { s.OpenAt(p.title, i) }}

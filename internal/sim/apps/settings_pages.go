@@ -57,7 +57,7 @@ func wifiSummary(s session) string {
 func devicePages() []page {
 	return []page{
 		{title: "Apps", rows: func(s session) rows {
-			return rows{s.link("All apps", fmt.Sprintf("%d apps", len(s.Apps()))), s.link("Default apps", "Home app")}
+			return rows{s.link("All apps", fmt.Sprintf(s.Spec().Say("%d apps", "%d 个应用"), len(s.Apps()))), s.link("Default apps", "Home app")}
 		}},
 		{title: "All apps", rows: allApps},
 		{title: "Default apps", rows: func(session) rows { return rows{info("Home app", "Quickstep")} }},
@@ -127,7 +127,7 @@ func display(s session) rows {
 	timeoutSummary := ""
 	for _, timeout := range screenTimeouts {
 		if timeout.millis == s.Get("screen_off_timeout") {
-			timeoutSummary = "After " + timeout.label + " of inactivity"
+			timeoutSummary = fmt.Sprintf(s.Spec().Say("After %s of inactivity", "闲置 %s后"), translate(s.Spec(), timeout.label))
 		}
 	}
 	return rows{
@@ -140,6 +140,15 @@ func display(s session) rows {
 	}
 }
 
+var lockNames = map[handset.Lock]string{handset.NoLock: "None", handset.SwipeLock: "Swipe", handset.PINLock: "PIN"}
+
+func (s session) byPlatform(android, harmony string) string {
+	if s.Spec().Platform == handset.Harmony {
+		return harmony
+	}
+	return android
+}
+
 func systemPages() []page {
 	return []page{
 		{title: "Accessibility", rows: func(s session) rows {
@@ -148,7 +157,9 @@ func systemPages() []page {
 				s.toggle("Color inversion", "", "accessibility_display_inversion_enabled"),
 			}
 		}},
-		{title: "Security", rows: func(session) rows { return rows{info("Screen lock", "None"), info("Encryption", "Encrypted")} }},
+		{title: "Security", rows: func(s session) rows {
+			return rows{info("Screen lock", lockNames[s.Lock()]), info("Encryption", "Encrypted")}
+		}},
 		{title: "Privacy", rows: func(s session) rows {
 			return rows{s.toggle("Show passwords", "Display characters briefly as you type", "show_password")}
 		}},
@@ -158,8 +169,8 @@ func systemPages() []page {
 		{title: "System", rows: func(s session) rows {
 			return rows{s.link("Languages & input", ""), s.link("Date & time", "GMT+00:00"), s.link("Reset options", "")}
 		}},
-		{title: "Languages & input", rows: func(session) rows {
-			return rows{info("Languages", "English (United States)"), info("On-screen keyboard", "Android Keyboard (AOSP)")}
+		{title: "Languages & input", rows: func(s session) rows {
+			return rows{info("Languages", "English (United States)"), info("On-screen keyboard", s.byPlatform("Android Keyboard (AOSP)", "System keyboard"))}
 		}},
 		{title: "Date & time", rows: func(s session) rows {
 			return rows{
@@ -204,7 +215,7 @@ func aboutPhone(s session) rows {
 		}),
 		info("Model", spec.Model),
 		info("Serial number", spec.Serial),
-		info("Android version", spec.Release),
+		info(s.byPlatform("Android version", "HarmonyOS version"), spec.Release),
 		info("IP address", "192.0.2.10"),
 		info("Build number", spec.Build),
 	}

@@ -17,6 +17,8 @@ type Data struct {
 	Account string `json:"account"`
 	// Basket has one product name for each unit in the shop's basket.
 	Basket []string `json:"basket"`
+	// Express is the shop's choice of delivery.
+	Express bool `json:"express"`
 	// Payments counts the taps on Pay that were charged.
 	Payments int `json:"payments"`
 	// Rating is the answer to the shop's rating popup, or empty before it.
@@ -88,6 +90,7 @@ func (h *Handset) State() State {
 
 func (d *Data) add(part Data) {
 	d.Account += part.Account
+	d.Express = d.Express || part.Express
 	d.Rating += part.Rating
 	d.Payments += part.Payments
 	d.Basket = append(d.Basket, part.Basket...)
