@@ -1,0 +1,100 @@
+package harmony
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/phonefleet/phonefleet/adapters"
+	"github.com/phonefleet/phonefleet/adapters/internal/hdc"
+)
+
+// Perform implements adapters.Device.
+func (d *device) Perform(ctx context.Context, action adapters.Action) error {
+	p := performance{device: d}
+	err := p.perform(ctx, action)
+	if action.Kind != adapters.Tap && action.Kind != adapters.TypeText && action.Kind != adapters.ClearText {
+		d.lastTap.set(adapters.Point{})
+	}
+	if err != nil && !p.mayHaveChanged {
+		return fmt.Errorf("%w: %w", adapters.ErrNotPerformed, err)
+	}
+	return err
+}
+
+// A performance is one action, which may take several commands.
+type performance struct {
+	*device
+	mayHaveChanged bool
+}
+
+func (p *performance) perform(ctx context.Context, action adapters.Action) error {
+	switch action.Kind {
+	case adapters.Tap:
+		return p.tap(ctx, action.At)
+	case adapters.LongPress:
+		return p.longPress(ctx, action.At, action.Duration)
+	case adapters.Swipe:
+		return p.swipe(ctx, action.At, action.To, action.Duration)
+	case adapters.PressKey:
+		return p.pressKey(ctx, action.Key)
+	case adapters.TypeText:
+		return p.typeText(ctx, action.Text)
+	case adapters.ClearText:
+		return p.clearText(ctx)
+	case adapters.Wake:
+		return p.wake(ctx)
+	case adapters.Launch:
+		return p.launch(ctx, action.App)
+	}
+	return fmt.Errorf("%w: HarmonyOS has no action %q", adapters.ErrUnsupported, action.Kind)
+}
+
+// A rejection is output that proves that a command had no effect.
+type rejection struct {
+	output *regexp.Regexp
+	err    error
+}
+
+// change is how a shell command that changes the phone is sent. It may take extra time.
+func (p *performance) change(ctx context.Context, command hdc.Command, extra time.Duration, rejections ...rejection) (string, error) {
+	result, err := p.shell(ctx, extra, command)
+	if (err == nil || errors.Is(err, hdc.ErrRefused)) && lacksProgram(command, result.Text()) {
+		return "", fmt.Errorf("%w: the phone has no %q command", adapters.ErrUnsupported, command.Name())
+	}
+	return result.Text(), p.account(result, err, rejections...)
+}
+
+// account notes whether a command may have changed the phone, and returns its error.
+func (p *performance) account(result hdc.Result, err error, rejections ...rejection) error {
+	if err == nil || errors.Is(err, hdc.ErrRefused) {
+		for _, known := range rejections {
+			if known.output.MatchString(head(result.Text())) {
+				return known.err
+			}
+		}
+	}
+	p.mayHaveChanged = p.mayHaveChanged || result.Sent
+	return err
+}
+
+// demand fails unless the command prints success, because no exit status reaches us.
+func (p *performance) demand(ctx context.Context, command hdc.Command, success string, rejections ...rejection) error {
+	output, err := p.change(ctx, command, 0, rejections...)
+	if err == nil && !strings.Contains(output, success) {
+		return fmt.Errorf("%s did not report success: it printed %s", command.Name(), excerpt(output))
+	}
+	return err
+}
+
+// requireAwake comes before input, which a dark screen loses while uitest reports success.
+func (p *performance) requireAwake(ctx context.Context) error {
+	state, err := p.wakefulness(ctx)
+	if err != nil {
+		return err
+	}
+	return state.err()
+}

@@ -1,0 +1,207 @@
+package harmony
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/phonefleet/phonefleet/adapters"
+	"github.com/phonefleet/phonefleet/adapters/internal/hdc"
+)
+
+const (
+	// typedPiece keeps a line within what hdc carries, even if quoting makes it four times as long.
+	typedPiece = 800
+	// uitest presses keys for up to keyedBytes of ASCII, and pastes anything else.
+	keyedBytes = 200
+	keyTime    = 50 * time.Millisecond
+
+	readBackLooks = 3
+	maxBackspaces = 200
+)
+
+// A field is a text field as one dump showed it.
+type field struct {
+	id       string
+	bounds   adapters.Rect
+	text     string
+	password bool
+	focused  bool
+}
+
+// field returns the focused field, or else the one that was tapped last. It is nil if the dump shows neither.
+func (d *device) field(ctx context.Context) (*field, error) {
+	seen, err := d.look(ctx)
+	if isFatal(ctx, err) || errors.Is(err, adapters.ErrAsleep) {
+		return nil, err
+	}
+	if err != nil {
+		return nil, nil
+	}
+	window, tapped := seen.front(), d.lastTap.get()
+	window.tree()
+	found := window.find(func(v *view) bool { return v.Role == adapters.RoleField && v.Focused })
+	if found == nil && tapped != (adapters.Point{}) {
+		found = window.find(func(v *view) bool { return v.Role == adapters.RoleField && holds(v.Bounds, tapped) })
+	}
+	if found == nil {
+		return nil, nil
+	}
+	return &field{id: found.ID, bounds: found.Bounds, text: found.Text, password: found.Password, focused: found.Focused}, nil
+}
+
+// is reports whether a later dump shows the same field. The keyboard may have moved it up.
+func (f *field) is(later *field) bool {
+	return later != nil && later.id == f.id && later.bounds.Left == f.bounds.Left && (f.id != "" || later.bounds.Top <= f.bounds.Top)
+}
+
+func (p *performance) typeText(ctx context.Context, text string) error {
+	pieces, err := splitText(text)
+	if err != nil || len(pieces) == 0 {
+		return err
+	}
+	into, err := p.field(ctx)
+	if err != nil {
+		return err
+	}
+	for i, piece := range pieces {
+		if i > 0 && pieces[i-1] == "\t" {
+			// Tab has moved the focus, and a tap would bring it back.
+			into = nil
+		}
+		if err := p.typePiece(ctx, piece, into, i == 0); err != nil {
+			return err
+		}
+	}
+	// Enter may have sent the text away, and a password does not show.
+	if into == nil || !into.focused || into.password || strings.ContainsAny(text, "\n\t") {
+		return nil
+	}
+	return p.readBack(ctx, into, text)
+}
+
+// splitText checks all of text first, so that it is typed whole or not at all.
+// A line feed or a tab is a piece of its own.
+func splitText(text string) ([]string, error) {
+	place := 0
+	for i, r := range text {
+		place++
+		if (unicode.IsControl(r) && r != '\n' && r != '\t') || (r == utf8.RuneError && !strings.HasPrefix(text[i:], "\ufffd")) {
+			// The character is named by its place, since the text may be a secret.
+			return nil, fmt.Errorf("%w: character %d of the text is a control character or not UTF-8, which uitest cannot type: remove it", adapters.ErrUnsupported, place)
+		}
+	}
+	var pieces []string
+	for text != "" {
+		length := min(len(text), typedPiece)
+		for length < len(text) && !utf8.RuneStart(text[length]) {
+			length--
+		}
+		if i := strings.IndexAny(text[:length], "\n\t"); i >= 0 {
+			length = max(i, 1)
+		}
+		pieces, text = append(pieces, text[:length]), text[length:]
+	}
+	return pieces, nil
+}
+
+func (p *performance) typePiece(ctx context.Context, piece string, into *field, first bool) error {
+	switch piece {
+	case "\n":
+		return p.input(ctx, keyEvent(keyCodes[adapters.KeyEnter]), 0)
+	case "\t":
+		return p.input(ctx, keyEvent(keyCodes[adapters.KeyTab]), 0)
+	}
+	commands := []hdc.Command{hdc.Cmd("uitest uiInput text", piece)}
+	if into != nil {
+		commands = append(commands, hdc.Cmd("uitest uiInput inputText", append(coordinates(into.bounds.Center()), piece)...))
+		// inputText works on more phones, but its tap would put the cursor amid any text.
+		if first && into.focused && into.text == "" {
+			commands[0], commands[1] = commands[1], commands[0]
+		}
+	}
+	var err error
+	for _, command := range commands {
+		if err = p.input(ctx, command, time.Duration(min(len(piece), keyedBytes))*keyTime); !errors.Is(err, errInputRefused) {
+			break
+		}
+	}
+	if into == nil && errors.Is(err, errInputRefused) {
+		return fmt.Errorf("%w, and no field has the focus: tap one first", err)
+	}
+	return err
+}
+
+// readBack fails if the field is still there without the text. It never types again.
+func (p *performance) readBack(ctx context.Context, before *field, typed string) error {
+	for look := 1; ; look++ {
+		after, err := p.field(ctx)
+		if err != nil {
+			return err
+		}
+		if !before.is(after) || after.password || tookText(before.text, after.text, typed) {
+			return nil
+		}
+		if look == readBackLooks {
+			return errors.New("the field does not show the text that was typed: check its length limit and what characters it takes, and set the phone's keyboard to English")
+		}
+		if err := hdc.Pause(ctx, settlePause); err != nil {
+			return err
+		}
+	}
+}
+
+// tookText allows for a field that changes case, or adds spaces and punctuation.
+func tookText(before, after, typed string) bool {
+	essence := func(text string) string {
+		return strings.Map(func(r rune) rune {
+			if unicode.IsLetter(r) || unicode.IsNumber(r) {
+				return unicode.ToLower(r)
+			}
+			return -1
+		}, text)
+	}
+	return (after != before || strings.TrimSpace(typed) == "" || after == typed) && strings.Contains(essence(after), essence(typed))
+}
+
+// clearText selects all and deletes it. A field that ignores this is emptied key by key.
+func (p *performance) clearText(ctx context.Context) error {
+	if err := p.requireAwake(ctx); err != nil {
+		return err
+	}
+	backspace := keyEvent(keyCodes[adapters.KeyBackspace])
+	if err := p.input(ctx, keyEvent(keyControl, keyA), 0); err != nil && !errors.Is(err, errInputRefused) {
+		return err
+	}
+	if err := p.input(ctx, backspace, 0); err != nil {
+		return err
+	}
+	left, err := p.textLeft(ctx)
+	if err != nil || left == 0 {
+		return err
+	}
+	if err := p.input(ctx, keyEvent(keyLineEnd), 0); err != nil && !errors.Is(err, errInputRefused) {
+		return err
+	}
+	for range min(left, maxBackspaces) {
+		if err := p.input(ctx, backspace, 0); err != nil {
+			return err
+		}
+	}
+	if left, err = p.textLeft(ctx); err == nil && left > 0 {
+		return fmt.Errorf("the field still holds %d characters after clearing: use its own clear button", left)
+	}
+	return err
+}
+
+func (d *device) textLeft(ctx context.Context) (int, error) {
+	shown, err := d.field(ctx)
+	if shown == nil {
+		return 0, err
+	}
+	return utf8.RuneCountInString(shown.text), nil
+}
