@@ -1,0 +1,87 @@
+// Package socket accepts the TCP connections of a simulated server.
+package socket
+
+import (
+	"context"
+	"errors"
+	"net"
+	"sync"
+	"time"
+)
+
+const (
+	maxConnections = 1024
+	acceptPause    = 50 * time.Millisecond
+)
+
+// Listener serves each connection in a goroutine, and outlives them all.
+type Listener struct {
+	socket net.Listener
+	cancel context.CancelFunc
+	active sync.WaitGroup
+}
+
+// Listen calls serve for each of up to 1024 connections, and closes it afterwards.
+func Listen(address string, serve func(context.Context, *net.TCPConn)) (*Listener, error) {
+	ctx, cancel := context.WithCancel(context.Background())
+	socket, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	if err != nil {
+		cancel()
+		return nil, err
+	}
+	l := &Listener{socket: socket, cancel: cancel}
+	l.active.Go(func() { l.accept(ctx, serve) })
+	return l, nil
+}
+
+func (l *Listener) accept(ctx context.Context, serve func(context.Context, *net.TCPConn)) {
+	slots := make(chan struct{}, maxConnections)
+	for {
+		conn, err := l.socket.Accept()
+		if errors.Is(err, net.ErrClosed) {
+			return
+		}
+		if err != nil {
+			time.Sleep(acceptPause) // Out of descriptors, until some connection ends.
+			continue
+		}
+		tcp, ok := conn.(*net.TCPConn)
+		if !ok || len(slots) == maxConnections {
+			_ = conn.Close()
+			continue
+		}
+		slots <- struct{}{}
+		l.active.Go(func() {
+			defer func() { <-slots }()
+			ctx, cancel := WhileOpen(ctx, ctx, conn)
+			defer cancel()
+			serve(ctx, tcp)
+		})
+	}
+}
+
+// WhileOpen returns a context that ends with either ctx or also. Its end closes conn.
+func WhileOpen(ctx, also context.Context, conn net.Conn) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	stopAlso := context.AfterFunc(also, cancel)
+	context.AfterFunc(ctx, func() { _ = conn.Close() })
+	return ctx, func() {
+		stopAlso()
+		cancel()
+		_ = conn.Close()
+	}
+}
+
+// Address is the HOST:PORT listened on.
+func (l *Listener) Address() string { return l.socket.Addr().String() }
+
+// Close ends every connection and waits for their goroutines. It may be repeated.
+func (l *Listener) Close() error {
+	l.cancel()
+	err := l.socket.Close()
+	l.active.Wait()
+	if errors.Is(err, net.ErrClosed) {
+		return nil
+	}
+	return err
+}
