@@ -18,14 +18,29 @@ var (
 	packageLine   = regexp.MustCompile(`(?m)^package:([A-Za-z][\w.]*)$`)
 )
 
-// Apps implements adapters.Device. No stock command tells an app's label.
+// Apps implements adapters.Device. Only a backend can tell their labels.
 func (d *device) Apps(ctx context.Context) ([]adapters.App, error) {
+	if err := d.learnUser(ctx); err != nil {
+		return nil, err
+	}
+	apps, err := d.stockApps(ctx)
+	if fast, _ := d.keeper.running(); fast != nil && err == nil {
+		// The list is of use without them.
+		labels, _ := fast.labels(ctx)
+		for i := range apps {
+			apps[i].Label = labels[apps[i].ID]
+		}
+	}
+	return apps, err
+}
+
+func (d *device) stockApps(ctx context.Context) ([]adapters.App, error) {
 	apps, err := d.launcherApps(ctx)
 	if err != nil || len(apps) > 0 {
 		return apps, err
 	}
 	// Before Android 7 there is only the list of all packages.
-	listing, err := d.ask(ctx, adb.Cmd("pm list packages"))
+	listing, err := d.ask(ctx, adb.Cmd("pm list packages", d.asUser()...))
 	if err != nil {
 		return nil, err
 	}
@@ -42,7 +57,7 @@ func (d *device) Apps(ctx context.Context) ([]adapters.App, error) {
 }
 
 func (d *device) launcherApps(ctx context.Context) ([]adapters.App, error) {
-	listing, err := d.ask(ctx, adb.Cmd("cmd package query-activities", "--brief", "-a", "android.intent.action.MAIN", "-c", launcherCategory))
+	listing, err := d.ask(ctx, adb.Cmd("cmd package query-activities", d.asUser("--brief", "-a", "android.intent.action.MAIN", "-c", launcherCategory)...))
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +91,7 @@ func parseActivities(listing string) []adapters.App {
 // entryOf finds the activity that opens an app. It is empty if the phone will not tell.
 func (d *device) entryOf(ctx context.Context, id string) (string, error) {
 	isApp := func(app adapters.App) bool { return app.ID == id }
-	resolved, err := d.ask(ctx, adb.Cmd("cmd package resolve-activity", "--brief", id))
+	resolved, err := d.ask(ctx, adb.Cmd("cmd package resolve-activity", d.asUser("--brief", id)...))
 	if err != nil {
 		return "", err
 	}

@@ -104,11 +104,17 @@ func TestRealReportsAreReadCorrectly(t *testing.T) {
 	if got := parseBattery(corpusFile(t, "battery/no-battery.txt")); got != (adapters.Vitals{}) {
 		t.Errorf("with no battery: %+v", got)
 	}
+	if got := parseFreeStorage(corpusFile(t, "storage/df-data.txt")); got == nil || *got != 8113800<<10 {
+		t.Errorf("free storage = %v", got)
+	}
 	for file, want := range map[string]string{
 		"windows-api26.txt": "com.android.settings", "windows-api28.txt": "com.android.settings", "focus-anr-dialog.txt": "com.example.app",
 		"focus-two-displays.txt": "eu.niko.smart.universal", "focus-three-displays.txt": "com.example.android",
+		"windows-api29.txt": "com.android.settings", "windows-api30.txt": "com.android.settings", "focus-crash-dialog.txt": "com.example.app",
+		"windows-api33.txt": "com.android.settings", "windows-api36.txt": "com.android.settings",
+		"windows-popup.txt": "dev.jasonpearson.automobile.playground", "activity-resumed.txt": "com.cyanogenmod.trebuchet",
 	} {
-		if got := parseFocus(corpusFile(t, "window/"+file)); !slices.Contains(got, want) {
+		if got := parseFocus(corpusFile(t, "window/"+file)); len(got) == 0 || got[0].ID != want {
 			t.Errorf("%s: focus = %q, want %q", file, got, want)
 		}
 	}
@@ -120,6 +126,26 @@ func TestRealReportsAreReadCorrectly(t *testing.T) {
 		"version-mismatch.txt":           {{Serial: "0123456789abcdef", State: "unauthorized", USB: "1-1"}, {Serial: "87654321", State: "device", USB: "2-1"}},
 	} {
 		if got := adb.ParseList(corpusFile(t, "devices/"+file)); !slices.Equal(got, want) {
+			t.Errorf("%s: %+v, want %+v", file, got, want)
+		}
+	}
+}
+
+func TestRealCrashesAreBlamedOnTheRightApp(t *testing.T) {
+	for file, want := range map[string]adapters.Crash{
+		"java-crash.txt":                {App: "com.pixel.intelligentsearch", Summary: "java.lang.RuntimeException: Unable to instantiate", Report: "Caused by"},
+		"native-crash.txt":              {App: "com.example.app", Summary: "Fatal signal 11", Report: "null pointer dereference"},
+		"native-crash-short.txt":        {App: "com.bww.reactiv", Summary: "Fatal signal 11", Report: "libreactnative.so"},
+		"anr-gpu-hang.txt":              {App: "br.com.quintoandar.inquilinos.forno", Summary: "Not responding: App requested", Report: "CPU usage", NotResponding: true},
+		"anr-input-timeout.txt":         {App: "name.mlopatkin.shuttle", Summary: "Not responding: Input dispatching", Report: "PID: 18535", NotResponding: true},
+		"java-crash-of-uiautomator.txt": {},
+	} {
+		got := parseCrashes(corpusFile(t, "logcat/"+file), "")
+		if want.App == "" && len(got) == 0 {
+			continue
+		}
+		if len(got) != 1 || got[0].App != want.App || got[0].NotResponding != want.NotResponding ||
+			!strings.HasPrefix(got[0].Summary, want.Summary) || !strings.Contains(got[0].Report, want.Report) || strings.Contains(got[0].Report, "Some message") {
 			t.Errorf("%s: %+v, want %+v", file, got, want)
 		}
 	}

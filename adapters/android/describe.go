@@ -18,10 +18,13 @@ var (
 	placeholderSerial = regexp.MustCompile(`(?i)^(?:0?123456789?0?(?:abcdefg?)?|0+|1+|f+|\?+|unknown|null|none|default|android|emulator\d+x.*)$`)
 )
 
-// Describe implements adapters.Device.
+// Describe implements adapters.Device. It also starts the phone's backend, and waits a while for it.
 func (d *device) Describe(ctx context.Context) (adapters.Info, error) {
 	properties, err := d.properties(ctx)
 	if err != nil {
+		return adapters.Info{}, err
+	}
+	if err := d.checkBooted(ctx, properties); err != nil {
 		return adapters.Info{}, err
 	}
 	bootID, err := d.ask(ctx, adb.Cmd("cat", "/proc/sys/kernel/random/boot_id"))
@@ -30,7 +33,34 @@ func (d *device) Describe(ctx context.Context) (adapters.Info, error) {
 	}
 	info := infoFrom(properties)
 	info.BootID = bootIDLine.FindString(bootID)
+	for _, learn := range []func(context.Context) error{d.learnPrograms, d.learnUser, d.learnKeyboard} {
+		if err := learn(ctx); err != nil {
+			return adapters.Info{}, err
+		}
+	}
+	d.facts.update(func() { d.facts.api = info.API })
+	if err := d.startBackend(ctx, info); err != nil {
+		return adapters.Info{}, err
+	}
 	return info, nil
+}
+
+// checkBooted fails only on a sign of booting, never because a phone will not tell.
+func (d *device) checkBooted(ctx context.Context, properties map[string]string) error {
+	completed, told := properties["sys.boot_completed"]
+	for name := range properties {
+		// A phone that lists its services would list the property too, had it been set.
+		told = told || strings.HasPrefix(name, "init.svc.")
+	}
+	if told && completed != "1" {
+		return stillBooting.err
+	}
+	// The property can be set before the package service answers.
+	answer, err := d.ask(ctx, adb.Cmd("pm path", "android"))
+	if stillBooting.output.MatchString(answer) {
+		return stillBooting.err
+	}
+	return err
 }
 
 func (d *device) properties(ctx context.Context) (map[string]string, error) {

@@ -11,32 +11,75 @@ import (
 	"github.com/phonefleet/phonefleet/adapters/internal/adb"
 )
 
-// A device is one phone, driven by stock shell commands.
+// A device is one link to a phone.
 type device struct {
+	serial    string
 	transport *adb.Transport
 	timeout   time.Duration
+	pace      pace
+	backends  backendChoice
+	keeper    *keeper
+	facts     facts
 
-	// dumping holds a token during a dump, because a second one would be killed.
-	dumping chan struct{}
-	// dumpsToFile is set once only that route has worked. dumping guards it.
+	// automation holds a token during a dump and while a backend starts,
+	// because Android kills a second UiAutomation client.
+	automation chan struct{}
+	// dumpsToFile is set once only that route has worked. automation guards it.
 	dumpsToFile bool
+	// recording holds a token while the screen is filmed.
+	recording chan struct{}
 }
 
-func newDevice(transport *adb.Transport, timeout time.Duration) *device {
-	return &device{transport: transport, timeout: timeout, dumping: make(chan struct{}, 1)}
+func (d *driver) newDevice(entry adb.Entry) *device {
+	return &device{
+		serial: entry.Serial, transport: d.client.Transport(entry), timeout: d.client.Timeout,
+		pace: d.pace, backends: d.backends, keeper: newKeeper(d.pace),
+		automation: make(chan struct{}, 1), recording: make(chan struct{}, 1),
+	}
 }
 
-// settlePause is the wait before looking again at a phone that was in transition.
-const settlePause = 300 * time.Millisecond
-
-// ask runs a command that changes nothing and that a phone may lack. A refusal
-// is no error: the caller finds nothing that it knows in the text.
-func (d *device) ask(ctx context.Context, command adb.Command) (string, error) {
+// shell runs a command, and remembers if the phone lacks its program.
+func (d *device) shell(ctx context.Context, command adb.Command) (adb.Result, error) {
 	result, err := d.transport.Shell(ctx, command)
+	if err == nil && lacksProgram(command, result) {
+		d.facts.lacks(programOf(command))
+	}
+	return result, err
+}
+
+// ask runs a command that is no part of an action and that a phone may lack. A
+// refusal is no error: the caller finds nothing that it knows in the text.
+func (d *device) ask(ctx context.Context, command adb.Command) (string, error) {
+	result, err := d.shell(ctx, command)
 	if errors.Is(err, adb.ErrRefused) {
 		return "", nil
 	}
 	return result.Text(), err
+}
+
+// tidyTimeout is short, because tidying delays a caller that may have given up.
+const tidyTimeout = 5 * time.Second
+
+// tidy undoes something even if ctx has ended. Its failure is no reason to fail.
+func (d *device) tidy(ctx context.Context, command adb.Command) {
+	_, _ = d.ask(context.WithoutCancel(ctx), command.Within(min(d.timeout, tidyTimeout)))
+}
+
+// poll looks until it finds what it wants, an error, or the end of the command timeout.
+func (d *device) poll(ctx context.Context, look func() (found bool, err error)) (found bool, err error) {
+	for deadline := time.Now().Add(d.timeout); ; {
+		if found, err := look(); found || err != nil || time.Now().After(deadline) {
+			return found, err
+		}
+		if err := pause(ctx, d.pace.settle); err != nil {
+			return false, err
+		}
+	}
+}
+
+func programOf(command adb.Command) string {
+	program, _, _ := strings.Cut(command.Name(), " ")
+	return program
 }
 
 const exitNotFound = 127
@@ -45,9 +88,12 @@ var notFound = regexp.MustCompile(`(\S+): (?:inaccessible or |command )?not foun
 
 // lacksProgram reports whether the shell found nothing to run for command.
 func lacksProgram(command adb.Command, result adb.Result) bool {
-	program, _, _ := strings.Cut(command.Name(), " ")
+	const longestComplaint = 4096
+	if len(result.Stdout)+len(result.Stderr) > longestComplaint {
+		return false
+	}
 	missing := notFound.FindStringSubmatch(result.Text())
-	return result.ExitCode == exitNotFound || (missing != nil && missing[1] == program)
+	return result.ExitCode == exitNotFound || (missing != nil && missing[1] == programOf(command))
 }
 
 var complaint = regexp.MustCompile(`(?im)^.*(?:error|exception|denied|not found).*$`)

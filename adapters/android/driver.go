@@ -1,11 +1,10 @@
-// Package android drives Android phones through an adb server, with the shell
-// commands that they ship with. It installs nothing on them.
+// Package android drives Android phones through an adb server. By default it
+// uses the shell commands that they ship with, and installs nothing on them.
 package android
 
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -38,55 +37,62 @@ type Options struct {
 }
 
 // New returns a driver for the phones of one adb server. It contacts nothing
-// until Watch is called, and never starts a server. Its devices are also
-// adapters.VitalsReaders.
+// until Watch is called. Its devices have every optional ability in package adapters.
 func New(options Options) adapters.Driver {
-	return &driver{client: adb.Client{
-		Address: cmp.Or(options.Server, "127.0.0.1:5037"),
-		Timeout: cmp.Or(max(options.CommandTimeout, 0), 15*time.Second),
-	}}
+	d := &driver{
+		client: adb.Client{
+			Address: cmp.Or(options.Server, "127.0.0.1:5037"),
+			Timeout: cmp.Or(max(options.CommandTimeout, 0), 15*time.Second),
+		},
+		backends: newBackendChoice(options),
+		pace: pace{
+			settle: 300 * time.Millisecond, retrack: 500 * time.Millisecond, serverCoolDown: 5 * time.Second,
+			redial: 2 * time.Second, stuck: 10 * time.Second, reconnectCoolDown: 30 * time.Second,
+			healthCheck: 15 * time.Second, firstRestart: time.Second, lastRestart: 2 * time.Minute,
+		},
+	}
+	if d.client.IsLocal() {
+		d.adbPath = options.ADBPath
+	}
+	for _, address := range options.Dial {
+		if serial := adb.NetworkSerial(address); !slices.Contains(d.dial, serial) {
+			d.dial = append(d.dial, serial)
+		}
+	}
+	return d
 }
-
-const reconnectPause = 500 * time.Millisecond
 
 type driver struct {
 	client    adb.Client
+	adbPath   string
+	dial      []string // serials
+	backends  backendChoice
+	pace      pace
 	linksSeen atomic.Uint64
 }
 
-// Watch implements adapters.Driver.
-func (d *driver) Watch(ctx context.Context, report func([]adapters.Link, error)) {
-	var lastProblem string
-	for {
-		var roster roster
-		var reported []adapters.Link
-		err := d.client.Track(ctx, func(entries []adb.Entry) {
-			links := roster.update(entries, d.attach)
-			if reported == nil || !slices.Equal(links, reported) {
-				reported, lastProblem = links, ""
-				report(slices.Clone(links), nil)
-			}
-		})
-		if ctx.Err() != nil {
-			return
-		}
-		// The next server hands out the same transport ids to other phones.
-		roster.update(nil, d.attach)
-		if err.Error() != lastProblem {
-			lastProblem = err.Error()
-			report(nil, fmt.Errorf("%w: %w", adapters.ErrUnreachable, err))
-		}
-		if pause(ctx, reconnectPause) != nil {
-			return
-		}
-	}
+// pace holds how long the driver waits between tries.
+type pace struct {
+	settle            time.Duration // before looking again at a phone in transition
+	retrack           time.Duration // before looking for a lost server
+	serverCoolDown    time.Duration // between starts of the server
+	redial            time.Duration // between dials of a phone on the network
+	stuck             time.Duration // that a phone stays offline before it is reconnected
+	reconnectCoolDown time.Duration // between reconnects of one phone
+	healthCheck       time.Duration // between checks of a backend
+	// The pause before a backend restarts doubles from the first to the last.
+	firstRestart, lastRestart time.Duration
 }
 
-func (d *driver) attach(entry adb.Entry) attachment {
-	return attachment{
-		key:    fmt.Sprintf("%s#%d", entry.Serial, d.linksSeen.Add(1)),
-		device: newDevice(d.client.Transport(entry), d.client.Timeout),
+// Watch implements adapters.Driver. It returns once the backends that it started have stopped.
+func (d *driver) Watch(ctx context.Context, report func([]adapters.Link, error)) {
+	w := &watcher{driver: d, report: report, dialErrors: map[string]string{}}
+	defer w.tasks.Wait()
+	for _, serial := range d.dial {
+		w.tasks.Go(func() { w.keepDialled(ctx, serial) })
 	}
+	w.tasks.Go(func() { w.reviveStuck(ctx) })
+	w.track(ctx)
 }
 
 func pause(ctx context.Context, duration time.Duration) error {

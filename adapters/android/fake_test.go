@@ -195,8 +195,18 @@ func (f *fakeServer) device(t *testing.T) adapters.Device {
 	t.Helper()
 	f.list = onePhone
 	f.start(t)
-	d := New(Options{Server: f.address, CommandTimeout: f.timeout}).(*driver)
-	return d.attach(adb.ParseList(onePhone)[0]).device
+	return brisk(Options{Server: f.address, CommandTimeout: f.timeout}).newDevice(adb.ParseList(onePhone)[0])
+}
+
+// brisk returns a driver that hardly pauses. What it does at intervals, it does only where a test shortens them.
+func brisk(options Options) *driver {
+	d := New(options).(*driver)
+	d.pace = pace{
+		settle: time.Millisecond, retrack: 10 * time.Millisecond, redial: 10 * time.Millisecond,
+		serverCoolDown: time.Hour, stuck: time.Hour, reconnectCoolDown: time.Hour,
+		healthCheck: time.Hour, firstRestart: time.Hour, lastRestart: time.Hour,
+	}
+	return d
 }
 
 func send(conn net.Conn, text string) { _, _ = io.WriteString(conn, text) }

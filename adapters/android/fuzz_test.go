@@ -60,7 +60,7 @@ func FuzzFocus(f *testing.F) {
 	f.Add("mCurrentFocus=null\nmCurrentFocus=Window{1 u10 a.b/a.b.C}\n")
 	f.Fuzz(func(t *testing.T, report string) {
 		for _, app := range parseFocus(report) {
-			if !componentLine.MatchString(app + "/Main") {
+			if !componentLine.MatchString(app.ID + "/" + app.Entry) {
 				t.Errorf("%q is not a package", app)
 			}
 		}

@@ -1,7 +1,6 @@
 package android
 
 import (
-	"errors"
 	"flag"
 	"strings"
 	"testing"
@@ -9,8 +8,6 @@ import (
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 	"pgregory.net/rapid"
-
-	"github.com/phonefleet/phonefleet/adapters"
 )
 
 // wordsOf splits a line as a shell does, and fails unless it is one command of literal words.
@@ -31,19 +28,14 @@ func wordsOf(t *rapid.T, line string) []string {
 	return words
 }
 
-func TestTextSurvivesTheShellOrIsRefusedWhole(t *testing.T) {
+func TestTextNeverBecomesShellCode(t *testing.T) {
 	tricky := rapid.SampledFrom([]string{"'", `"`, `\`, "$(id)", "`id`", "$HOME", "%s", "%", "s", " ", "-", "\n", "\t", ";", "&", "|", ">", "*", "~", "#", "{a,b}"})
 	pieces := rapid.SliceOfN(rapid.OneOf(tricky, rapid.StringMatching(`[ -~]{0,20}`)), 0, 12)
-	foreign := rapid.SampledFrom([]string{"é", "中", "😀", "\x00", "\r", "\xff"})
 	keys := map[string]string{keyEnter: "\n", keyTab: "\t"}
 	checkSeeded(t, func(t *rapid.T) {
 		text := strings.Join(pieces.Draw(t, "pieces"), "")
-		commands, err := typingCommands(text)
-		if err != nil {
-			t.Fatal(err)
-		}
 		var typed strings.Builder
-		for _, command := range commands {
+		for _, command := range typingCommands(text) {
 			switch words := wordsOf(t, command.Line()); {
 			case len(words) != 3:
 				t.Fatalf("words = %q", words)
@@ -55,9 +47,6 @@ func TestTextSurvivesTheShellOrIsRefusedWhole(t *testing.T) {
 		}
 		if typed.String() != text {
 			t.Fatalf("typed %q, want %q", typed.String(), text)
-		}
-		if commands, err := typingCommands(text + foreign.Draw(t, "foreign") + text); commands != nil || !errors.Is(err, adapters.ErrUnsupported) {
-			t.Fatalf("untypable text gave %v, %v", commands, err)
 		}
 	})
 }

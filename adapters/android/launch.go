@@ -11,8 +11,6 @@ import (
 	"github.com/phonefleet/phonefleet/adapters/internal/adb"
 )
 
-const foregroundLooks = 5
-
 var (
 	noSuchApp = rejection{
 		regexp.MustCompile(`Error type 3|Activity class .* does not exist|unable to resolve Intent|No activities found to run`),
@@ -23,7 +21,6 @@ var (
 		fmt.Errorf("%w: the activity may not be started over adb: export it, or name the app's launcher activity", adapters.ErrUnsupported),
 	}
 	launchConfirmed = regexp.MustCompile(`(?m)^(?:Status: ok|Events injected: 1)`)
-	focusLine       = regexp.MustCompile(`m(?:CurrentFocus|FocusedApp)=.*?\s([A-Za-z][\w.]*)/`)
 )
 
 func (p *performance) launch(ctx context.Context, app adapters.App) error {
@@ -54,32 +51,40 @@ func (p *performance) start(ctx context.Context, app adapters.App) (err error) {
 	// Neither tool's exit code can be trusted, so the effect decides where it can be seen.
 	for range foregroundLooks {
 		focused, err := p.focusedApps(ctx)
-		if err != nil || slices.Contains(focused, app.ID) || (len(focused) == 0 && !failed(result)) {
+		inFront := slices.ContainsFunc(focused, func(front adapters.App) bool { return front.ID == app.ID })
+		if err != nil || inFront || (len(focused) == 0 && !failed(result)) {
 			return err
 		}
-		if err := pause(ctx, settlePause); err != nil {
+		if err := pause(ctx, p.pace.settle); err != nil {
 			return err
 		}
 	}
 	return fmt.Errorf("it did not come to the front (%s printed %s): check that it opens by hand", command.Name(), excerpt(result.Text()))
 }
 
-// focusedApps returns the packages in front, of which each display has its own.
-func (d *device) focusedApps(ctx context.Context) ([]string, error) {
-	// Android 10 moved the focus from the second report to the first.
-	for _, section := range []string{"displays", "windows"} {
-		report, err := d.ask(ctx, adb.Cmd("dumpsys window", section))
-		if apps := parseFocus(report); err != nil || len(apps) > 0 {
-			return apps, err
-		}
+var (
+	linkScheme = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]*:[^\x00-\x1f]*$`)
+	noLinkApp  = rejection{
+		regexp.MustCompile(`(?m)^Error.*(?:type 3|unable to resolve Intent|does not exist)`),
+		fmt.Errorf("%w: no app on the phone opens this link: install one, or correct the link", adapters.ErrUnsupported),
 	}
-	return nil, nil
-}
+)
 
-func parseFocus(report string) []string {
-	var apps []string
-	for _, m := range focusLine.FindAllStringSubmatch(report, -1) {
-		apps = append(apps, m[1])
+// openLink keeps the link out of its errors, as it may hold a token.
+func (p *performance) openLink(ctx context.Context, link string, app adapters.App) error {
+	if !linkScheme.MatchString(link) {
+		return fmt.Errorf("%w: the link is not a URL: start it with a scheme, as in https://example.com", adapters.ErrUnsupported)
 	}
-	return apps
+	args := []string{"-W", "-a", "android.intent.action.VIEW", "-d", link}
+	if app.ID != "" {
+		if err := checkPackage(app.ID); err != nil {
+			return err
+		}
+		args = append(args, app.ID)
+	}
+	result, err := p.change(ctx, adb.Cmd("am start", args...), noLinkApp, launchForbidden)
+	if err == nil && !launchConfirmed.MatchString(result.Text()) && failed(result) {
+		return fmt.Errorf("am start failed on the link with exit code %d: check that it opens by hand", result.ExitCode)
+	}
+	return err
 }

@@ -2,7 +2,6 @@ package android
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"strings"
@@ -15,6 +14,7 @@ import (
 
 const (
 	dumpAttempts = 3
+	maxDumpFile  = 32 << 20
 	exitKilled   = 137
 )
 
@@ -24,7 +24,7 @@ type dumpFault string
 func (f dumpFault) Error() string { return "no screen dump: " + string(f) }
 
 const (
-	errNotIdle  dumpFault = "the screen never went idle: stop the video or animation that is playing, or turn animations off"
+	errNotIdle  dumpFault = "the screen never went idle: stop the video or animation that is playing, turn animations off, or use the UiAutomator2 server"
 	errNoWindow dumpFault = "no window is active (null root node): check that the screen is on"
 	errKilled   dumpFault = "uiautomator was killed, as happens while another UiAutomation client is connected: stop Appium or the instrumentation on the phone"
 	errCutShort dumpFault = "it was cut short or malformed: check the phone's cable or network"
@@ -35,12 +35,6 @@ var errNoDump = errors.New("no screen dump")
 
 // Observe implements adapters.Device.
 func (d *device) Observe(ctx context.Context) (adapters.Screen, error) {
-	select {
-	case d.dumping <- struct{}{}:
-		defer func() { <-d.dumping }()
-	case <-ctx.Done():
-		return adapters.Screen{}, ctx.Err()
-	}
 	// A screen that never idles costs over ten seconds a try.
 	lastStart := time.Now().Add(d.timeout)
 	for attempt := 1; ; attempt++ {
@@ -48,18 +42,60 @@ func (d *device) Observe(ctx context.Context) (adapters.Screen, error) {
 		if err == nil {
 			return screenOf(windows), nil
 		}
-		_, passing := errors.AsType[dumpFault](err)
-		if (!passing && !errors.Is(err, errNoDump)) || attempt == dumpAttempts || time.Now().After(lastStart) {
+		if _, passing := errors.AsType[dumpFault](err); !passing && !errors.Is(err, errNoDump) {
 			return adapters.Screen{}, err
 		}
-		if err := pause(ctx, settlePause); err != nil {
+		if asleep, _ := d.isAsleep(ctx); asleep {
+			return adapters.Screen{}, fmt.Errorf("%w: no screen dump while the screen is off: wake the phone", adapters.ErrAsleep)
+		}
+		if attempt == dumpAttempts || time.Now().After(lastStart) {
+			return adapters.Screen{}, err
+		}
+		if err := pause(ctx, d.pace.settle); err != nil {
 			return adapters.Screen{}, err
 		}
 	}
 }
 
-// dump tries the route that last worked, and then the other.
+// dump reads the screen through the backend, or else with stock commands.
 func (d *device) dump(ctx context.Context) ([]*uitree.Node, error) {
+	if _, err := d.backend(ctx); err != nil {
+		return nil, err
+	}
+	release, err := d.claimAutomation(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	// The backend may have come up, or gone, during the wait.
+	fast, err := d.keeper.running()
+	if err != nil {
+		return nil, err
+	}
+	if fast != nil {
+		windows, err := fast.dump(ctx)
+		if err == nil || errors.Is(err, errNoWindow) || ctx.Err() != nil {
+			return windows, err
+		}
+		if err := d.keeper.abandon(ctx, fast, err); err != nil {
+			return nil, err
+		}
+	}
+	return d.dumpStock(ctx)
+}
+
+// claimAutomation takes the place of the phone's one UiAutomation client.
+func (d *device) claimAutomation(ctx context.Context) (release func(), err error) {
+	select {
+	case d.automation <- struct{}{}:
+		return func() { <-d.automation }, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// dumpStock tries the route that last worked, and then the other.
+func (d *device) dumpStock(ctx context.Context) ([]*uitree.Node, error) {
 	first, second := d.dumpToStream, d.dumpToFile
 	if d.dumpsToFile {
 		first, second = second, first
@@ -88,7 +124,7 @@ func (d *device) dumpToStream(ctx context.Context) ([]*uitree.Node, error) {
 
 // dumpToFile uses a new name each time, since a failed dump leaves its file untouched.
 func (d *device) dumpToFile(ctx context.Context) ([]*uitree.Node, error) {
-	path := "/data/local/tmp/phonefleet-" + strings.ToLower(rand.Text()) + ".xml"
+	path := scratchPath(".xml")
 	command := adb.Cmd("uiautomator dump", path)
 	result, err := d.transport.Shell(ctx, command)
 	if err != nil && !errors.Is(err, adb.ErrRefused) {
@@ -99,8 +135,7 @@ func (d *device) dumpToFile(ctx context.Context) ([]*uitree.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	// A file left behind is no reason to fail.
-	_, _ = d.ask(ctx, adb.Cmd("rm", "-f", path))
+	d.discard(ctx, path)
 	if !holdsHierarchy(content) {
 		return nil, failure
 	}
@@ -112,11 +147,14 @@ func (d *device) readDump(ctx context.Context, path string, expected bool) (stri
 	if err != nil || holdsHierarchy(content) || !expected {
 		return content, err
 	}
-	pulled, err := d.transport.Pull(ctx, path)
+	ctx, cancel := context.WithTimeout(ctx, d.timeout)
+	defer cancel()
+	var pulled strings.Builder
+	err = d.transport.Pull(ctx, path, &pulled, maxDumpFile)
 	if errors.Is(err, adapters.ErrUnreachable) || ctx.Err() != nil {
 		return "", err
 	}
-	return string(pulled), nil
+	return pulled.String(), nil
 }
 
 // diagnoseDump says why command gave no hierarchy. The tool exits 0 on most failures.
@@ -129,7 +167,7 @@ func diagnoseDump(command adb.Command, result adb.Result) error {
 	case says("null root"):
 		return errNoWindow
 	case says("illegal character"):
-		return fmt.Errorf("%w: this Android version cannot dump a character on the screen, probably an emoji: use a newer phone for this screen", adapters.ErrUnsupported)
+		return fmt.Errorf("%w: this Android version cannot dump a character on the screen, probably an emoji: use the UiAutomator2 server or a newer phone for this screen", adapters.ErrUnsupported)
 	case result.ExitCode == exitKilled || says("killed") || says("already registered"):
 		return errKilled
 	case lacksProgram(command, result):

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"strings"
 
 	"github.com/phonefleet/phonefleet/adapters"
 	"github.com/phonefleet/phonefleet/adapters/internal/adb"
@@ -13,6 +14,7 @@ import (
 func (d *device) Perform(ctx context.Context, action adapters.Action) error {
 	p := performance{device: d}
 	err := p.perform(ctx, action)
+	d.facts.learnFrom(action.Kind, err)
 	if err != nil && !p.mayHaveChanged {
 		return fmt.Errorf("%w: %w", adapters.ErrNotPerformed, err)
 	}
@@ -30,7 +32,7 @@ func (p *performance) perform(ctx context.Context, action adapters.Action) error
 	case adapters.Tap:
 		return p.tap(ctx, action.At)
 	case adapters.LongPress:
-		return p.swipe(ctx, action.At, action.At, max(action.Duration, longPressDuration))
+		return p.longPress(ctx, action.At, max(action.Duration, longPressDuration))
 	case adapters.Swipe:
 		return p.swipe(ctx, action.At, action.To, action.Duration)
 	case adapters.PressKey:
@@ -43,6 +45,24 @@ func (p *performance) perform(ctx context.Context, action adapters.Action) error
 		return p.launch(ctx, action.App)
 	case adapters.Wake:
 		return p.wake(ctx)
+	case adapters.OpenLink:
+		return p.openLink(ctx, action.Text, action.App)
+	case adapters.StopApp:
+		return p.stop(ctx, action.App.ID)
+	case adapters.ClearData:
+		return p.clearData(ctx, action.App.ID)
+	case adapters.Install:
+		return p.installApp(ctx, action.Files)
+	case adapters.Uninstall:
+		return p.uninstall(ctx, action.App.ID)
+	case adapters.Grant, adapters.Revoke:
+		return p.setPermission(ctx, action)
+	case adapters.PushFile:
+		return p.push(ctx, action.Files, action.Text)
+	case adapters.Remove:
+		return p.remove(ctx, action.Text)
+	case adapters.Reboot:
+		return p.reboot(ctx)
 	}
 	return fmt.Errorf("%w: Android has no action %q", adapters.ErrUnsupported, action.Kind)
 }
@@ -54,13 +74,13 @@ type rejection struct {
 }
 
 var stillBooting = rejection{
-	regexp.MustCompile(`Can't find service: (?:input|activity|package|window)\b|Can't connect to activity manager`),
+	regexp.MustCompile(`Can't find service: (?:input|activity|package|window)\b|Can't connect to activity manager|Could not access the Package Manager|before system is ready`),
 	fmt.Errorf("%w: it is still starting up: try again shortly", adapters.ErrUnreachable),
 }
 
 // change is the only way that a command which changes the phone is sent.
 func (p *performance) change(ctx context.Context, command adb.Command, rejections ...rejection) (adb.Result, error) {
-	result, err := p.transport.Shell(ctx, command)
+	result, err := p.shell(ctx, command)
 	if err == nil {
 		if lacksProgram(command, result) {
 			return result, fmt.Errorf("%w: the phone has no %q command", adapters.ErrUnsupported, command.Name())
@@ -75,9 +95,31 @@ func (p *performance) change(ctx context.Context, command adb.Command, rejection
 	return result, err
 }
 
+// changeQuietly sends a command that prints nothing of its own when it works.
+func (p *performance) changeQuietly(ctx context.Context, command adb.Command, rejections ...rejection) error {
+	result, err := p.change(ctx, command, rejections...)
+	if err == nil && failed(result) {
+		return commandFailure(command, result)
+	}
+	return err
+}
+
+func commandFailure(command adb.Command, result adb.Result) error {
+	return fmt.Errorf("%s failed with exit code %d and printed %s", command.Name(), result.ExitCode, excerpt(result.Text()))
+}
+
+func (p *performance) reboot(ctx context.Context) error {
+	result, err := p.transport.Reboot(ctx)
+	p.mayHaveChanged = result.Sent
+	if err == nil && strings.Contains(result.Text(), "failed") {
+		return commandFailure(adb.Cmd("reboot"), result)
+	}
+	return err
+}
+
 // failureLine matches how Android's tools report their own failure. A stack
 // trace or a warning alone is not one: vendors print those on success.
-var failureLine = regexp.MustCompile(`(?m)^(?:Error:|Error type|Exception occurred while executing|Unknown command|[Uu]sage:|Killed|Aborted|Segmentation fault|java\.lang\.(?:NullPointer|IllegalArgument|Security)Exception)`)
+var failureLine = regexp.MustCompile(`(?m)^(?:Error:|Error type|Exception occurred while executing|Unknown command|[Uu]sage:|Killed|Failure|Error while accessing provider|Security exception|Bad argument|Operation not allowed|Aborted|Segmentation fault|java\.lang\.(?:NullPointer|IllegalArgument|Security)Exception)`)
 
 func failed(result adb.Result) bool {
 	return result.ExitCode != 0 || failureLine.MatchString(result.Text())

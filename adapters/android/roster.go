@@ -21,6 +21,8 @@ type identity struct {
 type attachment struct {
 	key    string
 	device *device
+	// detach ends the device's backend.
+	detach func()
 }
 
 func (r *roster) update(entries []adb.Entry, attach func(adb.Entry) attachment) []adapters.Link {
@@ -46,6 +48,7 @@ func (r *roster) update(entries []adb.Entry, attach func(adb.Entry) attachment) 
 	for id, phone := range r.attached {
 		if _, stays := listed[id]; !stays {
 			phone.device.transport.Retire()
+			phone.detach()
 		}
 	}
 	r.attached = listed
@@ -64,7 +67,7 @@ func linkState(entry adb.Entry) (state adapters.LinkState, reason string) {
 	case "no permissions":
 		return adapters.Unauthorized, "the adb server has no permission to open the USB device: install the udev rule, add its user to the plugdev group and replug the phone"
 	case "offline":
-		return adapters.Offline, `the phone does not answer adb: check its cable or network, or run "adb reconnect offline"`
+		return adapters.Offline, "the phone does not answer adb: check its cable or network, and replug it if this lasts"
 	case "connecting":
 		return adapters.Offline, "adb is still connecting to the phone: check its network if this lasts"
 	}

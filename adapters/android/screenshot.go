@@ -57,6 +57,7 @@ func (d *device) capture(ctx context.Context, command adb.Command) (capture, err
 	}
 	shot, decodeErr := parseCapture(result.Stdout)
 	if decodeErr != nil && (err != nil || lacksProgram(command, result)) {
+		d.facts.lacks("screencap")
 		return capture{}, fmt.Errorf("%w: the phone does not run screencap", adapters.ErrUnsupported)
 	}
 	return shot, decodeErr

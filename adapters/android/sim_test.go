@@ -179,8 +179,9 @@ func TestTheDumpFileCanBeReadByCatAndBySync(t *testing.T) {
 		if _, err := phone.ask(b.Context(), adb.Cmd("uiautomator dump", path)); err != nil {
 			b.Fatal(err)
 		}
-		if pulled, err := phone.transport.Pull(b.Context(), path); err != nil || !holdsHierarchy(string(pulled)) {
-			b.Errorf("Pull = %.80q, %v", pulled, err)
+		var pulled strings.Builder
+		if err := phone.ReadFile(b.Context(), path, &pulled); err != nil || !holdsHierarchy(pulled.String()) {
+			b.Errorf("ReadFile = %.80q, %v", pulled.String(), err)
 		}
 	})
 }

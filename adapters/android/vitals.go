@@ -3,6 +3,8 @@ package android
 import (
 	"cmp"
 	"context"
+	"math"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -16,7 +18,27 @@ func (d *device) Vitals(ctx context.Context) (adapters.Vitals, error) {
 	if err != nil {
 		return adapters.Vitals{}, err
 	}
-	return parseBattery(report), nil
+	vitals := parseBattery(report)
+	report, err = d.ask(ctx, adb.Cmd("df", "-k", "/data"))
+	vitals.FreeStorage = parseFreeStorage(report)
+	return vitals, err
+}
+
+// storageRow matches size, used and available. Old phones give units, and a long name wraps the row.
+var storageRow = regexp.MustCompile(`(?m)^\S*(?:[ \t]+[\d.]+[KMGT]?){2}[ \t]+(\d{1,12}(?:\.\d+)?)([KMGT]?)[ \t]`)
+
+func parseFreeStorage(report string) *int64 {
+	_, table, _ := strings.Cut(report, "Filesystem")
+	m := storageRow.FindStringSubmatch(table)
+	if m == nil {
+		return nil
+	}
+	amount, _ := strconv.ParseFloat(m[1], 64)
+	free := amount * float64(int64(1024)<<(10*strings.Index("KMGT", m[2])))
+	if free >= math.MaxInt64 {
+		return nil
+	}
+	return new(int64(free))
 }
 
 func parseBattery(report string) adapters.Vitals {

@@ -3,6 +3,7 @@ package android
 import (
 	"context"
 	"errors"
+	"fmt"
 	"regexp"
 
 	"github.com/phonefleet/phonefleet/adapters"
@@ -13,15 +14,15 @@ const unlockLooks = 5
 
 var (
 	asleepLine = regexp.MustCompile(`\b(?:mWakefulness|getWakefulnessLocked\(\))=(?:Asleep|Dozing|Dreaming)`)
-	lockedLine = regexp.MustCompile(`\bm(?:Showing|Dreaming)Lockscreen=true`)
+	lockedLine = regexp.MustCompile(`\b(?:m(?:Showing|Dreaming)Lockscreen|isStatusBarKeyguard)=true|KeyguardServiceDelegate\s+showing=true`)
 )
 
 func (p *performance) wake(ctx context.Context) error {
-	power, err := p.ask(ctx, adb.Cmd("dumpsys power"))
+	asleep, err := p.isAsleep(ctx)
 	if err != nil {
 		return err
 	}
-	if asleepLine.MatchString(power) {
+	if asleep {
 		// Unlike the power key, this one never turns the screen off.
 		err = p.input(ctx, keyEvents(keyWakeUp))
 	} else if locked, err := p.isLocked(ctx); err != nil || !locked {
@@ -43,11 +44,17 @@ func (p *performance) unlock(ctx context.Context) error {
 		if locked, err := p.isLocked(ctx); err != nil || !locked {
 			return err
 		}
-		if err := pause(ctx, settlePause); err != nil {
+		if err := pause(ctx, p.pace.settle); err != nil {
 			return err
 		}
 	}
-	return errors.New("the lock screen stays up: set the phone's screen lock to None or Swipe")
+	return fmt.Errorf("%w: the lock screen stays up: set the phone's screen lock to None or Swipe", adapters.ErrOutOfService)
+}
+
+// isAsleep is false if the phone will not tell.
+func (d *device) isAsleep(ctx context.Context) (bool, error) {
+	report, err := d.ask(ctx, adb.Cmd("dumpsys power"))
+	return asleepLine.MatchString(report), err
 }
 
 // isLocked is false if the phone will not tell.

@@ -63,7 +63,7 @@ func TestCancellingEndsAGadbCallAndItsSockets(t *testing.T) {
 		}
 	}()
 	phone := Client{Address: listener.Addr().String(), Timeout: time.Hour}.Transport(Entry{Serial: "a"})
-	if _, err := phone.Pull(ctx, "/file"); !errors.Is(err, context.Canceled) {
+	if err := phone.Pull(ctx, "/file", io.Discard, 1); !errors.Is(err, context.Canceled) {
 		t.Fatalf("Pull = %v, want %v", err, context.Canceled)
 	}
 	<-hungUp
@@ -96,6 +96,28 @@ func FuzzBlock(f *testing.F) {
 	f.Fuzz(func(t *testing.T, stream string) {
 		if block, err := readBlock(strings.NewReader(stream)); err == nil && !strings.HasPrefix(stream[4:], block) {
 			t.Errorf("block = %q", block)
+		}
+	})
+}
+
+func FuzzResponse(f *testing.F) {
+	f.Add("HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\n{}")
+	f.Add("HTTP/1.1 500 x\r\nTransfer-Encoding: chunked\r\n\r\nffffffff\r\n")
+	f.Fuzz(func(t *testing.T, stream string) {
+		if _, body, _ := readResponse(strings.NewReader(stream)); len(body) > len(stream) {
+			t.Error("more came out than went in")
+		}
+	})
+}
+
+func FuzzSyncReplies(f *testing.F) {
+	f.Add("DATA\x02\x00\x00\x00abDONE\x00\x00\x00\x00")
+	f.Add("DATA\xff\xff\xff\x7f")
+	f.Fuzz(func(t *testing.T, stream string) {
+		var passed strings.Builder
+		copySyncReplies(&passed, strings.NewReader(stream))
+		if got := passed.String(); !strings.HasPrefix(stream, got) || (got != "" && (got[7] != 0 || got[6] > 1)) {
+			t.Errorf("passed on %q", got)
 		}
 	})
 }

@@ -15,16 +15,18 @@ import (
 	"github.com/phonefleet/phonefleet/adapters"
 )
 
-// A Client talks to one adb server. It never starts one.
+// A Client talks to one adb server.
 type Client struct {
 	Address string // HOST:PORT
 	Timeout time.Duration
 }
 
+// ErrNoServer means that nothing listens at the server's address.
+var ErrNoServer = errors.New("no adb server answers")
+
 var (
-	errNoServer = errors.New("no adb server answers")
-	errTimeout  = errors.New("no answer in time")
-	errNotADB   = errors.New("the reply is not in the adb protocol")
+	errTimeout = errors.New("no answer in time")
+	errNotADB  = errors.New("the reply is not in the adb protocol")
 )
 
 // A refusal is the server's own FAIL message.
@@ -45,7 +47,7 @@ func (c Client) dial(ctx context.Context) (*socket, error) {
 	dialer := net.Dialer{Timeout: c.Timeout}
 	conn, err := dialer.DialContext(ctx, "tcp", c.Address)
 	if err != nil {
-		return nil, fmt.Errorf("%w at %s (%w): run \"adb start-server\" on that machine, or correct the address", errNoServer, c.Address, err)
+		return nil, fmt.Errorf("%w at %s (%w): run \"adb start-server\" on that machine, or correct the address", ErrNoServer, c.Address, err)
 	}
 	return &socket{Conn: conn, unwatch: context.AfterFunc(ctx, func() { _ = conn.Close() })}, nil
 }
@@ -93,7 +95,7 @@ func readBlock(r io.Reader) (string, error) {
 
 // query asks the server itself for one block.
 func (c Client) query(ctx context.Context, service string) (string, error) {
-	ctx, cancel := c.withDeadline(ctx)
+	ctx, cancel := withDeadline(ctx, c.Timeout)
 	defer cancel()
 	s, err := c.dial(ctx)
 	if err != nil {
@@ -107,8 +109,8 @@ func (c Client) query(ctx context.Context, service string) (string, error) {
 	return block, causeOf(ctx, err)
 }
 
-func (c Client) withDeadline(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeoutCause(ctx, c.Timeout, fmt.Errorf("%w (%s)", errTimeout, c.Timeout))
+func withDeadline(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, limit, fmt.Errorf("%w (%s)", errTimeout, limit))
 }
 
 // causeOf replaces the error of a socket that ctx closed with why ctx ended.
@@ -128,7 +130,7 @@ func unreachable(ctx context.Context, err error) error {
 	switch {
 	case errors.Is(err, context.Canceled):
 		return err
-	case errors.Is(err, errNoServer):
+	case errors.Is(err, ErrNoServer):
 		return fmt.Errorf("%w: %w", adapters.ErrUnreachable, err)
 	}
 	return fmt.Errorf("%w: %w: check the phone's cable or network", adapters.ErrUnreachable, err)

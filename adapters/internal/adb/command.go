@@ -3,13 +3,19 @@ package adb
 import (
 	"regexp"
 	"strings"
+	"time"
 )
 
 // A Command is one simple shell command.
 type Command struct {
 	name program
 	args []string
+	// limit replaces the client's timeout, unless it is zero.
+	limit time.Duration
 }
+
+// Forever is the limit of a command that only its context ends.
+const Forever = 100 * 365 * 24 * time.Hour
 
 // A program is the fixed words of a command, such as "input tap". The type is
 // unexported so that only a constant, never a string variable, can be one.
@@ -19,6 +25,12 @@ type program string
 // quoted, and appear in neither.
 func Cmd(name program, args ...string) Command {
 	return Command{name: name, args: args}
+}
+
+// Within returns the command with a time limit of its own.
+func (c Command) Within(limit time.Duration) Command {
+	c.limit = limit
+	return c
 }
 
 // Name returns the command's fixed words.

@@ -1,61 +1,20 @@
 package adb
 
 import (
-	"bytes"
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"net"
-	"slices"
 	"sync"
 
 	"github.com/electricbubble/gadb"
 )
 
-func (c Client) serverVersion(ctx context.Context) (version int, err error) {
-	err = c.withGadb(ctx, func(server gadb.Client) error {
-		version, err = server.ServerVersion()
-		return err
-	})
-	return version, err
-}
-
-// Pull reads a file from the phone through the sync service.
-func (t *Transport) Pull(ctx context.Context, path string) (content []byte, err error) {
-	ctx, endSpan := t.startSpan(ctx, "adb pull")
-	defer func() { endSpan(err != nil) }()
-	entry, err := t.listed()
-	if err != nil {
-		return nil, unreachable(ctx, err)
-	}
-	var file bytes.Buffer
-	err = t.client.withGadb(ctx, func(server gadb.Client) error {
-		phones, err := server.DeviceList()
-		if err != nil {
-			return err
-		}
-		i := slices.IndexFunc(phones, func(phone gadb.Device) bool { return phone.Serial() == entry.Serial })
-		if i < 0 || entry.SharedSerial {
-			return errors.New("file transfer needs a plain serial that no other phone has")
-		}
-		return phones[i].Pull(path, &file)
-	})
-	if errors.Is(err, errTimeout) {
-		err = unreachable(ctx, err)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("pull %s: %w", path, err)
-	}
-	return file.Bytes(), nil
-}
-
-// withGadb runs call against a loopback relay to the server. gadb takes no
-// context and reads without limit, so the relay is what ends and bounds it.
-func (c Client) withGadb(ctx context.Context, call func(gadb.Client) error) (err error) {
+// withGadb runs call against a loopback port whose connections relay serves.
+// gadb takes no context and reads without limit, so the relay is what ends and bounds it.
+func withGadb(ctx context.Context, relay func(context.Context, net.Conn), call func(gadb.Client) error) (err error) {
 	var relays sync.WaitGroup
 	defer relays.Wait()
-	ctx, cancel := c.withDeadline(ctx)
+	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	if err != nil {
@@ -68,7 +27,11 @@ func (c Client) withGadb(ctx context.Context, call func(gadb.Client) error) (err
 			if err != nil {
 				return
 			}
-			relays.Go(func() { c.relay(ctx, conn) })
+			context.AfterFunc(ctx, func() { _ = conn.Close() })
+			relays.Go(func() {
+				relay(ctx, conn)
+				_ = conn.Close()
+			})
 		}
 	})
 	defer func() {
@@ -84,20 +47,26 @@ func (c Client) withGadb(ctx context.Context, call func(gadb.Client) error) (err
 	return causeOf(ctx, err)
 }
 
-func (c Client) relay(ctx context.Context, caller net.Conn) {
-	server, err := c.dial(ctx)
-	if err != nil {
-		_ = caller.Close()
-		return
-	}
+// askServer runs a gadb call that concerns the server itself.
+func (c Client) askServer(ctx context.Context, call func(gadb.Client) error) error {
+	ctx, cancel := withDeadline(ctx, c.Timeout)
+	defer cancel()
+	return withGadb(ctx, func(ctx context.Context, caller net.Conn) {
+		if server, err := c.dial(ctx); err == nil {
+			splice(caller, server, func() { _, _ = io.CopyN(caller, server, maxOutput) })
+		}
+	}, call)
+}
+
+// splice passes the caller's requests to the server while answer passes replies back.
+func splice(caller net.Conn, server *socket, answer func()) {
 	var requests sync.WaitGroup
 	requests.Go(func() {
 		_, _ = io.Copy(server, caller)
 		server.release()
 	})
-	stop := context.AfterFunc(ctx, func() { _ = caller.Close() })
-	defer stop()
-	_, _ = io.CopyN(caller, server, maxOutput)
+	answer()
 	_ = caller.Close()
+	server.release()
 	requests.Wait()
 }

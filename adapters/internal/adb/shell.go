@@ -2,12 +2,15 @@ package adb
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/phonefleet/phonefleet/adapters"
 )
@@ -42,7 +45,7 @@ func (r Result) Text() string {
 func (t *Transport) Shell(ctx context.Context, command Command) (Result, error) {
 	return t.run(ctx, "shell", command, func(ctx context.Context) (Result, error) {
 		if t.hasFeature(ctx, "shell_v2") {
-			return t.exchange(ctx, "shell,v2,raw:"+command.Line(), readFrames)
+			return t.exchange(ctx, "shell,v2,raw:"+command.Line(), func(stream io.ReadWriter) (Result, error) { return readFrames(stream) })
 		}
 		return t.exchangeUnframed(ctx, "shell:"+command.Line())
 	})
@@ -60,21 +63,50 @@ func (t *Transport) Exec(ctx context.Context, command Command) (Result, error) {
 	})
 }
 
-// run gives a command its deadline and its span.
+// Feed runs a command that reads a known number of bytes from its standard input.
+func (t *Transport) Feed(ctx context.Context, command Command, input io.Reader) (Result, error) {
+	return t.run(ctx, "exec", command, func(ctx context.Context) (Result, error) {
+		var feeding sync.WaitGroup
+		defer feeding.Wait()
+		return t.exchange(ctx, "exec:"+command.Line(), func(stream io.ReadWriter) (Result, error) {
+			// A command that fails stops reading, and its output says why.
+			feeding.Go(func() { _, _ = io.Copy(stream, input) })
+			result, err := readUnframed(stream)
+			if len(result.Stdout) > 0 {
+				return result, nil
+			}
+			return result, cmp.Or(err, t.checkAttached(ctx))
+		})
+	})
+}
+
+// Reboot returns once the phone has taken the order.
+func (t *Transport) Reboot(ctx context.Context) (Result, error) {
+	return t.run(ctx, "service", Cmd("reboot"), func(ctx context.Context) (Result, error) {
+		return t.exchange(ctx, "reboot:", func(stream io.ReadWriter) (Result, error) {
+			// Hanging up early can cancel the order. The phone may go without closing the stream.
+			result, _ := readUnframed(stream)
+			return result, nil
+		})
+	})
+}
+
+// run gives a command its deadline, its span and its place in a transcript.
 func (t *Transport) run(ctx context.Context, service string, command Command, send func(context.Context) (Result, error)) (Result, error) {
 	ctx, endSpan := t.startSpan(ctx, "adb "+service+" "+command.Name())
-	ctx, cancel := t.client.withDeadline(ctx)
+	ctx, cancel := withDeadline(ctx, cmp.Or(command.limit, t.client.Timeout))
 	defer cancel()
 	result, err := send(ctx)
 	endSpan(err != nil || result.ExitCode != 0)
 	if err != nil {
 		err = fmt.Errorf("%s: %w", command.Name(), err)
 	}
+	adapters.Transcribe(ctx, adapters.Exchange{Command: command.Line(), Output: append(slices.Clip(result.Stdout), result.Stderr...), Err: err})
 	return result, err
 }
 
 func (t *Transport) exchangeUnframed(ctx context.Context, service string) (Result, error) {
-	result, err := t.exchange(ctx, service, readUnframed)
+	result, err := t.exchange(ctx, service, func(stream io.ReadWriter) (Result, error) { return readUnframed(stream) })
 	if err != nil {
 		return result, err
 	}
@@ -82,7 +114,7 @@ func (t *Transport) exchangeUnframed(ctx context.Context, service string) (Resul
 	return result, t.checkAttached(ctx)
 }
 
-func (t *Transport) exchange(ctx context.Context, service string, read func(io.Reader) (Result, error)) (Result, error) {
+func (t *Transport) exchange(ctx context.Context, service string, read func(io.ReadWriter) (Result, error)) (Result, error) {
 	if len(service) > maxRequest {
 		return Result{}, fmt.Errorf("%w: a command of over %d bytes", adapters.ErrUnsupported, maxRequest)
 	}

@@ -37,7 +37,7 @@ func (c Client) Track(ctx context.Context, report func([]Entry)) error {
 		switch {
 		case ctx.Err() != nil:
 			return ctx.Err()
-		case errors.Is(err, errNoServer):
+		case errors.Is(err, ErrNoServer):
 			return err
 		case errors.Is(err, errTimeout):
 			return fmt.Errorf("the adb server at %s gave %w: restart it with \"adb kill-server\" and \"adb start-server\"", c.Address, err)

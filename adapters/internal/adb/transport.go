@@ -64,6 +64,14 @@ func (e Entry) needsID() bool {
 	return e.TransportID != "" && (e.SharedSerial || !plainSerial.MatchString(e.Serial))
 }
 
+// hostService names a service that the server performs about this phone.
+func (e Entry) hostService(name string) string {
+	if e.needsID() {
+		return fmt.Sprintf("host-transport-id:%s:%s", e.TransportID, name)
+	}
+	return fmt.Sprintf("host-serial:%s:%s", e.Serial, name)
+}
+
 // connect returns a socket that leads to the phone, having sent it nothing.
 func (t *Transport) connect(ctx context.Context) (*socket, error) {
 	entry, err := t.listed()
@@ -101,11 +109,7 @@ func (t *Transport) hasFeature(ctx context.Context, feature string) bool {
 	entry, features := t.entry, t.features
 	t.mu.Unlock()
 	if features == nil {
-		service := fmt.Sprintf("host-serial:%s:features", entry.Serial)
-		if entry.needsID() {
-			service = fmt.Sprintf("host-transport-id:%s:features", entry.TransportID)
-		}
-		list, err := t.client.query(ctx, service)
+		list, err := t.client.query(ctx, entry.hostService("features"))
 		if err != nil {
 			return false
 		}

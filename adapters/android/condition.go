@@ -1,0 +1,162 @@
+package android
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/phonefleet/phonefleet/adapters"
+	"github.com/phonefleet/phonefleet/adapters/internal/adb"
+)
+
+// A problem takes a phone out of service for as long as its link lasts.
+type problem string
+
+func (p problem) Error() string { return string(p) }
+func (problem) Unwrap() error   { return adapters.ErrOutOfService }
+
+// A ban is a vendor's refusal of one kind of action, whatever it is applied to.
+type ban string
+
+func (b ban) Error() string { return string(b) }
+func (ban) Unwrap() error   { return adapters.ErrUnsupported }
+
+// facts are what has been learned about a phone.
+type facts struct {
+	mu      sync.Mutex
+	api     int // zero if unknown
+	missing []string
+	banned  []adapters.Capability
+	problem problem
+	// user is the id of the user in front, or empty if the phone has only one.
+	user           string
+	hasADBKeyboard bool
+}
+
+func (f *facts) update(change func()) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	change()
+}
+
+func (f *facts) lacks(program string) {
+	f.update(func() {
+		if !slices.Contains(f.missing, program) {
+			f.missing = append(f.missing, program)
+		}
+	})
+}
+
+func (f *facts) learnFrom(kind adapters.ActionKind, err error) {
+	f.update(func() {
+		if found, ok := errors.AsType[problem](err); ok {
+			f.problem = found
+		}
+		if _, refused := errors.AsType[ban](err); refused || err == nil {
+			f.banned = slices.DeleteFunc(f.banned, func(c adapters.Capability) bool { return c == adapters.Capability(kind) })
+			if refused {
+				f.banned = append(f.banned, adapters.Capability(kind))
+			}
+		}
+	})
+}
+
+// A need says what a phone must have for some capabilities.
+type need struct {
+	anyProgram   []string
+	api          int
+	capabilities []adapters.Capability
+}
+
+func kinds(all ...adapters.ActionKind) (capabilities []adapters.Capability) {
+	for _, kind := range all {
+		capabilities = append(capabilities, adapters.Capability(kind))
+	}
+	return capabilities
+}
+
+var needs = []need{
+	{[]string{"input"}, 0, kinds(adapters.Tap, adapters.LongPress, adapters.Swipe, adapters.PressKey, adapters.TypeText, adapters.ClearText, adapters.Wake)},
+	{[]string{"am", "monkey"}, 0, kinds(adapters.Launch)},
+	{[]string{"am"}, 0, kinds(adapters.OpenLink, adapters.StopApp)},
+	{[]string{"pm"}, 0, kinds(adapters.ClearData, adapters.Install, adapters.Uninstall)},
+	{[]string{"pm"}, 23, kinds(adapters.Grant, adapters.Revoke)},
+	{[]string{"rm"}, 0, kinds(adapters.Remove)},
+	{nil, 0, append(kinds(adapters.PushFile, adapters.Reboot), adapters.CanPullFile)},
+	{[]string{"screencap"}, 0, []adapters.Capability{adapters.CanScreenshot}},
+	{[]string{"cmd", "pm"}, 0, []adapters.Capability{adapters.CanListApps}},
+	{[]string{"dumpsys"}, 0, []adapters.Capability{adapters.CanForeground}},
+	{[]string{"dumpsys", "df"}, 0, []adapters.Capability{adapters.CanReadVitals}},
+	{[]string{"logcat"}, 0, []adapters.Capability{adapters.CanReadLog, adapters.CanSeeCrashes}},
+	{[]string{"screenrecord"}, 19, []adapters.Capability{adapters.CanRecord}},
+}
+
+// Condition implements adapters.ConditionReporter.
+func (d *device) Condition() adapters.Condition {
+	var condition adapters.Condition
+	condition.Backend, condition.Notice = d.keeper.status()
+	fast, _ := d.keeper.running()
+	f := &d.facts
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	condition.Problem = string(f.problem)
+	has := func(program string) bool { return !slices.Contains(f.missing, program) }
+	for _, need := range needs {
+		if (need.anyProgram == nil || slices.ContainsFunc(need.anyProgram, has)) && (f.api == 0 || f.api >= need.api) {
+			condition.Capabilities = append(condition.Capabilities, need.capabilities...)
+		}
+	}
+	if fast != nil || f.hasADBKeyboard {
+		condition.Capabilities = append(condition.Capabilities, adapters.CanTypeUnicode)
+	}
+	condition.Capabilities = slices.DeleteFunc(condition.Capabilities, func(c adapters.Capability) bool { return slices.Contains(f.banned, c) })
+	return condition
+}
+
+// learnPrograms asks for the programs that vendors leave out. A phone that will
+// not tell is taken to have them until one is found missing.
+func (d *device) learnPrograms(ctx context.Context) error {
+	programs := []string{"input", "screencap", "screenrecord", "logcat", "dumpsys"}
+	listing, err := d.ask(ctx, adb.Cmd("which", programs...))
+	paths := strings.Fields(listing)
+	missing := slices.DeleteFunc(programs, func(program string) bool {
+		return slices.ContainsFunc(paths, func(path string) bool { return strings.HasSuffix(path, "bin/"+program) })
+	})
+	// Some versions of which take only one name.
+	if len(missing) < len(programs)-1 && !slices.Contains(missing, "input") {
+		for _, program := range missing {
+			d.facts.lacks(program)
+		}
+	}
+	return err
+}
+
+var userIDLine = regexp.MustCompile(`(?m)^\d{1,5}$`)
+
+// learnUser finds who is in front, because pm and content otherwise act on the first user, or on all.
+func (d *device) learnUser(ctx context.Context) error {
+	answer, err := d.ask(ctx, adb.Cmd("am get-current-user"))
+	user := userIDLine.FindString(answer)
+	if user == "0" {
+		if answer, err = d.ask(ctx, adb.Cmd("pm list users")); strings.Count(answer, "UserInfo{") < 2 {
+			user = ""
+		}
+	}
+	if err == nil {
+		d.facts.update(func() { d.facts.user = user })
+	}
+	return err
+}
+
+// asUser puts the option that names the user before args, if the phone has several.
+func (d *device) asUser(args ...string) []string {
+	d.facts.mu.Lock()
+	defer d.facts.mu.Unlock()
+	if d.facts.user == "" {
+		return args
+	}
+	return append([]string{"--user", d.facts.user}, args...)
+}
