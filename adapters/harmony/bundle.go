@@ -35,12 +35,14 @@ type ability struct {
 }
 
 type skill struct {
-	Actions  []string `json:"actions"`
-	Entities []string `json:"entities"`
-	URIs     []struct {
-		Scheme string `json:"scheme"`
-		Host   string `json:"host"`
-	} `json:"uris"`
+	Actions  []string     `json:"actions"`
+	Entities []string     `json:"entities"`
+	URIs     []uriPattern `json:"uris"`
+}
+
+type uriPattern struct {
+	Scheme string `json:"scheme"`
+	Host   string `json:"host"`
 }
 
 var objectStart = regexp.MustCompile(`\{\s*"`)

@@ -32,9 +32,11 @@ func (d *device) Describe(ctx context.Context) (adapters.Info, error) {
 		Locale:     parseLocale(q.parameter(ctx, "persist.global.locale", "persist.global.language", "const.global.locale")),
 	}
 	info.API, _ = strconv.Atoi(q.parameter(ctx, "const.ohos.apiversion"))
+	has := q.extras(ctx, info.Model)
 	if q.err != nil {
 		return adapters.Info{}, q.err
 	}
+	d.extras.set(has)
 	d.turn.set(d.turns.share(info, d.turn.get()))
 	if _, err := d.look(ctx); err != nil && !errors.Is(err, adapters.ErrAsleep) {
 		return adapters.Info{}, err

@@ -26,10 +26,13 @@ type device struct {
 	route   guarded[route]
 	display guarded[adapters.Rect] // as last seen
 	lastTap guarded[adapters.Point]
+	extras  guarded[extras]
+	reports guarded[map[string]string] // of the crashes last listed, by ID
 	// litter holds our files that a failed command may have left on the phone.
 	litter guarded[[]string]
 	// lockSuspected is set by a sign of a lock screen that no probe may confirm.
 	lockSuspected atomic.Bool
+	recording     atomic.Bool
 	catalog       catalog
 }
 
@@ -100,7 +103,12 @@ func scratchPath(extension string) string {
 // removal returns the command that deletes path and any litter, and what to call with its error.
 func (d *device) removal(path string) (_ hdc.Command, done func(error)) {
 	paths := append([]string{path}, d.litter.update(func([]string) []string { return nil })...)
-	return hdc.Cmd("rm -f", paths...), func(err error) {
+	command := hdc.Cmd("rm -f", paths...)
+	// Our folders are the paths without an extension.
+	if slices.ContainsFunc(paths, func(path string) bool { return !strings.Contains(path, ".") }) {
+		command = hdc.Cmd("rm -rf", paths...)
+	}
+	return command, func(err error) {
 		if err != nil {
 			d.litter.update(func(litter []string) []string {
 				litter = append(litter, paths...)

@@ -33,7 +33,8 @@ type Options struct {
 }
 
 // New returns a driver for the phones of one hdc server. It contacts nothing
-// until Watch is called. Its devices are also adapters.ConditionReporters.
+// until Watch is called. Its devices have every optional interface of package
+// adapters, and their Condition says which of those work on the phone.
 func New(options Options) adapters.Driver {
 	return &driver{
 		client: hdc.Client{

@@ -29,16 +29,6 @@ var (
 	}
 )
 
-func (p *performance) launch(ctx context.Context, app adapters.App) error {
-	if err := checkApp(app); err != nil {
-		return err
-	}
-	if err := p.startApp(ctx, app, (*bundle).home); err != nil {
-		return fmt.Errorf("launch %s: %w", app.ID, err)
-	}
-	return p.awaitForeground(ctx, app.ID)
-}
-
 // startApp starts the ability that app names, or else the one that pick finds.
 // What was given or remembered is tried first, and the phone is asked only if that is wrong.
 func (p *performance) startApp(ctx context.Context, app adapters.App, pick func(*bundle) (ability, bool), more ...string) error {
@@ -89,6 +79,9 @@ func (p *performance) start(ctx context.Context, args []string) error {
 	err := p.demand(ctx, hdc.Cmd("aa start", args...), "start ability successfully", startRejections...)
 	if errors.Is(err, errLocked) {
 		p.lockSuspected.Store(true)
+	}
+	if errors.Is(err, errNoSuccess) && strings.Contains(err.Error(), "10103101") {
+		return fmt.Errorf("%w: no app takes it, and the phone may show a dialog that says so: install the app, or correct the link", adapters.ErrUnsupported)
 	}
 	return err
 }

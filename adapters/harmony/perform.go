@@ -47,8 +47,18 @@ func (p *performance) perform(ctx context.Context, action adapters.Action) error
 		return p.clearText(ctx)
 	case adapters.Wake:
 		return p.wake(ctx)
-	case adapters.Launch:
-		return p.launch(ctx, action.App)
+	case adapters.Launch, adapters.StopApp, adapters.ClearData, adapters.Uninstall, adapters.Grant, adapters.Revoke:
+		return p.manage(ctx, action)
+	case adapters.OpenLink:
+		return p.openLink(ctx, action.Text, action.App)
+	case adapters.Install:
+		return p.install(ctx, action.Files)
+	case adapters.PushFile:
+		return p.push(ctx, action.Files, action.Text)
+	case adapters.Remove:
+		return p.remove(ctx, action.Text)
+	case adapters.Reboot:
+		return p.account(p.target.Reboot(ctx))
 	}
 	return fmt.Errorf("%w: HarmonyOS has no action %q", adapters.ErrUnsupported, action.Kind)
 }
@@ -81,11 +91,13 @@ func (p *performance) account(result hdc.Result, err error, rejections ...reject
 	return err
 }
 
+var errNoSuccess = errors.New("did not report success")
+
 // demand fails unless the command prints success, because no exit status reaches us.
 func (p *performance) demand(ctx context.Context, command hdc.Command, success string, rejections ...rejection) error {
 	output, err := p.change(ctx, command, 0, rejections...)
 	if err == nil && !strings.Contains(output, success) {
-		return fmt.Errorf("%s did not report success: it printed %s", command.Name(), excerpt(output))
+		return fmt.Errorf("%s %w: it printed %s", command.Name(), errNoSuccess, excerpt(output))
 	}
 	return err
 }

@@ -33,7 +33,8 @@ const (
 // logLines matches the log that older programs mix into their output.
 var logLines = regexp.MustCompile(`(?m)^\[[A-Z]\]\[\d{4}-.*\n`)
 
-var errNoProgram = fmt.Errorf("%w: files and installs need the hdc program: give its path with --hdc-path", adapters.ErrUnsupported)
+// ErrNoProgram is the error of a call that needs the hdc program, if there is none.
+var ErrNoProgram = fmt.Errorf("%w: files and installs need the hdc program: give its path with --hdc-path", adapters.ErrUnsupported)
 
 // StartServer has the hdc program start a server, at a loopback address only.
 func (c Client) StartServer(ctx context.Context) error {
@@ -159,7 +160,7 @@ func transferred(result Result, err error) (Result, error) {
 // run has the hdc program carry out verb on the phone.
 func (t *Target) run(ctx context.Context, verb string, paths ...string) (Result, error) {
 	if !t.HasProgram() {
-		return Result{}, errNoProgram
+		return Result{}, ErrNoProgram
 	}
 	for _, path := range paths {
 		// The program joins its arguments and splits them again, escaping nothing.
