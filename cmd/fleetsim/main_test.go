@@ -53,7 +53,7 @@ func TestBadInputGetsOneLineAndExitCode2(t *testing.T) {
 	cancel()
 	for args, want := range map[string]string{
 		"--android 0":                          "from 1 to 256",
-		"--android 257":                        "from 1 to 256",
+		"--android 257":                        "at most 256",
 		"--android many":                       "--help",
 		"--andriod 2":                          "unknown flag",
 		"3":                                    "--android N",

@@ -1,8 +1,8 @@
 package sim
 
 import (
-	"github.com/phonefleet/phonefleet/internal/sim/adb"
-	"github.com/phonefleet/phonefleet/internal/sim/android"
+	"sync"
+
 	"github.com/phonefleet/phonefleet/internal/sim/apps"
 	"github.com/phonefleet/phonefleet/internal/sim/handset"
 )
@@ -16,21 +16,34 @@ type State = handset.State
 // Phone is one simulated phone. Its methods are safe for concurrent use.
 type Phone struct {
 	handset *handset.Handset
-	device  *adb.Device
-	daemon  *adb.Daemon
+	address string
+
+	mu    sync.Mutex
+	cable interface {
+		Plug()
+		Unplug()
+	}
+	unplugged bool
 }
 
-func newAndroidPhone(serial string) *Phone {
-	spec := android.Spec(serial)
-	h := handset.New(spec, apps.Launcher(), apps.Clock(), apps.Settings(spec))
-	return &Phone{handset: h, device: adb.NewDevice(android.New(h))}
-}
+func newPhone(spec handset.Spec) *Phone { return &Phone{handset: apps.NewHandset(spec)} }
 
-// Serial is the phone's name on the rack's adb server, and its ro.serialno.
+// Serial is the phone's name on the rack's adb or hdc server.
 func (p *Phone) Serial() string { return p.handset.Spec().Serial }
 
-// Address is the HOST:PORT of the phone's adbd, for adb connect.
-func (p *Phone) Address() string { return p.daemon.Address() }
+// Platform is "android" or "harmonyos".
+func (p *Phone) Platform() string { return p.handset.Spec().Platform }
+
+// Address is the HOST:PORT for adb connect, or for tconn on the rack's hdc server.
+func (p *Phone) Address() string { return p.address }
+
+// Handset is the phone itself, for setting a scene that no command could: a
+// lock screen, a flat battery, a crash.
+func (p *Phone) Handset() *handset.Handset { return p.handset }
+
+// SetScreen makes the phone serve a dump of up to 16 MiB, unchecked, in place
+// of its own. An empty one brings its own back.
+func (p *Phone) SetScreen(dump []byte) error { return p.handset.SetRawDump(dump) }
 
 // Record returns the inputs that the phone has received, oldest first.
 func (p *Phone) Record() []Input { return p.handset.Record() }
@@ -38,12 +51,29 @@ func (p *Phone) Record() []Input { return p.handset.Record() }
 // State returns a copy of the phone's state.
 func (p *Phone) State() State { return p.handset.State() }
 
-// Unplug cuts every connection to the phone and takes it off the rack's adb
-// server. The phone keeps its state.
-func (p *Phone) Unplug() { p.device.Unplug() }
+// Unplug cuts every connection to the phone, which keeps its state. The adb
+// server stops listing it; the hdc server lists it as Offline.
+func (p *Phone) Unplug() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.unplugged = true
+	p.cable.Unplug()
+}
 
-// Plug brings the phone back at the same address, with a new transport id.
-func (p *Phone) Plug() { p.device.Plug() }
+// Plug brings the phone back at the same address; on adb, with a new transport id.
+func (p *Phone) Plug() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.unplugged = false
+	p.cable.Plug()
+}
+
+// Plugged is false between Unplug and Plug.
+func (p *Phone) Plugged() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return !p.unplugged
+}
 
 // HoldReply lets the next matching input take effect and be recorded, closes
 // reached, and holds the reply until release is called or the client hangs up.

@@ -3,101 +3,140 @@
 package sim
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"net"
-	"net/netip"
-	"regexp"
+	"io"
 	"slices"
-	"strconv"
+	"sync"
 
 	"github.com/phonefleet/phonefleet/internal/sim/adb"
+	"github.com/phonefleet/phonefleet/internal/sim/android"
+	"github.com/phonefleet/phonefleet/internal/sim/control"
+	"github.com/phonefleet/phonefleet/internal/sim/handset"
+	"github.com/phonefleet/phonefleet/internal/sim/harmony"
+	"github.com/phonefleet/phonefleet/internal/sim/hdc"
 )
 
-// MaxPhones keeps the device list within the 64 KiB that an adb reply can hold.
-const MaxPhones = 256
-
-const anyLoopbackPort = "127.0.0.1:0"
-
-// ErrBadOptions means that Start was given options it cannot use.
-var ErrBadOptions = errors.New("bad simulator options")
-
-var validPrefix = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
-
-// Options describe a rack.
-type Options struct {
-	// Android is the number of Android phones. Zero gives an empty adb server.
-	Android int
-	// ADBListen is the adb server's loopback address. Empty means 127.0.0.1:0.
-	ADBListen string
-	// SerialPrefix names the phones PREFIX-01, PREFIX-02 and so on. Empty means "sim".
-	SerialPrefix string
-}
-
-func (o Options) validate() error {
-	if o.Android < 0 || o.Android > MaxPhones {
-		return fmt.Errorf("%w: %d Android phones; ask for at most %d, and not fewer than 0", ErrBadOptions, o.Android, MaxPhones)
-	}
-	if !validPrefix.MatchString(o.SerialPrefix) {
-		return fmt.Errorf("%w: serial prefix %q; use up to 64 letters, digits, dots, dashes and underscores", ErrBadOptions, o.SerialPrefix)
-	}
-	// The adb protocol has no credentials, so it must not face the network.
-	host, port, splitErr := net.SplitHostPort(o.ADBListen)
-	_, portErr := strconv.ParseUint(port, 10, 16)
-	ip, _ := netip.ParseAddr(host) // A name gives the zero address, which is not loopback.
-	if splitErr != nil || portErr != nil || host != "localhost" && !ip.IsLoopback() {
-		return fmt.Errorf("%w: %q is not a loopback HOST:PORT; use one such as 127.0.0.1:5038", ErrBadOptions, o.ADBListen)
-	}
-	return nil
-}
-
-// Rack is a set of phones and an adb server that has them plugged in.
+// Rack is a set of phones, with an adb and an hdc server that have them plugged in.
 type Rack struct {
-	phones []*Phone
-	server *adb.Server
+	phones         []*Phone
+	adb, hdc       *server
+	controlAddress string
+
+	opened    []io.Closer
+	closeOnce sync.Once
 }
 
 // Start returns a rack whose phones are awake, at home and ready for commands.
 func Start(options Options) (*Rack, error) {
-	options.ADBListen = cmp.Or(options.ADBListen, anyLoopbackPort)
-	options.SerialPrefix = cmp.Or(options.SerialPrefix, "sim")
+	options = options.withDefaults()
 	if err := options.validate(); err != nil {
 		return nil, err
 	}
 	rack := &Rack{}
-	var devices []*adb.Device
-	for i := range options.Android {
-		phone := newAndroidPhone(fmt.Sprintf("%s-%02d", options.SerialPrefix, i+1))
-		rack.phones, devices = append(rack.phones, phone), append(devices, phone.device)
-	}
-	// The server binds first, so that no phone is handed the port it asks for.
-	var err error
-	if rack.server, err = adb.ListenServer(options.ADBListen, devices); err != nil {
-		return nil, fmt.Errorf("simulated adb server: %w", err)
-	}
-	for _, phone := range rack.phones {
-		if phone.daemon, err = adb.ListenDaemon(anyLoopbackPort, phone.device); err != nil {
-			return nil, errors.Join(fmt.Errorf("adbd of %s: %w", phone.Serial(), err), rack.Close())
-		}
+	if err := rack.open(options); err != nil {
+		return nil, errors.Join(err, rack.Close())
 	}
 	return rack, nil
 }
 
-// ADBServer is the HOST:PORT of the rack's own adb server.
-func (r *Rack) ADBServer() string { return r.server.Address() }
+func (r *Rack) open(o Options) error {
+	var adbDevices []*adb.Device
+	for i := range o.Android {
+		phone := r.add(o.specOf(handset.Android, android.Spec(fmt.Sprintf("%s-%02d", o.SerialPrefix, i+1)), i), o.Screen)
+		device := adb.NewDevice(android.New(phone.handset))
+		phone.cable, adbDevices = device, append(adbDevices, device)
+	}
+	var hdcDevices []*hdc.Device
+	for i := range o.Harmony {
+		phone := r.add(o.specOf(handset.Harmony, harmony.Spec(fmt.Sprintf("%s-h%02d", o.SerialPrefix, i+1)), i), o.Screen)
+		device := hdc.NewDevice(harmony.New(phone.handset))
+		phone.cable, hdcDevices = device, append(hdcDevices, device)
+	}
+	// The servers bind first, so that no phone is handed a port that they ask for.
+	var err error
+	if r.adb, err = startServer("adb", o.ADBListen, func(at string) (listener, error) { return adb.ListenServer(at, adbDevices) }); err != nil {
+		return err
+	}
+	r.opened = append(r.opened, r.adb)
+	if r.hdc, err = startServer("hdc", o.HDCListen, func(at string) (listener, error) { return hdc.Listen(at, hdcDevices) }); err != nil {
+		return err
+	}
+	r.opened = append(r.opened, r.hdc)
+	var port *control.Server
+	if o.ControlListen != "" {
+		if port, err = control.Listen(o.ControlListen); err != nil {
+			return &ListenError{Port: "control", Err: err}
+		}
+		r.opened, r.controlAddress = append(r.opened, port), port.Address()
+	}
+	for i, device := range adbDevices {
+		daemon, err := adb.ListenDaemon(anyLoopbackPort, device)
+		if err != nil {
+			return fmt.Errorf("adbd of %s: %w", r.phones[i].Serial(), err)
+		}
+		r.opened, r.phones[i].address = append(r.opened, daemon), daemon.Address()
+	}
+	for i, device := range hdcDevices {
+		r.phones[o.Android+i].address = device.Address()
+	}
+	if port != nil {
+		port.Serve(r.controls())
+	}
+	return nil
+}
 
-// Phones lists the phones in the order of their serials, unplugged ones too.
+func (r *Rack) add(spec handset.Spec, screen []byte) *Phone {
+	phone := newPhone(spec)
+	_ = phone.SetScreen(screen) // Its size has been checked.
+	r.phones = append(r.phones, phone)
+	return phone
+}
+
+func (r *Rack) controls() control.Rack {
+	controls := control.Rack{
+		Faults:  map[string][]Fault{handset.Android: Faults(handset.Android), handset.Harmony: Faults(handset.Harmony)},
+		Restart: map[string]func() error{"adb": r.RestartADBServer, "hdc": r.RestartHDCServer},
+	}
+	for _, phone := range r.phones {
+		controls.Phones = append(controls.Phones, phone)
+	}
+	return controls
+}
+
+// ADBServer is the HOST:PORT of the rack's own adb server.
+func (r *Rack) ADBServer() string { return r.adb.address }
+
+// HDCServer is the HOST:PORT of the rack's own hdc server.
+func (r *Rack) HDCServer() string { return r.hdc.address }
+
+// Control is the HOST:PORT of the control port, or empty if there is none.
+func (r *Rack) Control() string { return r.controlAddress }
+
+// RestartADBServer drops every client of the adb server, and starts a new
+// server at the same address. The phones keep their state.
+func (r *Rack) RestartADBServer() error { return r.adb.restart() }
+
+// RestartHDCServer does for the hdc server what RestartADBServer does for adb's.
+func (r *Rack) RestartHDCServer() error { return r.hdc.restart() }
+
+// Phones lists the Android phones and then the HarmonyOS ones, unplugged ones too.
 func (r *Rack) Phones() []*Phone { return slices.Clone(r.phones) }
 
 // Close ends every connection, held replies included, and waits for the rack's
-// goroutines. The phones' records and states stay readable.
+// goroutines. The phones' records and states stay readable. It may be repeated.
 func (r *Rack) Close() error {
-	errs := []error{r.server.Close()}
-	for _, phone := range r.phones {
-		if phone.daemon != nil {
-			errs = append(errs, phone.daemon.Close())
+	var errs []error
+	r.closeOnce.Do(func() {
+		for _, opened := range slices.Backward(r.opened) {
+			errs = append(errs, opened.Close())
 		}
-	}
+	})
 	return errors.Join(errs...)
+}
+
+// Package returns a file that installs as an .apk or a .hap. An app with no
+// label has no icon.
+func Package(id, label string) []byte {
+	return handset.Package{ID: id, Label: label, Version: 1}.File()
 }

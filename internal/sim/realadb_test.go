@@ -101,7 +101,7 @@ func TestShellKeepsStreamsAndStatusApart(t *testing.T) {
 		if got, err := cat.Output(); err != nil || string(got) != "from the host" {
 			c.Errorf("cat of standard input = %q, %v", got, err)
 		}
-		if got := c.must("devices", "-l"); !strings.Contains(got, "product:sim_phone model:Sim_Phone device:simphone transport_id:") {
+		if got := c.must("devices", "-l"); !strings.Contains(got, "product:sim_phone model:Sim_Phone_Pro device:simphone transport_id:") {
 			c.Errorf("devices -l = %q", got)
 		}
 	})
@@ -123,8 +123,8 @@ func TestScreenshotIsAFullSizePNG(t *testing.T) {
 	onBothRoutes(t, func(c cli) {
 		home := c.must("exec-out", "screencap", "-p")
 		image, err := png.Decode(strings.NewReader(home))
-		if err != nil || image.Bounds().Dx() != 1080 || image.Bounds().Dy() != 2400 {
-			c.Fatalf("not a 1080x2400 PNG: %v", err)
+		if err != nil || image.Bounds().Dx() != 1440 || image.Bounds().Dy() != 3120 {
+			c.Fatalf("not a 1440x3120 PNG: %v", err)
 		}
 		if c.must("shell", "am start -a android.settings.SETTINGS >/dev/null; screencap -p") == home {
 			c.Error("Settings looks the same as the home screen")

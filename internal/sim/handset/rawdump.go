@@ -1,9 +1,6 @@
 package handset
 
-import (
-	"errors"
-	"slices"
-)
+import "errors"
 
 // MaxRawDump is the size of the largest dump that a phone shows.
 const MaxRawDump = 16 << 20
@@ -13,7 +10,7 @@ var ErrDumpTooLarge = errors.New("dump is larger than 16 MiB")
 
 // SetRawDump gives the face bytes to serve, unchecked, in place of its own
 // dump. Until an empty one ends that, touches and typing are recorded with no
-// target and do nothing.
+// target and do nothing. The bytes are kept, not copied: do not change them.
 func (h *Handset) SetRawDump(dump []byte) error {
 	if len(dump) > MaxRawDump {
 		return ErrDumpTooLarge
@@ -22,7 +19,7 @@ func (h *Handset) SetRawDump(dump []byte) error {
 	defer h.mu.Unlock()
 	h.rawDump = nil
 	if len(dump) > 0 {
-		h.rawDump = slices.Clone(dump)
+		h.rawDump = dump
 	}
 	return nil
 }

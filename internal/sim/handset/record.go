@@ -29,6 +29,9 @@ const (
 	KindReboot    = "reboot"
 )
 
+// Kinds lists the kinds of input that can be held or dropped.
+var Kinds = []string{KindTap, KindLongPress, KindSwipe, KindKey, KindText, KindLaunch, KindLink, KindClear, KindInstall, KindUninstall, KindReboot}
+
 // ErrInputLost tells a face to cut the connection without a reply.
 var ErrInputLost = errors.New("input lost")
 
@@ -82,6 +85,13 @@ func (h *Handset) HoldReply(kind, target string) (reached <-chan struct{}, relea
 // and gets no reply. An empty kind or target matches any.
 func (h *Handset) DropInput(kind, target string) {
 	h.setTrap(&trap{kind: kind, target: target})
+}
+
+// Traps counts the holds and drops that no input has met yet.
+func (h *Handset) Traps() int {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return len(h.traps)
 }
 
 // ClearTraps forgets the holds and drops that no input has met yet.
