@@ -43,7 +43,7 @@ func (s *System) start(ctx context.Context, p *shell.Process) error {
 	if err := handset.Wait(ctx, s.spec.Latency.Launch); err != nil {
 		return err
 	}
-	if s.Strikes(faultLocks) && s.handset.Lock() == handset.NoLock {
+	if s.handset.Lock() != handset.PINLock && s.Strikes(faultLocks) {
 		s.handset.SetLock(handset.SwipeLock, "")
 	}
 	bundle, ability, link := option(p.Args, "-b"), option(p.Args, "-a"), option(p.Args, "-U")

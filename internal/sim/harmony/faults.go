@@ -27,7 +27,7 @@ const (
 var Faults = map[string]string{
 	faultUnsigned:        "an install fails with code 9568320, no signature file",
 	faultOlderSDK:        "an install fails with code 9568297, older sdk version in the device",
-	faultLocks:           "the lock screen comes up just before a launch, which fails with 10106102",
+	faultLocks:           "a swipe lock is set just before a launch, which fails with 10106102; the lock stays set",
 	faultSleeps:          "the screen goes dark just before a touch, which answers No Error",
 	faultStalls:          "a uitest command hangs, as one does when another is running",
 	faultUINotReady:      "a dump fails with Get window nodes failed, and leaves an empty file",

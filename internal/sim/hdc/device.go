@@ -8,7 +8,7 @@ import (
 	"github.com/phonefleet/phonefleet/internal/sim/shell"
 )
 
-// ErrLinkLost, from a System, makes the server say that it lost the phone.
+// ErrLinkLost is how a System makes the server say that it lost the phone.
 // Any other error cuts the command's connection without a word.
 var ErrLinkLost = errors.New("link lost")
 

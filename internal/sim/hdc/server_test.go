@@ -234,3 +234,37 @@ func TestListensOnLoopbackOnly(t *testing.T) {
 		t.Errorf("Listen = %v, want a refusal that names loopback", err)
 	}
 }
+
+func TestRebootCutsCommandsAndTakesThePhoneOffline(t *testing.T) {
+	t.Parallel()
+	spec := harmony.Spec("a")
+	spec.Latency.Boot = time.Hour
+	phone := apps.NewHandset(spec)
+	server, err := hdc.Listen("127.0.0.1:0", []*hdc.Device{hdc.NewDevice(harmony.New(phone))})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = server.Close() })
+	r := &rack{T: t, server: server}
+	following := r.open("a", "hilog")
+	readFrame(following)
+	r.want("a", "target boot", "")
+	readFrames(following)
+	r.want("", "list targets -v", "a\t\tUSB\tOffline\tunknown...\n")
+	if got := phone.State().Boots; got != 2 {
+		t.Errorf("boots = %d, want 2", got)
+	}
+}
+
+func TestHangingUpEndsTheCommandOnThePhone(t *testing.T) {
+	r := newRack(t, "a")
+	reached, release := r.phones[0].HoldReply("tap", "")
+	defer release()
+	conn := r.open("a", "shell uitest uiInput click 5 5; uitest uiInput click 5 5")
+	<-reached
+	_ = conn.Close()
+	r.want("a", "shell uitest uiInput keyEvent Home", "No Error\n")
+	if got := len(r.phones[0].Record()); got != 2 {
+		t.Errorf("phone received %d inputs, want the first tap and the key", got)
+	}
+}
