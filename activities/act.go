@@ -40,10 +40,10 @@ func (p *phone) act(ctx context.Context, v visit, in task.ActInput) (task.Acted,
 	if err := p.store.AddEvent(context.WithoutCancel(ctx), in.Task, event); err != nil {
 		return task.Acted{}, err
 	}
-	if entry.Unsupported {
+	if entry.Cause == store.Unsupported {
 		return task.Acted{}, task.Fail(task.UnsupportedTask, "ACTION_UNSUPPORTED", "%s cannot do this step (%s): %s", p.id, entry.Summary, entry.Detail)
 	}
-	return task.Acted{Outcome: entry.Outcome, Detail: entry.Detail}, nil
+	return task.Acted{Outcome: entry.Outcome, Detail: entry.Detail}, p.lost(entry)
 }
 
 // lookAgain says why a move no longer suits the screen, or nothing if it does.

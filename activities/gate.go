@@ -31,15 +31,17 @@ type change struct {
 // it sends at most one action that takes effect, however often it is called and
 // wherever a process dies. The caller holds the phone's turn.
 func (p *phone) pass(ctx context.Context, v visit, c change) (store.Entry, error) {
-	entry, err := p.store.Entry(ctx, c.key)
-	if err == nil && entry.Outcome != "" || err != nil && !errors.Is(err, store.ErrNotFound) {
+	switch entry, err := p.store.Entry(ctx, c.key); {
+	case errors.Is(err, store.ErrNotFound):
+	case err != nil || entry.Outcome != "":
 		return entry, err
-	}
-	entry = c.entry
-	if v.lease.Intent.Key == c.key {
+	default: // a process that lived would have recorded the outcome
+		entry.Cause = store.Unreachable
 		return p.record(ctx, c, unanswered(entry, "its host stopped before the phone answered"))
 	}
-	if err := p.checkApproved(ctx, v.call, entry); err != nil {
+	entry := c.entry
+	err := p.checkApproved(ctx, v.call, c)
+	if err != nil {
 		return entry, err
 	}
 	if c.outdated != nil {
@@ -52,6 +54,7 @@ func (p *phone) pass(ctx context.Context, v visit, c change) (store.Entry, error
 	}
 	// The entry precedes the intent, so whoever revokes the lease finds every admitted action in the journal.
 	if err := p.store.PutEntry(ctx, c.key, entry); err != nil {
+		p.unsaved[c.key] = unsent(entry, err) // the write may have landed
 		return entry, err
 	}
 	// A cancellation now would only turn a known outcome into an unknown one.
@@ -73,23 +76,51 @@ func (p *phone) send(ctx context.Context, v visit, c change) (store.Entry, error
 		if err := p.leases.Admit(ctx, v.lease, c.key); errors.Is(err, devicepool.ErrAlreadyAdmitted) {
 			return unanswered(entry, "another process of this host was sending it"), nil
 		} else if err != nil {
-			entry.Outcome, entry.Detail = task.Refused, "it was not sent: "+err.Error()
-			return entry, err
+			return unsent(entry, err), err
 		}
 		p.latest = sighting{}
 		err := v.device.Perform(ctx, c.action)
+		if entry.Cause = causeOf(err); entry.Cause == store.OutOfService || entry.Cause == store.Unreachable {
+			p.suspect(p.id)
+		}
 		switch {
 		case err == nil:
 			entry.Outcome = task.Performed
 			return entry, nil
 		case !errors.Is(err, adapters.ErrNotPerformed):
 			return unanswered(entry, err.Error()), nil
-		case sends == maxSends || entry.Risk != "" || !errors.Is(err, adapters.ErrUnreachable):
-			entry.Outcome, entry.Detail, entry.Unsupported = task.Refused, err.Error(), errors.Is(err, adapters.ErrUnsupported)
+		case sends == maxSends || entry.Risk != "" || entry.Cause != store.Unreachable:
+			entry.Outcome, entry.Detail = task.Refused, err.Error()
 			return entry, nil
 		}
 		pause(ctx, resendDelay)
 	}
+}
+
+func causeOf(err error) store.Cause {
+	switch {
+	case errors.Is(err, adapters.ErrOutOfService):
+		return store.OutOfService
+	case errors.Is(err, adapters.ErrUnsupported):
+		return store.Unsupported
+	case errors.Is(err, adapters.ErrUnreachable):
+		return store.Unreachable
+	default:
+		return ""
+	}
+}
+
+// lost returns the failure that moves a task to another phone, if the entry shows this one to be at fault.
+func (p *phone) lost(entry store.Entry) error {
+	if entry.Cause != store.OutOfService {
+		return nil
+	}
+	return task.Fail(task.DeviceUnavailable, task.PhoneLost, "%s is out of service: %s", p.id, entry.Detail)
+}
+
+func unsent(entry store.Entry, err error) store.Entry {
+	entry.Outcome, entry.Detail, entry.Cause = task.Refused, "it was not sent: "+err.Error(), store.Unreachable
+	return entry
 }
 
 func unanswered(entry store.Entry, detail string) store.Entry {
@@ -98,7 +129,11 @@ func unanswered(entry store.Entry, detail string) store.Entry {
 }
 
 // checkApproved reads the task's own record, so that nothing which passed through a workflow can unlock a risk.
-func (p *phone) checkApproved(ctx context.Context, call task.Call, entry store.Entry) error {
+func (p *phone) checkApproved(ctx context.Context, call task.Call, c change) error {
+	entry, app := c.entry, c.action.App.ID
+	if c.action.Kind == adapters.Launch && len(p.allowed) > 0 && !slices.ContainsFunc(p.allowed, func(listed adapters.App) bool { return listed.ID == app }) {
+		return task.Fail(task.SafetyBlocked, "APP_NOT_ALLOWED", "%s is not among the apps that host %s may launch; add it there with --app", app, call.Lease.Host)
+	}
 	if entry.Risk == "" {
 		return nil
 	}

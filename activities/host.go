@@ -24,6 +24,8 @@ type HostOptions struct {
 	Config   config.Config
 	Backends *connect.Backends
 	Drivers  []adapters.Driver
+	// Apps, unless it is empty, holds the only apps that may be launched.
+	Apps []adapters.App
 	// Announced is called once, when the server has heard of every phone that
 	// was attached at the start. problem says why some may be missing.
 	Announced func(phones []devicepool.Phone, problem string)
@@ -31,8 +33,7 @@ type HostOptions struct {
 
 type host struct {
 	HostOptions
-	store  *store.Store
-	leases *devicepool.Host
+	surroundings
 
 	mu      sync.Mutex
 	phones  map[string]*phone
@@ -42,6 +43,8 @@ type host struct {
 // RunHost announces the drivers' phones and runs a worker for each, until ctx ends.
 func RunHost(ctx context.Context, options HostOptions) (err error) {
 	h := &host{HostOptions: options, phones: map[string]*phone{}, workers: map[string]worker.Worker{}}
+	attached := roster.New(h.Drivers, h.Config.HostName, h.Config.Labels)
+	h.surroundings = surroundings{clocks: h.Config, allowed: h.Apps, suspect: attached.Suspect}
 	if h.leases, err = devicepool.Join(ctx, h.Backends.NATS, h.Config.HostName); err != nil {
 		return err
 	}
@@ -53,7 +56,6 @@ func RunHost(ctx context.Context, options HostOptions) (err error) {
 	}); err != nil {
 		return err
 	}
-	attached := roster.New(h.Drivers, h.Config.HostName, h.Config.Labels)
 	var background sync.WaitGroup
 	defer background.Wait()
 	background.Go(func() { attached.Run(ctx) })
@@ -71,7 +73,7 @@ func (h *host) phone(id string) *phone {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.phones[id] == nil {
-		h.phones[id] = newPhone(id, h.store, h.leases, h.Config)
+		h.phones[id] = newPhone(id, &h.surroundings)
 	}
 	return h.phones[id]
 }

@@ -16,12 +16,21 @@ import (
 	"github.com/phonefleet/phonefleet/internal/task"
 )
 
-// A phone is the worker beside one phone's cable. It outlives the phone's links.
-type phone struct {
-	id     string
+// surroundings are what a host's phones share.
+type surroundings struct {
 	store  *store.Store
 	leases *devicepool.Host
 	clocks config.Config
+	// allowed, unless it is empty, holds the only apps that may be launched.
+	allowed []adapters.App
+	// suspect has a phone's health checked.
+	suspect func(id string)
+}
+
+// A phone is the worker beside one phone's cable. It outlives the phone's links.
+type phone struct {
+	*surroundings
+	id string
 
 	linking sync.Mutex
 	linked  adapters.Device // nil while the phone is away
@@ -47,8 +56,8 @@ type trouble struct {
 	since time.Time
 }
 
-func newPhone(id string, stored *store.Store, leases *devicepool.Host, clocks config.Config) *phone {
-	return &phone{id: id, store: stored, leases: leases, clocks: clocks, turn: make(chan struct{}, 1), unsaved: map[string]store.Entry{}}
+func newPhone(id string, around *surroundings) *phone {
+	return &phone{surroundings: around, id: id, turn: make(chan struct{}, 1), unsaved: map[string]store.Entry{}}
 }
 
 func (p *phone) register(registry worker.ActivityRegistry) {
@@ -57,6 +66,7 @@ func (p *phone) register(registry worker.ActivityRegistry) {
 	register(registry, task.ActActivity, leased(p, p.act))
 	register(registry, task.VerifyActivity, leased(p, p.verify))
 	register(registry, task.CollectActivity, leased(p, p.collect))
+	register(registry, task.SelftestActivity, leased(p, p.selftest))
 }
 
 // A visit is one activity's use of a phone, under a lease that was current when it began.
@@ -112,7 +122,7 @@ func (p *phone) device() (adapters.Device, error) {
 	p.linking.Lock()
 	defer p.linking.Unlock()
 	if p.linked == nil {
-		return nil, fmt.Errorf("%s is not attached; check its cable or Wi-Fi", p.id)
+		return nil, fmt.Errorf("%s is not attached or not in service; `fleetctl devices` says why", p.id)
 	}
 	return p.linked, nil
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/phonefleet/phonefleet/adapters"
@@ -11,53 +13,100 @@ import (
 	"github.com/phonefleet/phonefleet/internal/task"
 )
 
-// prepare wakes the phone, lists its apps and opens the task's. Only the last is essential.
+// prepare gets a phone ready for a goal. What the task asked for is essential,
+// and whatever else the phone refuses is a warning.
 func (p *phone) prepare(ctx context.Context, v visit, in task.PrepareInput) (prepared task.Prepared, err error) {
-	woken, err := p.pass(ctx, v, change{
-		key:    store.JournalKey(in.Call, "wake"),
-		action: adapters.Action{Kind: adapters.Wake},
-		entry:  store.Entry{Summary: "Wake the screen", Housekeeping: true},
-	})
-	if err != nil {
-		return prepared, err
+	warn := func(format string, args ...any) {
+		prepared.Warnings = append(prepared.Warnings, fmt.Sprintf(format, args...))
 	}
-	if woken.Outcome != task.Performed {
-		prepared.Warnings = append(prepared.Warnings, "the screen may not have been woken: "+woken.Detail)
+	if woken, err := p.wake(ctx, v); err != nil {
+		return prepared, err
+	} else if woken.Outcome != task.Performed {
+		warn("the screen may not have been woken: %s", woken.Detail)
+	}
+	for i, app := range in.Install {
+		if err := p.install(ctx, v, app, fmt.Sprintf("install-%d", i)); err != nil {
+			return prepared, err
+		}
 	}
 
-	apps, err := v.device.Apps(ctx)
-	if errors.Is(err, adapters.ErrUnreachable) {
-		return prepared, p.blame(v, err)
-	}
-	if err != nil {
-		prepared.Warnings = append(prepared.Warnings, fmt.Sprintf("the phone did not list its apps: %v", err))
+	apps := p.allowed
+	if len(apps) == 0 {
+		if apps, err = v.device.Apps(ctx); errors.Is(err, adapters.ErrUnreachable) {
+			return prepared, p.blame(v, err)
+		} else if err != nil {
+			warn("the phone did not list its apps: %v", err)
+		}
 	}
 	if prepared.Apps, err = store.PutValue(ctx, p.store, in.Call, "apps", apps); err != nil || in.App == "" {
 		return prepared, err
 	}
 
+	if earlier, err := crashes(ctx, v.device, in.App); errors.Is(err, adapters.ErrUnreachable) {
+		return prepared, p.blame(v, err)
+	} else if err != nil {
+		warn("a crash of %s will only be noticed by its dialog: %v", in.App, err)
+	} else if prepared.Crashes, err = store.PutValue(ctx, p.store, in.Call, "crashes", earlier); err != nil {
+		return prepared, err
+	}
 	app := adapters.App{ID: in.App}
 	if at := slices.IndexFunc(apps, func(listed adapters.App) bool { return listed.ID == in.App }); at >= 0 {
 		app = apps[at]
 	}
-	opened, err := p.pass(ctx, v, change{
-		key:    store.JournalKey(in.Call, store.MainBranch),
-		action: adapters.Action{Kind: adapters.Launch, App: app},
-		entry:  store.Entry{Summary: "Open " + in.App},
-	})
-	if err == nil && opened.Outcome == task.Refused {
-		return prepared, task.Fail(task.UnsupportedTask, "APP_NOT_OPENED",
-			"%s did not open on %s: %s. Check the name, and that it is installed there", in.App, p.id, opened.Detail)
-	}
-	return prepared, err
+	return prepared, p.open(ctx, v, app)
 }
 
-// collect keeps a picture of the last screen. A phone that gives none earns a warning.
-func (p *phone) collect(ctx context.Context, v visit, call task.Call) (task.Collected, error) {
-	image, err := v.device.Screenshot(ctx)
-	if err != nil {
-		return task.Collected{Warnings: []string{fmt.Sprintf("no screenshot was kept: %v", err)}}, ctx.Err()
+func (p *phone) open(ctx context.Context, v visit, app adapters.App) error {
+	entry, err := p.pass(ctx, v, change{
+		key:    store.JournalKey(v.call, store.MainBranch),
+		action: adapters.Action{Kind: adapters.Launch, App: app},
+		entry:  store.Entry{Summary: "Open " + app.ID},
+	})
+	// If it got no answer, the first screen shows whether the app came up.
+	if err != nil || entry.Outcome == task.Performed || entry.Outcome == task.Unknown && entry.Cause != store.OutOfService {
+		return err
 	}
-	ref, err := p.store.PutArtifact(ctx, call, "screenshot", image)
-	return task.Collected{Screenshot: ref}, err
+	return p.setupFailure(entry, "APP_NOT_OPENED", "Check the name, and that it is installed there")
+}
+
+func (p *phone) install(ctx context.Context, v visit, app task.Package, branch string) error {
+	paths, remove, err := p.fetch(ctx, app)
+	if err != nil {
+		return err
+	}
+	defer remove()
+	entry, err := p.pass(ctx, v, change{
+		key:    store.JournalKey(v.call, branch),
+		action: adapters.Action{Kind: adapters.Install, Files: paths},
+		entry:  store.Entry{Summary: "Install " + app.Files[0].Name},
+	})
+	if err != nil || entry.Outcome == task.Performed {
+		return err
+	}
+	return p.setupFailure(entry, "INSTALL_FAILED", "Check that the package is signed and suits this phone")
+}
+
+// setupFailure blames the phone where the entry does, and the task otherwise.
+func (p *phone) setupFailure(entry store.Entry, reason, remedy string) error {
+	if entry.Cause == store.OutOfService || entry.Cause == store.Unreachable {
+		return task.Fail(task.DeviceUnavailable, task.PhoneLost, "%s failed at %q: %s", p.id, entry.Summary, entry.Detail)
+	}
+	return task.Fail(task.UnsupportedTask, reason, "%q failed on %s: %s. %s", entry.Summary, p.id, entry.Detail, remedy)
+}
+
+// fetch copies a package's files to this machine, under names of our own.
+func (p *phone) fetch(ctx context.Context, app task.Package) (paths []string, remove func(), err error) {
+	dir, err := os.MkdirTemp("", "phonefleet-install-")
+	if err != nil {
+		return nil, nil, err
+	}
+	remove = func() { _ = os.RemoveAll(dir) }
+	for i, file := range app.Files {
+		paths = append(paths, filepath.Join(dir, fmt.Sprintf("part%d%s", i, file.Extension())))
+		if err := p.store.CopyFile(ctx, file.SHA256, paths[i]); err != nil {
+			remove()
+			return nil, nil, fmt.Errorf("fetching %s: %w", file.Name, err)
+		}
+	}
+	return paths, remove, nil
 }

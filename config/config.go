@@ -3,15 +3,8 @@
 package config
 
 import (
-	"errors"
-	"fmt"
-	"net"
-	"net/netip"
-	"net/url"
 	"os"
 	"path/filepath"
-	"slices"
-	"strconv"
 	"strings"
 	"time"
 )
@@ -38,6 +31,16 @@ type Config struct {
 	ADBServer     string            `mapstructure:"adb_server"`
 	HDCServer     string            `mapstructure:"hdc_server"`
 	MetricsListen string            `mapstructure:"metrics_listen"`
+
+	ADBPath      string            `mapstructure:"adb_path"`
+	HDCPath      string            `mapstructure:"hdc_path"`
+	ADBConnect   []string          `mapstructure:"adb_connect"`
+	HDCConnect   []string          `mapstructure:"hdc_connect"`
+	UIAutomator2 []string          `mapstructure:"uiautomator2"`
+	Portal       string            `mapstructure:"portal"`
+	Backend      map[string]string `mapstructure:"backend"`
+	// App, unless it is empty, lists the only apps that may be launched, each as ID[/ENTRY][=LABEL].
+	App []string `mapstructure:"app"`
 
 	LogLevel  string `mapstructure:"log_level"`
 	LogFormat string `mapstructure:"log_format"`
@@ -86,112 +89,25 @@ func (c *Config) tidy() {
 	if c.Server != "" && !strings.Contains(c.Server, "://") {
 		c.Server = "http://" + c.Server
 	}
-	labels := make(map[string]string, len(c.Labels))
-	for key, value := range c.Labels {
-		labels[strings.ToLower(strings.TrimSpace(key))] = strings.TrimSpace(value)
+	c.Labels, c.Backend = tidyMap(c.Labels), tidyMap(c.Backend)
+	for phone, backend := range c.Backend {
+		c.Backend[phone] = strings.ToLower(backend)
 	}
-	c.Labels = labels
-}
-
-func (c Config) validate() error {
-	for _, err := range []error{
-		required("data_dir", c.DataDir),
-		required("host_name", c.HostName),
-		loopback("listen", c.Listen),
-		port("temporal_port", c.TemporalPort),
-		port("ui_port", c.UIPort),
-		port("nats_port", c.NATSPort),
-		deviceServer("adb_server", c.ADBServer),
-		deviceServer("hdc_server", c.HDCServer),
-		oneOf("log_level", c.LogLevel, "debug", "info", "warn", "error"),
-		oneOf("log_format", c.LogFormat, "text", "json"),
-		clock("heartbeat", c.Heartbeat, time.Minute),
-		clock("grace", c.Grace, time.Hour),
-		clock("snapshot_age", c.SnapshotAge, time.Hour),
-		clock("command_timeout", c.CommandTimeout, 2*time.Minute),
-		clock("task_timeout", c.TaskTimeout, 7*24*time.Hour),
-		clock("queue_timeout", c.QueueTimeout, 7*24*time.Hour),
-		serverURL(c.Server),
-		validLabels(c.Labels),
-	} {
-		if err != nil {
-			return err
+	for _, list := range []*[]string{&c.ADBConnect, &c.HDCConnect, &c.UIAutomator2, &c.App} {
+		var kept []string
+		for _, item := range *list {
+			if item = strings.TrimSpace(item); item != "" {
+				kept = append(kept, item)
+			}
 		}
+		*list = kept
 	}
-	if c.MetricsListen != "" {
-		return loopback("metrics_listen", c.MetricsListen)
-	}
-	return nil
 }
 
-func required(key, value string) error {
-	if strings.TrimSpace(value) == "" {
-		return fmt.Errorf("%s is empty; give it a value", key)
+func tidyMap(written map[string]string) map[string]string {
+	tidied := make(map[string]string, len(written))
+	for key, value := range written {
+		tidied[strings.ToLower(strings.TrimSpace(key))] = strings.TrimSpace(value)
 	}
-	return nil
-}
-
-func port(key string, number int) error {
-	if number < 0 || number > 65535 {
-		return fmt.Errorf("%s has port %d; give one up to 65535, or 0 for any free one", key, number)
-	}
-	return nil
-}
-
-func splitAddress(key, address string) (host string, err error) {
-	host, portText, splitErr := net.SplitHostPort(address)
-	number, numberErr := strconv.Atoi(portText)
-	if splitErr != nil || numberErr != nil {
-		return "", fmt.Errorf("%s is %q; write it as HOST:PORT", key, address)
-	}
-	return host, port(key, number)
-}
-
-func loopback(key, address string) error {
-	host, err := splitAddress(key, address)
-	if ip, _ := netip.ParseAddr(host); err == nil && host != "localhost" && !ip.IsLoopback() {
-		return fmt.Errorf("%s is %q, which would serve the network without TLS; use an address on 127.0.0.1", key, address)
-	}
-	return err
-}
-
-func deviceServer(key, address string) error {
-	if address == Off {
-		return nil
-	}
-	if _, err := splitAddress(key, address); err != nil {
-		return fmt.Errorf("%w, or off", err)
-	}
-	return nil
-}
-
-func oneOf(key, value string, choices ...string) error {
-	if !slices.Contains(choices, value) {
-		return fmt.Errorf("%s is %q; choose from %s", key, value, strings.Join(choices, ", "))
-	}
-	return nil
-}
-
-func clock(key string, value, longest time.Duration) error {
-	const shortest = 50 * time.Millisecond
-	if value < shortest || value > longest {
-		return fmt.Errorf("%s is %s; give a duration with a unit, from %s to %s", key, value, shortest, longest)
-	}
-	return nil
-}
-
-func serverURL(server string) error {
-	if parsed, err := url.Parse(server); server != "" && (err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https") {
-		return fmt.Errorf("server is %q; write it like http://127.0.0.1:7470", server)
-	}
-	return nil
-}
-
-func validLabels(labels map[string]string) error {
-	for key, value := range labels {
-		if key == "" || value == "" {
-			return errors.New("a label has an empty key or value; write each as key=value")
-		}
-	}
-	return nil
+	return tidied
 }

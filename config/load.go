@@ -15,6 +15,7 @@ import (
 	"github.com/go-viper/mapstructure/v2"
 	"github.com/spf13/pflag"
 	"github.com/spf13/viper"
+	"go.yaml.in/yaml/v3"
 )
 
 const maxFileBytes = 1 << 20
@@ -22,7 +23,7 @@ const maxFileBytes = 1 << 20
 // Load reads and validates the configuration. The file is the one that the flag
 // "config" or FLEET_CONFIG names. Flags that are not settings are ignored.
 func Load(flags *pflag.FlagSet, defaults Config) (Config, error) {
-	settings := newViper()
+	settings := viper.NewWithOptions(viper.KeyDelimiter("\x00")) // a label or serial may hold dots
 	var keys []string
 	for field, value := range reflect.ValueOf(defaults).Fields() {
 		key := field.Tag.Get("mapstructure")
@@ -43,7 +44,7 @@ func Load(flags *pflag.FlagSet, defaults Config) (Config, error) {
 	}
 
 	var config Config
-	hooks := mapstructure.ComposeDecodeHookFunc(mapstructure.StringToTimeDurationHookFunc(), decodeLabels)
+	hooks := mapstructure.ComposeDecodeHookFunc(mapstructure.StringToTimeDurationHookFunc(), mapstructure.StringToSliceHookFunc(","), decodePairs)
 	if err := settings.Unmarshal(&config, viper.DecodeHook(hooks)); err != nil {
 		return Config{}, fmt.Errorf("a setting has the wrong form: %s; write ports as numbers and durations like 20s", oneLine(cmp.Or(errors.Unwrap(err), err)))
 	}
@@ -51,58 +52,79 @@ func Load(flags *pflag.FlagSet, defaults Config) (Config, error) {
 	return config, config.validate()
 }
 
-// newViper leaves dots alone, because a label's key may hold them.
-func newViper() *viper.Viper { return viper.NewWithOptions(viper.KeyDelimiter("\x00")) }
-
 func mergeFile(settings *viper.Viper, path string, keys []string) error {
-	file, err := os.Open(path)
+	written, err := readFile(path)
 	if err != nil {
-		return fmt.Errorf("%w; check the path", errors.Unwrap(err))
+		return err
 	}
-	defer func() { _ = file.Close() }()
-	limited := &io.LimitedReader{R: file, N: maxFileBytes + 1}
-	written := newViper()
-	written.SetConfigType("yaml") // which covers JSON
-	err = written.ReadConfig(limited)
-	if limited.N == 0 {
-		return errors.New("it is larger than 1 MiB; check that it is the right file")
-	}
-	if err != nil {
-		return fmt.Errorf("%w; write it as YAML, with one `key: value` a line", cmp.Or(errors.Unwrap(err), err))
-	}
-	values := written.AllSettings()
-	for _, name := range slices.Sorted(maps.Keys(values)) {
+	values, spelt := map[string]any{}, map[string]string{}
+	for _, name := range slices.Sorted(maps.Keys(written)) {
 		key := slices.MinFunc(keys, func(a, b string) int { return cmp.Compare(distance(name, a), distance(name, b)) })
 		if distance(name, key) > 0 {
 			return fmt.Errorf("unknown setting %.60q; did you mean %q?", name, key)
 		}
-		if _, twice := values[key]; twice && key != name {
-			return fmt.Errorf("%q and %q are the same setting; keep one", name, key)
+		if spelt[key] != "" {
+			return fmt.Errorf("%q and %q are the same setting; keep one", spelt[key], name)
 		}
-		value := values[name]
-		delete(values, name)
-		values[key] = value
+		spelt[key] = name
+		// Values are read as text, or YAML would turn a label of 07 or 1.10 into another number.
+		switch node := written[name]; {
+		case node.Tag == "!!null":
+		case node.Kind == yaml.MappingNode:
+			values[key], err = decodeAs[map[string]string](node)
+		case node.Kind == yaml.SequenceNode:
+			values[key], err = decodeAs[[]string](node)
+		default:
+			values[key], err = decodeAs[string](node)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
 	}
 	return settings.MergeConfigMap(values)
+}
+
+func decodeAs[T any](node yaml.Node) (value T, err error) {
+	err = node.Decode(&value)
+	return value, err
+}
+
+func readFile(path string) (written map[string]yaml.Node, err error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, fmt.Errorf("%w; check the path", errors.Unwrap(err))
+	}
+	defer func() { _ = file.Close() }()
+	data, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(data) > maxFileBytes {
+		return nil, errors.New("it is larger than 1 MiB; check that it is the right file")
+	}
+	if err := yaml.Unmarshal(data, &written); err != nil {
+		return nil, fmt.Errorf("%w; write it as YAML or JSON in UTF-8, with one `key: value` a line", err)
+	}
+	return written, nil
 }
 
 var withoutSeparators = strings.NewReplacer("_", "", "-", "", " ", "")
 
 func distance(name, key string) int {
-	return levenshtein.ComputeDistance(withoutSeparators.Replace(fmt.Sprintf("%.60s", name)), withoutSeparators.Replace(key))
+	return levenshtein.ComputeDistance(withoutSeparators.Replace(fmt.Sprintf("%.60s", strings.ToLower(name))), withoutSeparators.Replace(key))
 }
 
-// decodeLabels reads "a=1,b=2", which is how a variable holds a map.
-func decodeLabels(from, to reflect.Value) (any, error) {
+// decodePairs reads "a=1,b=2", which is how a variable holds a map.
+func decodePairs(from, to reflect.Value) (any, error) {
 	if from.Kind() != reflect.String || to.Kind() != reflect.Map {
 		return from.Interface(), nil
 	}
-	labels := map[string]string{}
+	pairs := map[string]string{}
 	for pair := range strings.FieldsFuncSeq(from.String(), func(r rune) bool { return r == ',' }) {
 		key, value, _ := strings.Cut(pair, "=")
-		labels[key] = value
+		pairs[key] = value
 	}
-	return labels, nil
+	return pairs, nil
 }
 
 func oneLine(err error) string { return strings.Join(strings.Fields(err.Error()), " ") }

@@ -56,7 +56,7 @@ func (inv inventory) take(said announcement) (changed []Phone) {
 		if phone.State != Ready || before.Host != said.Host && inv.on(before.Host, phone.ID).State == Ready {
 			continue
 		}
-		phone.Battery, phone.Temperature = nil, nil
+		phone.Battery, phone.Temperature, phone.FreeStorage = nil, nil, nil
 		if !reflect.DeepEqual(phone, before) {
 			inv.known[phone.ID] = phone
 			changed = append(changed, phone)
@@ -193,7 +193,7 @@ func (p *Pool) explainLocked(w *waiter) string {
 		return "0 match: " + p.absenceLocked(w.On)
 	}
 	var parts []string
-	for _, state := range []State{Ready, Leased, Preparing, Offline, Unauthorized} {
+	for _, state := range []State{Ready, Leased, Preparing, Offline, Unauthorized, Quarantined} {
 		if counts[state] > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", counts[state], state))
 		}

@@ -32,6 +32,11 @@ type Phone struct {
 	Temperature *float64          `json:"temperature"` // °C
 	Labels      map[string]string `json:"labels"`
 	Holder      string            `json:"holder,omitempty"` // the task that has it leased
+
+	FreeStorage  *int64                `json:"free_storage"` // bytes
+	Capabilities []adapters.Capability `json:"capabilities"`
+	Backend      string                `json:"backend"`          // how its screen is read
+	Notice       string                `json:"notice,omitempty"` // why it is not driven as configured
 }
 
 // State says whether a phone can take work. Unless it is Ready, Phone.Reason says why not.
@@ -44,4 +49,5 @@ const (
 	Preparing    State = "preparing"
 	Offline      State = "offline"
 	Unauthorized State = "unauthorized"
+	Quarantined  State = "quarantined"
 )

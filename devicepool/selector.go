@@ -8,16 +8,21 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/phonefleet/phonefleet/adapters"
 )
 
 // A Selector picks phones by their fields and labels. A phone must fit every
 // key. A value is a comma-separated list of terms: globs such as "Pixel*" or
 // ranges such as "30..", of which one must fit, and terms after "!", of which
-// none may. Letter case does not matter. The key "device" is the exception:
-// its value is one id or serial, taken literally.
+// none may. Letter case does not matter. Two keys differ: "device" is one id
+// or serial, taken literally, and "can" lists capabilities that a phone must all have.
 type Selector map[string]string
 
-const deviceKey = "device"
+const (
+	deviceKey = "device"
+	canKey    = "can"
+)
 
 var fields = map[string]func(Phone) string{
 	"id":          func(p Phone) string { return p.ID },
@@ -29,6 +34,7 @@ var fields = map[string]func(Phone) string{
 	"os":          func(p Phone) string { return p.OS },
 	"api":         func(p Phone) string { return strconv.Itoa(p.API) },
 	"locale":      func(p Phone) string { return p.Locale },
+	"backend":     func(p Phone) string { return p.Backend },
 	"state":       func(p Phone) string { return string(p.State) },
 	"battery":     func(p Phone) string { return reading(p.Battery) },
 	"temperature": func(p Phone) string { return reading(p.Temperature) },
@@ -60,7 +66,7 @@ func (s Selector) Filter(phones []Phone) ([]Phone, error) {
 	if err != nil {
 		return nil, err
 	}
-	keys := slices.Collect(maps.Keys(fields))
+	keys := slices.AppendSeq([]string{canKey}, maps.Keys(fields))
 	for _, phone := range phones {
 		keys = slices.AppendSeq(keys, maps.Keys(phone.Labels))
 	}
@@ -106,6 +112,14 @@ func compileCondition(key, value string) (func(Phone) bool, error) {
 		} else {
 			wanted = append(wanted, term)
 		}
+	}
+	if key == canKey {
+		return func(p Phone) bool {
+			has := func(term func(string) bool) bool {
+				return slices.ContainsFunc(p.Capabilities, func(c adapters.Capability) bool { return term(string(c)) })
+			}
+			return !slices.ContainsFunc(wanted, func(term func(string) bool) bool { return !has(term) }) && !slices.ContainsFunc(banned, has)
+		}, nil
 	}
 	read, isField := fields[key]
 	if !isField {

@@ -12,8 +12,13 @@ import (
 
 // pursue runs the goal from the start on the leased phone.
 func (t *taskRun) pursue(ctx workflow.Context) (task.Result, error) {
+	app, install := t.spec.App[t.call.Lease.Platform], t.spec.InstallOn(t.call.Lease.Platform)
+	if t.spec.Selftest != nil {
+		return execute[task.Result](ctx, t.phoneQueue(), task.SelftestActivity,
+			"Try each capability", task.SelftestInput{Call: t.call, Selftest: *t.spec.Selftest, Install: install})
+	}
 	prepared, err := execute[task.Prepared](ctx, t.phoneQueue(), task.PrepareActivity,
-		"Prepare "+t.call.Lease.Phone, task.PrepareInput{Call: t.call, App: t.spec.App[t.call.Lease.Platform]})
+		"Prepare "+t.call.Lease.Phone, task.PrepareInput{Call: t.call, App: app, Install: install})
 	if err != nil {
 		return task.Result{}, err
 	}
@@ -31,9 +36,13 @@ func (t *taskRun) pursue(ctx workflow.Context) (task.Result, error) {
 		}
 	}
 	// The verdict stands, so losing the phone now costs a picture and never a second attempt.
-	collected, err := execute[task.Collected](ctx, t.phoneQueue(), task.CollectActivity, "Keep the last screen", t.call)
+	collected, err := execute[task.Collected](ctx, t.phoneQueue(), task.CollectActivity,
+		"Keep the last screen and look for crashes", task.CollectInput{Call: t.call, App: app, Crashes: prepared.Crashes})
 	if err != nil {
-		collected.Warnings = []string{"no screenshot was kept, because the task was interrupted as it ended"}
+		collected.Warnings = []string{"no screenshot was kept and no crash log was read, because the task was interrupted as it ended"}
+	}
+	if collected.Crash != nil {
+		result.Status, result.Verified, result.Failure = task.Failed, false, collected.Crash
 	}
 	result.Screenshot = collected.Screenshot
 	result.Warnings = slices.Concat(prepared.Warnings, result.Warnings, collected.Warnings)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strconv"
@@ -34,7 +35,7 @@ func devicesCommand() *cobra.Command {
 			phones, err := s.fleet.Devices(ctx, on...)
 			if err == nil {
 				cli.Show(s.out, phones, func(phones []devicepool.Phone) {
-					s.out.Table("ID PLATFORM MODEL OS API HOST BATTERY LABELS STATE REASON", phoneRows(phones))
+					s.out.Table("ID PLATFORM MODEL OS API HOST BACKEND BATTERY LABELS STATE REASON", phoneRows(phones))
 				})
 			}
 			return err
@@ -50,8 +51,8 @@ func phoneRows(phones []devicepool.Phone) (rows [][]string) {
 		if p.Battery != nil {
 			battery = fmt.Sprintf("%d%%", *p.Battery)
 		}
-		rows = append(rows, []string{p.ID, string(p.Platform), p.Model, p.OS, strconv.Itoa(p.API), p.Host, battery,
-			devicepool.Selector(p.Labels).String(), string(p.State), p.Reason})
+		rows = append(rows, []string{p.ID, string(p.Platform), p.Model, p.OS, strconv.Itoa(p.API), p.Host, p.Backend, battery,
+			devicepool.Selector(p.Labels).String(), string(p.State), cmp.Or(p.Reason, p.Notice)})
 	}
 	return rows
 }
@@ -94,7 +95,7 @@ func elementRows(elements []adapters.Element) (rows [][]string) {
 }
 
 func deviceCommand() *cobra.Command {
-	return cli.Group(&cobra.Command{Use: "device", Short: "Look after one phone"}, &cobra.Command{
+	return cli.Group(&cobra.Command{Use: "device", Short: "Look after phones"}, selftestCommand(), &cobra.Command{
 		Use:   "release DEVICE",
 		Short: "Free a phone whose last host is gone for good",
 		Long: `Free a phone whose last host is gone for good.

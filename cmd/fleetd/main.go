@@ -9,7 +9,6 @@ import (
 	"github.com/phonefleet/phonefleet/config"
 	"github.com/phonefleet/phonefleet/internal/cli"
 	"github.com/phonefleet/phonefleet/internal/datadir"
-	"github.com/phonefleet/phonefleet/internal/hosting"
 )
 
 func main() {
@@ -75,20 +74,4 @@ func serve(command *cobra.Command, host *localHost) error {
 	})
 	<-command.Context().Done()
 	return nil
-}
-
-// localHost is the host inside fleetd. It is nil for `serve`.
-type localHost struct{ simulated int }
-
-func (h *localHost) addFlags(command *cobra.Command) {
-	command.Flags().IntVar(&h.simulated, "sim", 0, "add `N` simulated phones, and leave the adb and hdc servers off unless they are given")
-	hosting.AddFlags(command.Flags())
-}
-
-// adjust keeps a trial on simulated phones away from real ones.
-func (h *localHost) adjust(defaults config.Config) config.Config {
-	if h != nil && h.simulated > 0 {
-		defaults.ADBServer, defaults.HDCServer = config.Off, config.Off
-	}
-	return defaults
 }

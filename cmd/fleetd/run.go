@@ -54,7 +54,7 @@ func runOnce(command *cobra.Command, host *localHost, submission *cli.Submission
 	defaults := host.adjust(config.Defaults())
 	defaults.Listen, defaults.TemporalPort, defaults.UIPort, defaults.NATSPort = "127.0.0.1:0", 0, 0, 0
 	defaults.LogLevel, defaults.QueueTimeout = "error", time.Minute
-	if host.simulated > 0 {
+	if host.simulates() {
 		scratch, err := os.MkdirTemp("", "phonefleet-")
 		if err != nil {
 			return err
@@ -67,7 +67,7 @@ func runOnce(command *cobra.Command, host *localHost, submission *cli.Submission
 		return err
 	}
 	ctx := command.Context()
-	if host.simulated == 0 {
+	if !host.simulates() {
 		slog.SetDefault(slog.New(slog.DiscardHandler)) // the error says all that the survey would log
 		if err := requirePhone(ctx, settings); err != nil {
 			return err
@@ -85,7 +85,11 @@ func runOnce(command *cobra.Command, host *localHost, submission *cli.Submission
 
 // requirePhone says why no phone can take a task, before anything is started or stored.
 func requirePhone(ctx context.Context, settings config.Config) error {
-	list := hosting.Survey(ctx, settings)
+	rack, err := hosting.RackOf(settings)
+	if err != nil {
+		return cli.Usage(err)
+	}
+	list := hosting.Survey(ctx, settings, rack)
 	why := cmp.Or(list.Problem, "plug one in and turn on USB debugging")
 	for _, phone := range list.Phones {
 		if phone.State == devicepool.Ready {

@@ -13,7 +13,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/phonefleet/phonefleet/adapters"
 	"github.com/phonefleet/phonefleet/config"
 	"github.com/phonefleet/phonefleet/internal/cli"
 	"github.com/phonefleet/phonefleet/internal/datadir"
@@ -21,7 +20,6 @@ import (
 	"github.com/phonefleet/phonefleet/internal/embedded/broker"
 	"github.com/phonefleet/phonefleet/internal/hosting"
 	"github.com/phonefleet/phonefleet/internal/server"
-	"github.com/phonefleet/phonefleet/internal/sim"
 	"github.com/phonefleet/phonefleet/internal/telemetry"
 	"github.com/phonefleet/phonefleet/internal/wire"
 )
@@ -74,7 +72,7 @@ func start(ctx context.Context, settings config.Config, host *localHost) (_ *fle
 		return nil, cli.Usage(err)
 	}
 	f.closeAtStop("API", listener.Close)
-	drivers, err := f.drivers(settings, host)
+	rack, err := f.rack(settings, host)
 	if err != nil {
 		return nil, err
 	}
@@ -99,7 +97,7 @@ func start(ctx context.Context, settings config.Config, host *localHost) (_ *fle
 	f.atStop(running.Close)
 	if host != nil {
 		locate := func(context.Context) (wire.Backends, error) { return backends, nil }
-		if f.host, err = hosting.Start(ctx, settings, drivers, locate); err != nil {
+		if f.host, err = hosting.Start(ctx, settings, rack, locate); err != nil {
 			return nil, err
 		}
 		f.atStop(f.host.Close)
@@ -125,25 +123,6 @@ func listen(settings config.Config) (net.Listener, error) {
 		defer func() { _ = probe.Close() }() // held until the end, which catches a port that is given twice
 	}
 	return api, nil
-}
-
-func (f *fleet) drivers(settings config.Config, host *localHost) ([]adapters.Driver, error) {
-	if host == nil {
-		return nil, nil
-	}
-	drivers := hosting.Drivers(settings)
-	if host.simulated == 0 {
-		return drivers, nil
-	}
-	rack, err := sim.Start(sim.Options{Android: host.simulated})
-	if errors.Is(err, sim.ErrBadOptions) {
-		return nil, cli.Usage(fmt.Errorf("--sim: %w", err))
-	} else if err != nil {
-		return nil, err
-	}
-	f.closeAtStop("simulator", rack.Close)
-	settings.ADBServer, settings.HDCServer = rack.ADBServer(), config.Off
-	return append(drivers, hosting.Drivers(settings)...), nil
 }
 
 func (f *fleet) startBackends(settings config.Config, dir *datadir.Dir) (wire.Backends, error) {

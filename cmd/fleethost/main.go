@@ -53,9 +53,12 @@ that is not up yet, and follows one that restarts.`,
 }
 
 func run(ctx context.Context, out cli.Printer, settings config.Config) error {
-	drivers := hosting.Drivers(settings)
-	if len(drivers) == 0 {
-		return cli.Usage(errors.New("every device server is off, so this host could have no phones; give --adb-server"))
+	rack, err := hosting.RackOf(settings)
+	if err != nil {
+		return cli.Usage(err)
+	}
+	if len(rack.Drivers) == 0 {
+		return cli.Usage(errors.New("every device server is off, so this host could have no phones; give --adb-server or --hdc-server"))
 	}
 	stopTelemetry, err := telemetry.Start(ctx, "fleethost", settings.LogLevel, settings.LogFormat)
 	if err != nil {
@@ -76,7 +79,7 @@ func run(ctx context.Context, out cli.Printer, settings config.Config) error {
 	if err := awaitServer(ctx, fleet); err != nil {
 		return err
 	}
-	host, err := hosting.Start(ctx, settings, drivers, fleet.Backends)
+	host, err := hosting.Start(ctx, settings, rack, fleet.Backends)
 	if errors.Is(err, devicepool.ErrNameTaken) {
 		return cli.Usage(err)
 	} else if err != nil {

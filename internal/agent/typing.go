@@ -7,6 +7,7 @@ import (
 	"github.com/phonefleet/phonefleet/adapters"
 	"github.com/phonefleet/phonefleet/internal/agent/page"
 	"github.com/phonefleet/phonefleet/internal/agent/terms"
+	"github.com/phonefleet/phonefleet/internal/check"
 	"github.com/phonefleet/phonefleet/internal/task"
 )
 
@@ -100,7 +101,7 @@ func (s *step) fill(field page.Field, text string) verdict {
 		name = field.Names[0]
 	}
 	switch {
-	case field.Value == text:
+	case field.Value == text, t.Typed && check.ReadsBack(text, field.Value):
 		return verdict{}
 	case t.Typed:
 		if v := s.wait(1); v.decided() {

@@ -44,6 +44,7 @@ func New(options Options) http.Handler {
 	routes := humago.New(guarded, config)
 	routes.UseMiddleware(traceChanges)
 	addTaskRoutes(routes, options.Service)
+	addUploadRoutes(routes, options.Service)
 	addDeviceRoutes(routes, options.Service, options.Backends)
 
 	open := http.NewServeMux()

@@ -40,9 +40,16 @@ type eventsRequest struct {
 	After int    `query:"after" minimum:"0" doc:"Skip the events up to this seq."`
 }
 
-type imageResponse struct {
+type fileResponse struct {
 	ContentType string `header:"Content-Type"`
 	Body        []byte
+}
+
+func file(content []byte, err error) (*fileResponse, error) {
+	if err != nil {
+		return nil, problem(err)
+	}
+	return &fileResponse{ContentType: http.DetectContentType(content), Body: content}, nil
 }
 
 func addTaskRoutes(routes huma.API, s *service.Service) {
@@ -83,12 +90,12 @@ func addTaskRoutes(routes huma.API, s *service.Service) {
 			return reply(s.Events(ctx, in.ID, in.After))
 		})
 	huma.Register(routes, operation(http.MethodGet, "/v1/tasks/{id}/screenshot", "get-screenshot", "Fetch a task's last screen as an image"),
-		func(ctx context.Context, in *taskRequest) (*imageResponse, error) {
-			image, err := s.Screenshot(ctx, in.ID)
-			if err != nil {
-				return nil, problem(err)
-			}
-			return &imageResponse{ContentType: http.DetectContentType(image), Body: image}, nil
+		func(ctx context.Context, in *taskRequest) (*fileResponse, error) {
+			return file(s.Screenshot(ctx, in.ID))
+		})
+	huma.Register(routes, operation(http.MethodGet, "/v1/tasks/{id}/transcript", "get-transcript", "Fetch a self-test's raw output as a zip file"),
+		func(ctx context.Context, in *taskRequest) (*fileResponse, error) {
+			return file(s.Transcript(ctx, in.ID))
 		})
 	addWatchRoute(routes, s)
 }

@@ -44,6 +44,12 @@ type exit struct {
 func (e exit) Error() string { return fmt.Sprint(e.err) }
 func (e exit) Unwrap() error { return e.err }
 
+// These end a command that has already printed why.
+var (
+	ErrFailed     error = exit{code: exitFailed}
+	ErrFleetFault error = exit{code: exitFleet}
+)
+
 // Usage marks an error as the user's to mend. It keeps nil.
 func Usage(err error) error {
 	if err == nil {
@@ -62,9 +68,9 @@ func verdict(ended task.Task) error {
 	case ended.Failure.Category == task.StepLimit:
 		return exit{code: exitStepLimit}
 	case ended.Failure.Fault == task.FleetFault:
-		return exit{code: exitFleet}
+		return ErrFleetFault
 	default:
-		return exit{code: exitFailed}
+		return ErrFailed
 	}
 }
 

@@ -123,6 +123,9 @@ func (p Printer) Task(shown task.Task) {
 	for _, evidence := range shown.Evidence {
 		field("Evidence", fmt.Sprintf("[%s] %s: %s", map[bool]string{true: "met", false: "NOT MET"}[evidence.Satisfied], evidence.Requirement, evidence.Observed))
 	}
+	for _, trial := range shown.Trials {
+		field("Trial", fmt.Sprintf("[%s] %s: %s", trial.Result, trial.Name, trial.Detail))
+	}
 	field("Effects", shown.OutsideAction)
 	for _, warning := range shown.Warnings {
 		field("Warning", warning)

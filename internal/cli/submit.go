@@ -22,13 +22,13 @@ import (
 type Submission struct {
 	Wait, Detach bool
 
-	flags                      *pflag.FlagSet
-	on, expectText, allow, tag []string
-	device, platform, provider string
-	priority, maxSteps         int
-	strict, dryRun             bool
-	timeout, queueTimeout      time.Duration
-	idempotencyKey             string
+	flags                               *pflag.FlagSet
+	on, expectText, allow, tag, install []string
+	device, platform, provider          string
+	priority, maxSteps                  int
+	strict, dryRun                      bool
+	timeout, queueTimeout               time.Duration
+	idempotencyKey                      string
 }
 
 // AddFlags adds the flags that describe a task.
@@ -41,6 +41,7 @@ func (s *Submission) AddFlags(command *cobra.Command) {
 	flags.IntVar(&s.priority, "priority", 0, "larger goes first in the queue")
 	flags.StringArrayVar(&s.expectText, "expect-text", nil, "fail unless the last screen shows this `TEXT` (may repeat)")
 	flags.StringSliceVar(&s.allow, "allow", nil, fmt.Sprintf("approve a risk `CLASS` beforehand: %v", task.Risks))
+	flags.StringArrayVar(&s.install, "install", nil, InstallHelp)
 	flags.StringSliceVar(&s.tag, "tag", nil, "add a `TAG` to the task")
 	flags.StringVar(&s.provider, "provider", "", "who chooses the steps (default local)")
 	flags.BoolVar(&s.strict, "strict", false, "fail a success that code could not verify")
@@ -79,7 +80,7 @@ func (s *Submission) Spec(args []string) (spec task.Spec, err error) {
 		spec.Goal = args[0]
 	}
 	if err == nil {
-		err = cmp.Or(s.refuseEmptyFlags(), s.apply(&spec), spec.Validate())
+		err = cmp.Or(s.refuseEmptyFlags(), s.apply(&spec), spec.Validate(), Digest(spec.Install))
 	}
 	return spec, Usage(err)
 }
@@ -109,6 +110,9 @@ func (s *Submission) apply(spec *task.Spec) error {
 	for _, risk := range s.allow {
 		spec.Allow = append(spec.Allow, task.Risk(strings.ToLower(strings.TrimSpace(risk))))
 	}
+	for _, paths := range s.install {
+		spec.Install = append(spec.Install, task.PackageAt(strings.Split(paths, ",")...))
+	}
 	spec.Tags = append(spec.Tags, s.tag...)
 	spec.Device, spec.Provider = cmp.Or(s.device, spec.Device), cmp.Or(s.provider, spec.Provider)
 	spec.MaxSteps = cmp.Or(s.maxSteps, spec.MaxSteps)
@@ -134,6 +138,9 @@ func (s *Submission) Send(ctx context.Context, out Printer, fleet *client.Client
 				}
 			})
 		}
+		return err
+	}
+	if err := fleet.Upload(ctx, spec.Install); err != nil {
 		return err
 	}
 	// An interrupt now would leave a task running whose id nobody knows.

@@ -2,7 +2,6 @@
 package client
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -73,14 +72,14 @@ func (c *Client) token(server *url.URL) (string, error) {
 type request struct {
 	method, path   string
 	query          url.Values
-	body           []byte
+	body           io.Reader
 	idempotencyKey string
 }
 
 // open sends a request and returns the body of a successful answer.
 func (c *Client) open(ctx context.Context, r request) (io.ReadCloser, error) {
 	server := c.server()
-	sent, err := http.NewRequestWithContext(ctx, r.method, server+r.path, bytes.NewReader(r.body))
+	sent, err := http.NewRequestWithContext(ctx, r.method, server+r.path, r.body)
 	if err != nil {
 		return nil, wire.Invalid("%v", err)
 	}

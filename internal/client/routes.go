@@ -1,8 +1,10 @@
 package client
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
+	"io"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -31,7 +33,7 @@ func (c *Client) Submit(ctx context.Context, spec task.Spec, idempotencyKey stri
 	if err != nil {
 		return task.Task{}, err
 	}
-	return call[task.Task](ctx, c, request{method: http.MethodPost, path: "/v1/tasks", body: body, idempotencyKey: idempotencyKey})
+	return call[task.Task](ctx, c, request{method: http.MethodPost, path: "/v1/tasks", body: bytes.NewReader(body), idempotencyKey: idempotencyKey})
 }
 
 // Plan checks a task without submitting it.
@@ -40,7 +42,7 @@ func (c *Client) Plan(ctx context.Context, spec task.Spec) (wire.Plan, error) {
 	if err != nil {
 		return wire.Plan{}, err
 	}
-	return call[wire.Plan](ctx, c, request{method: http.MethodPost, path: "/v1/plans", body: body})
+	return call[wire.Plan](ctx, c, request{method: http.MethodPost, path: "/v1/plans", body: bytes.NewReader(body)})
 }
 
 // Task reads one task.
@@ -94,4 +96,14 @@ func (c *Client) ReleaseDevice(ctx context.Context, device string) (devicepool.P
 // Backends asks how a host reaches Temporal and NATS.
 func (c *Client) Backends(ctx context.Context) (wire.Backends, error) {
 	return call[wire.Backends](ctx, c, request{method: http.MethodGet, path: "/v1/backends"})
+}
+
+// Transcript fetches a self-test's raw output.
+func (c *Client) Transcript(ctx context.Context, id string) ([]byte, error) {
+	body, err := c.open(ctx, request{method: http.MethodGet, path: taskPath(id, "/transcript")})
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = body.Close() }()
+	return io.ReadAll(body)
 }

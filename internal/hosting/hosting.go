@@ -6,34 +6,12 @@ import (
 	"context"
 	"sync"
 
-	"github.com/spf13/pflag"
-
 	"github.com/phonefleet/phonefleet/activities"
-	"github.com/phonefleet/phonefleet/adapters"
-	"github.com/phonefleet/phonefleet/adapters/android"
 	"github.com/phonefleet/phonefleet/config"
 	"github.com/phonefleet/phonefleet/devicepool"
 	"github.com/phonefleet/phonefleet/internal/connect"
 	"github.com/phonefleet/phonefleet/internal/roster"
 )
-
-// AddFlags adds the flags of a host's settings.
-func AddFlags(flags *pflag.FlagSet) {
-	defaults := config.Defaults()
-	flags.String("adb-server", defaults.ADBServer, "the adb server, as `HOST:PORT` or off")
-	flags.String("hdc-server", defaults.HDCServer, "the hdc server, as `HOST:PORT` or off")
-	flags.String("host-name", "", "this host's `NAME` in the fleet (default: the machine's name)")
-	flags.StringToString("labels", nil, "labels for this host's phones, as `key=value,...`")
-}
-
-// Drivers returns the drivers of the platforms that are not off.
-func Drivers(settings config.Config) []adapters.Driver {
-	var drivers []adapters.Driver
-	if settings.ADBServer != config.Off {
-		drivers = append(drivers, android.New(android.Options{Server: settings.ADBServer, CommandTimeout: settings.CommandTimeout}))
-	}
-	return drivers
-}
 
 // A Host is running until it is closed.
 type Host struct {
@@ -46,7 +24,7 @@ type Host struct {
 }
 
 // Start returns once the server has heard of the attached phones.
-func Start(ctx context.Context, settings config.Config, drivers []adapters.Driver, locate connect.Locate) (*Host, error) {
+func Start(ctx context.Context, settings config.Config, rack Rack, locate connect.Locate) (*Host, error) {
 	backends, err := connect.Dial(ctx, locate)
 	if err != nil {
 		return nil, err
@@ -58,7 +36,7 @@ func Start(ctx context.Context, settings config.Config, drivers []adapters.Drive
 	h.running.Go(func() {
 		defer backends.Close()
 		started <- activities.RunHost(runCtx, activities.HostOptions{
-			Config: settings, Backends: backends, Drivers: drivers,
+			Config: settings, Backends: backends, Drivers: rack.Drivers, Apps: rack.Apps,
 			Announced: func(phones []devicepool.Phone, problem string) {
 				h.Phones, h.Problem = phones, problem
 				started <- nil
@@ -84,12 +62,12 @@ func (h *Host) Close() {
 }
 
 // Survey lists the attached phones once, without a server.
-func Survey(ctx context.Context, settings config.Config) roster.List {
+func Survey(ctx context.Context, settings config.Config, rack Rack) roster.List {
 	var running sync.WaitGroup
 	defer running.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	attached := roster.New(Drivers(settings), settings.HostName, settings.Labels)
+	attached := roster.New(rack.Drivers, settings.HostName, settings.Labels)
 	running.Go(func() { attached.Run(ctx) })
 	for {
 		if list := attached.List(); list.Complete || ctx.Err() != nil {

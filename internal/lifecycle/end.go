@@ -46,6 +46,7 @@ func (t *Tasks) End(ctx context.Context, id, workflowID string, result task.Resu
 		now.Status, now.Verified, now.Answer, now.Failure = result.Status, result.Verified, result.Answer, result.Failure
 		now.Evidence, now.Warnings, now.Effects = result.Evidence, result.Warnings, effects
 		now.Screenshot, record.Screenshot = result.Screenshot != "", result.Screenshot
+		now.Trials, record.Transcript = result.Trials, result.Transcript
 		now.FinishedAt = time.Now().UTC()
 		return true
 	})

@@ -23,11 +23,6 @@ func SelectorOf(spec task.Spec) devicepool.Selector {
 	if spec.Device != "" {
 		on["device"] = spec.Device
 	}
-	if _, chosen := on["platform"]; !chosen && len(spec.App) == 1 {
-		for platform := range spec.App {
-			on["platform"] = platform
-		}
-	}
 	return on
 }
 

@@ -184,7 +184,7 @@ func (t *Tasks) Retry(ctx context.Context, id string, refuse func(task.Task) err
 			WorkflowID: fmt.Sprintf("%s-retry-%d", id, record.Retries), TraceID: before.TraceID, CreatedAt: before.CreatedAt,
 		}
 		record.TaskSpan = telemetry.Reserve(record.SubmitSpan, record.Task.WorkflowID)
-		record.FirstAttempt, record.Started, record.Screenshot = record.Task.Attempt, false, ""
+		record.FirstAttempt, record.Started, record.Screenshot, record.Transcript = record.Task.Attempt, false, "", ""
 		return true
 	})
 	unlock()

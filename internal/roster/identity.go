@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"net/netip"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -11,22 +12,35 @@ import (
 	"github.com/phonefleet/phonefleet/devicepool"
 )
 
+// sharedSerial matches what phones show whose maker set no serial.
+var sharedSerial = regexp.MustCompile(`(?i)^(0?123456789.*|0+|\?+|unknown|\(.*\))$`)
+
 // identifyLocked gives a link its phone's id: the hardware's own, which is the
-// same on every host and link, or else the serial, made unique where it is not.
+// same on every host and link. A phone without one is named by its serial, and by
+// where it is if that is not enough.
 func (r *Roster) identifyLocked(l adapters.Link, info adapters.Info) string {
-	id := cmp.Or(info.HardwareID, r.serialID(l))
+	id := info.HardwareID
+	if id == "" && l.USB != "" && sharedSerial.MatchString(l.Serial) {
+		return r.atPort(l.Serial, l)
+	}
+	id = cmp.Or(id, r.serialID(l))
 	for _, other := range r.linksLocked() {
 		sameBoot := info.BootID != "" && other.info.BootID == info.BootID
 		if other.id != "" && sameBoot && other.info.HardwareID == info.HardwareID && info.HardwareID != "" {
 			return other.id
 		}
 		twoCables := l.USB != "" && other.USB != "" && l.USB != other.USB
-		twoBoots := info.BootID != "" && other.info.BootID != "" && !sameBoot
+		// A link that no longer answers may date from before a reboot.
+		twoBoots := info.BootID != "" && other.info.BootID != "" && !sameBoot && other.trouble == ""
 		if other.id == id && (twoCables || twoBoots || info.HardwareID == "") {
-			id += "@" + r.host + ":" + cmp.Or(l.USB, l.Key)
+			id = r.atPort(id, l)
 		}
 	}
 	return id
+}
+
+func (r *Roster) atPort(name string, l adapters.Link) string {
+	return name + "@" + r.host + ":" + cmp.Or(l.USB, l.Key)
 }
 
 // serialID names a phone by its serial. One that only means something on this
@@ -39,7 +53,7 @@ func (r *Roster) serialID(l adapters.Link) string {
 	return l.Serial
 }
 
-// linksLocked returns the links in the order in which they are preferred: described, on a cable, oldest.
+// linksLocked returns the links in the order in which they are preferred: described, answering, on a cable, oldest.
 func (r *Roster) linksLocked() []*link {
 	var links []*link
 	for _, report := range r.reports {
@@ -47,7 +61,8 @@ func (r *Roster) linksLocked() []*link {
 	}
 	lacks := func(text string) int { return 1 - min(len(text), 1) }
 	slices.SortFunc(links, func(a, b *link) int {
-		return cmp.Or(cmp.Compare(lacks(a.id), lacks(b.id)), cmp.Compare(lacks(a.USB), lacks(b.USB)), a.seen.Compare(b.seen), cmp.Compare(a.Key, b.Key))
+		return cmp.Or(cmp.Compare(lacks(a.id), lacks(b.id)), cmp.Compare(lacks(b.trouble), lacks(a.trouble)),
+			cmp.Compare(lacks(a.USB), lacks(b.USB)), a.seen.Compare(b.seen), cmp.Compare(a.Key, b.Key))
 	})
 	return links
 }
@@ -78,10 +93,17 @@ func (r *Roster) entry(l *link) Entry {
 	phone := devicepool.Phone{
 		ID: cmp.Or(l.id, r.serialID(l.Link)), Serial: l.Serial, Host: r.host, USB: l.USB, Platform: l.Platform,
 		Model: l.info.Model, OS: l.info.OS, API: l.info.API, Locale: l.info.Locale,
-		Battery: l.vitals.Battery, Temperature: l.vitals.Temperature, Labels: r.labels,
+		Battery: l.vitals.Battery, Temperature: l.vitals.Temperature, FreeStorage: l.vitals.FreeStorage, Labels: r.labels,
 		State: devicepool.Offline, Reason: l.Reason,
 	}
-	switch {
+	var condition adapters.Condition
+	if reporter, ok := l.Device.(adapters.ConditionReporter); ok && l.id != "" {
+		condition = reporter.Condition()
+		phone.Capabilities, phone.Backend, phone.Notice = condition.Capabilities, condition.Backend, condition.Notice
+	}
+	switch problem := cmp.Or(condition.Problem, l.trouble); {
+	case l.id != "" && problem != "":
+		phone.State, phone.Reason = devicepool.Quarantined, problem
 	case l.id != "":
 		phone.State = devicepool.Ready
 		return Entry{Phone: phone, Device: l.Device}

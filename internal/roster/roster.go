@@ -11,11 +11,6 @@ import (
 	"github.com/phonefleet/phonefleet/devicepool"
 )
 
-const (
-	describeRetry  = 2 * time.Second
-	vitalsInterval = time.Minute
-)
-
 // A Roster follows one host's phones.
 type Roster struct {
 	drivers []adapters.Driver
@@ -40,10 +35,11 @@ type link struct {
 	seen      time.Time
 	stopProbe context.CancelFunc
 	// id is given once, when the phone has been described.
-	id      string
-	info    adapters.Info
-	vitals  adapters.Vitals
-	trouble string // why it has not been described
+	id        string
+	info      adapters.Info
+	vitals    adapters.Vitals
+	trouble   string // why it has not been described, or no longer answers
+	suspected chan struct{}
 }
 
 // An Entry is one phone, with the device to reach it by if it is ready.
@@ -106,7 +102,7 @@ func (r *Roster) takeLocked(ctx context.Context, last *report, links []adapters.
 			continue
 		}
 		slog.Info("a phone's link changed", "serial", reported.Serial, "state", reported.State, "reason", reported.Reason)
-		added := &link{Link: reported, seen: time.Now(), stopProbe: func() {}}
+		added := &link{Link: reported, seen: time.Now(), stopProbe: func() {}, suspected: make(chan struct{}, 1)}
 		now.links[reported.Key] = added
 		if reported.State == adapters.Online {
 			var probeCtx context.Context
@@ -120,42 +116,4 @@ func (r *Roster) takeLocked(ctx context.Context, last *report, links []adapters.
 		}
 	}
 	*last = now
-}
-
-// probe asks a phone who it is, and then now and again how it is.
-func (r *Roster) probe(ctx context.Context, l *link) {
-	for {
-		info, err := l.Device.Describe(ctx)
-		if err == nil {
-			vitals := readVitals(ctx, l.Device)
-			r.update(func() { l.info, l.vitals, l.id = info, vitals, r.identifyLocked(l.Link, info) })
-			break
-		}
-		r.update(func() { l.trouble = err.Error() })
-		if !pause(ctx, describeRetry) {
-			return
-		}
-	}
-	for pause(ctx, vitalsInterval) {
-		vitals := readVitals(ctx, l.Device)
-		r.mu.Lock()
-		l.vitals = vitals // the next heartbeat carries it
-		r.mu.Unlock()
-	}
-}
-
-func readVitals(ctx context.Context, device adapters.Device) (vitals adapters.Vitals) {
-	if reader, ok := device.(adapters.VitalsReader); ok {
-		vitals, _ = reader.Vitals(ctx) // a phone that will not tell has none
-	}
-	return vitals
-}
-
-func pause(ctx context.Context, wait time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(wait):
-		return true
-	}
 }

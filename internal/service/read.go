@@ -101,6 +101,18 @@ func (s *Service) Screenshot(ctx context.Context, id string) ([]byte, error) {
 	return s.Tasks.Store.Artifact(ctx, record.Screenshot)
 }
 
+// Transcript returns the raw output of a self-test, as a zip file.
+func (s *Service) Transcript(ctx context.Context, id string) ([]byte, error) {
+	record, err := s.record(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	if record.Transcript == "" {
+		return nil, wire.NotFound("%s has no transcript; only a finished self-test has one", id)
+	}
+	return s.Tasks.Store.Artifact(ctx, record.Transcript)
+}
+
 // Watch sends a task's updates until it has ended.
 func (s *Service) Watch(ctx context.Context, id string, after int, send func(wire.Update)) error {
 	record, err := s.record(ctx, id)

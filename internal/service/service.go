@@ -47,7 +47,7 @@ func (s *Service) Plan(spec task.Spec) (wire.Plan, error) {
 	if !slices.Contains(s.Providers, spec.Provider) {
 		return wire.Plan{}, wire.Invalid("unknown provider %q; choose from %s", spec.Provider, strings.Join(s.Providers, ", "))
 	}
-	phones, err := s.Tasks.Pool.Check(lifecycle.SelectorOf(spec))
+	phones, err := s.place(&spec)
 	if err != nil {
 		return wire.Plan{}, wire.Invalid("%v", err)
 	}
@@ -83,6 +83,9 @@ func (s *Service) Submit(ctx context.Context, spec task.Spec, idempotencyKey str
 func (s *Service) accept(ctx context.Context, id string, spec task.Spec, hash string) (store.Record, error) {
 	plan, err := s.Plan(spec)
 	if err != nil {
+		return store.Record{}, err
+	}
+	if err := s.checkUploaded(ctx, spec); err != nil {
 		return store.Record{}, err
 	}
 	if s.Tasks.Unfinished() >= maxUnfinished {

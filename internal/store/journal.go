@@ -18,11 +18,20 @@ type Entry struct {
 
 	Outcome task.Outcome `json:"outcome,omitempty"` // empty until it is known
 	Detail  string       `json:"detail,omitempty"`
-	// Unsupported says that the phone can never take this action.
-	Unsupported bool `json:"unsupported,omitempty"`
+	Cause   Cause        `json:"cause,omitempty"`
 	// Seen says that the screen showed an unanswered action to have happened.
 	Seen bool `json:"seen,omitempty"`
 }
+
+// Cause is the kind of trouble that an action met, where it is of a known kind.
+type Cause string
+
+// The kinds of Cause.
+const (
+	Unsupported  Cause = "unsupported" // the phone can never take this action
+	OutOfService Cause = "out_of_service"
+	Unreachable  Cause = "unreachable"
+)
 
 // Unsettled reports whether the action may still be on its way, or may have happened unseen.
 func (e Entry) Unsettled() bool { return e.Outcome == "" || e.Outcome == task.Unknown && !e.Seen }

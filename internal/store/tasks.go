@@ -23,6 +23,7 @@ type Record struct {
 	// Started is set once Temporal is known to have the current workflow.
 	Started    bool   `json:"started,omitempty"`
 	Screenshot string `json:"screenshot,omitempty"`
+	Transcript string `json:"transcript,omitempty"`
 
 	// Revision rises with each write.
 	Revision uint64 `json:"-"`

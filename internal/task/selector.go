@@ -2,6 +2,8 @@ package task
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 )
 
@@ -35,4 +37,13 @@ func (s *Spec) Narrow(on map[string]string) error {
 		s.On[key] = value
 	}
 	return nil
+}
+
+// TidySelector returns a copy of a selector in the form that ParseSelector gives.
+func TidySelector(on map[string]string) (map[string]string, error) {
+	var pairs []string
+	for _, key := range slices.Sorted(maps.Keys(on)) {
+		pairs = append(pairs, key+"="+on[key])
+	}
+	return ParseSelector(pairs)
 }

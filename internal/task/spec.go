@@ -39,6 +39,8 @@ type Spec struct {
 	MaxSteps     int               `json:"max_steps,omitempty"`
 	Timeout      Duration          `json:"timeout,omitempty" doc:"Time on a phone, not counting the queue."`
 	QueueTimeout Duration          `json:"queue_timeout,omitempty"`
+	Install      []Package         `json:"install,omitempty" doc:"Apps to install first. A phone takes those of its platform."`
+	Selftest     *Selftest         `json:"selftest,omitempty" doc:"Try the phone's capabilities, in place of pursuing the goal."`
 }
 
 // ChecksOn returns the checks that apply on a platform, each with its time to wait.
@@ -72,7 +74,7 @@ func (s Spec) Validate() error {
 	case max(len(s.Expect), len(s.Tags), len(s.On), len(s.Allow)) > MaxListLength:
 		return fmt.Errorf("expect, tags, allow and on may each hold %d entries at most; remove some", MaxListLength)
 	}
-	for _, validate := range []func() error{s.validateTexts, s.validateDurations, s.validateApp, s.validateAllow} {
+	for _, validate := range []func() error{s.validateTexts, s.validateDurations, s.validateApp, s.validateAllow, s.validateInstall} {
 		if err := validate(); err != nil {
 			return err
 		}
@@ -87,6 +89,9 @@ func (s Spec) Validate() error {
 
 func (s Spec) validateTexts() error {
 	texts := append([]string{s.Name, s.Device, s.Provider}, s.Tags...)
+	if s.Selftest != nil {
+		texts = append(texts, s.Selftest.Link, s.Selftest.Permission)
+	}
 	for key, value := range s.On {
 		texts = append(texts, key, value)
 	}

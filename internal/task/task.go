@@ -43,6 +43,7 @@ type Task struct {
 
 	Evidence   []Evidence `json:"evidence"`
 	Screenshot bool       `json:"screenshot" doc:"The last screen was kept as an image."`
+	Trials     []Trial    `json:"trials,omitempty" doc:"What a self-test found."`
 	Effects
 	Attempt         int  `json:"attempt" doc:"Rises with each move to another phone and each retry."`
 	CancelRequested bool `json:"cancellation_requested"`

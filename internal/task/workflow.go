@@ -33,11 +33,12 @@ const (
 
 // Activities on a phone's queue.
 const (
-	PrepareActivity = "Prepare"
-	ObserveActivity = "Observe"
-	ActActivity     = "Act"
-	VerifyActivity  = "Verify"
-	CollectActivity = "Collect"
+	PrepareActivity  = "Prepare"
+	ObserveActivity  = "Observe"
+	ActActivity      = "Act"
+	VerifyActivity   = "Verify"
+	CollectActivity  = "Collect"
+	SelftestActivity = "Selftest"
 )
 
 // Failure reasons that code acts on.
@@ -99,14 +100,16 @@ type LeaseInput struct {
 	Avoid []string `json:"avoid,omitempty"` // phones that this task has lost
 }
 
-// PrepareInput wakes the phone and opens the task's app.
+// PrepareInput wakes the phone, installs the task's packages and opens its app.
 type PrepareInput struct {
 	Call
-	App string `json:"app,omitempty"`
+	App     string    `json:"app,omitempty"`
+	Install []Package `json:"install,omitempty"`
 }
 
-// Prepared refers to the stored list of the phone's apps.
+// Prepared refers to the stored lists of the phone's apps, and of the app's earlier crashes.
 type Prepared struct {
+	Crashes  string   `json:"crashes,omitempty"`
 	Apps     string   `json:"apps,omitempty"`
 	Warnings []string `json:"warnings,omitempty"`
 }
@@ -167,8 +170,23 @@ type Verified struct {
 	Evidence []Evidence `json:"evidence,omitempty"`
 }
 
+// CollectInput keeps the last screen, and looks for crashes of App beyond the stored Crashes.
+type CollectInput struct {
+	Call
+	App     string `json:"app,omitempty"`
+	Crashes string `json:"crashes,omitempty"`
+}
+
+// SelftestInput tries a phone's capabilities.
+type SelftestInput struct {
+	Call
+	Selftest Selftest  `json:"selftest"`
+	Install  []Package `json:"install,omitempty"`
+}
+
 // Collected refers to the stored evidence of the last screen.
 type Collected struct {
+	Crash      *Failure `json:"crash,omitempty"`
 	Screenshot string   `json:"screenshot,omitempty"`
 	Warnings   []string `json:"warnings,omitempty"`
 }
@@ -188,6 +206,8 @@ type Result struct {
 	Warnings   []string   `json:"warnings,omitempty"`
 	Failure    *Failure   `json:"failure,omitempty"`
 	Screenshot string     `json:"screenshot,omitempty"`
+	Trials     []Trial    `json:"trials,omitempty"`
+	Transcript string     `json:"transcript,omitempty"`
 }
 
 // FinishInput frees the phone and stores the Result.

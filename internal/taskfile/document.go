@@ -9,7 +9,9 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 	"go.yaml.in/yaml/v3"
@@ -19,8 +21,18 @@ import (
 	"github.com/phonefleet/phonefleet/internal/task"
 )
 
-// jsonEscapes matches the two escapes of JSON that YAML lacks, and `\\` so as not to match within it.
-var jsonEscapes = regexp.MustCompile(`\\\\|\\/|(?i)\\ud[89ab]..\\ud[c-f]..`)
+var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+
+// jsonToYAML rewrites the little of JSON that YAML reads differently: tabs, and some escapes and characters in strings.
+func jsonToYAML(data []byte) []byte {
+	return jsonString.ReplaceAllFunc(bytes.ReplaceAll(data, []byte("\t"), []byte(" ")), func(literal []byte) []byte {
+		var text string
+		if !utf8.Valid(literal) || json.Unmarshal(literal, &text) != nil {
+			return literal // for the parser to refuse
+		}
+		return strconv.AppendQuoteToASCII(nil, text)
+	})
+}
 
 // parseDocument reads YAML or JSON into nodes, which keep each value as it was typed, with its line.
 func parseDocument(data []byte) (*yaml.Node, error) {
@@ -29,13 +41,7 @@ func parseDocument(data []byte) (*yaml.Node, error) {
 		return nil, err
 	}
 	if json.Valid(data) {
-		data = jsonEscapes.ReplaceAllFunc(bytes.ReplaceAll(data, []byte("\t"), []byte(" ")), func(escape []byte) []byte {
-			var text string
-			if json.Unmarshal([]byte(`"`+string(escape)+`"`), &text) != nil || text == `\` {
-				return escape
-			}
-			return []byte(text)
-		})
+		data = jsonToYAML(data)
 	}
 	var root *yaml.Node
 	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {

@@ -29,7 +29,7 @@ func Load(path string) (task.Spec, error) {
 	if err != nil {
 		return task.Spec{}, err
 	}
-	spec, err := parse(data)
+	spec, err := parse(data, filepath.Dir(path))
 	if err != nil {
 		return task.Spec{}, fmt.Errorf("%s: %w", path, err)
 	}
@@ -54,7 +54,7 @@ func read(path string) (data []byte, err error) {
 // notYet are the keys of files that this version cannot run.
 var notYet = []string{"startnodeid", "cases", "subtasks", "flow", "instrumentation", "inputs"}
 
-func parse(data []byte) (spec task.Spec, err error) {
+func parse(data []byte, dir string) (spec task.Spec, err error) {
 	root, err := parseDocument(data)
 	if err != nil {
 		return spec, err
@@ -79,6 +79,7 @@ func parse(data []byte) (spec task.Spec, err error) {
 		"expect":        checks(&spec.Expect),
 		"within":        duration(&spec.Within),
 		"allow":         words(&spec.Allow),
+		"install":       packages(&spec.Install, dir),
 		"tags":          words(&spec.Tags),
 		"provider":      text(&spec.Provider),
 		"strict":        parsed(&spec.Strict, "true or false", parseBool),
@@ -173,5 +174,22 @@ func selector(into *map[string]string) func(*yaml.Node) error {
 			return errorAt(node, "%v", err)
 		}
 		return nil
+	}
+}
+
+// packages reads a list of apps, each one file or a list of its parts.
+func packages(into *[]task.Package, dir string) func(*yaml.Node) error {
+	return func(node *yaml.Node) error {
+		return eachItem(node, func(item *yaml.Node) error {
+			var paths []string
+			err := words(&paths)(item)
+			for i, path := range paths {
+				if !filepath.IsAbs(path) {
+					paths[i] = filepath.Join(dir, path)
+				}
+			}
+			*into = append(*into, task.PackageAt(paths...))
+			return err
+		})
 	}
 }

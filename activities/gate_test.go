@@ -1,0 +1,244 @@
+package activities
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"runtime"
+	"testing"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"pgregory.net/rapid"
+
+	"github.com/phonefleet/phonefleet/adapters"
+	"github.com/phonefleet/phonefleet/config"
+	"github.com/phonefleet/phonefleet/devicepool"
+	"github.com/phonefleet/phonefleet/internal/natstest"
+	"github.com/phonefleet/phonefleet/internal/store"
+	"github.com/phonefleet/phonefleet/internal/task"
+)
+
+// A fate is what becomes of one call of Perform.
+type fate string
+
+const (
+	answered   fate = "answered"
+	notSent    fate = "not sent"
+	replyLost  fate = "reply lost"
+	diesBefore fate = "host dies before the tap"
+	diesAfter  fate = "host dies after the tap"
+)
+
+// A till is a phone with a Pay button that counts its taps.
+type till struct {
+	adapters.Device
+	fates  []fate
+	taps   int
+	price  string
+	button string
+}
+
+func (d *till) Observe(context.Context) (adapters.Screen, error) {
+	return adapters.Screen{Fingerprint: d.price + d.button, Elements: []adapters.Element{{Label: d.button}}}, nil
+}
+
+func (d *till) Perform(context.Context, adapters.Action) error {
+	next := answered
+	if len(d.fates) > 0 {
+		next, d.fates = d.fates[0], d.fates[1:]
+	}
+	if next != notSent && next != diesBefore {
+		d.taps++
+	}
+	switch next {
+	case notSent:
+		return errors.Join(adapters.ErrNotPerformed, adapters.ErrUnreachable)
+	case replyLost:
+		return adapters.ErrUnreachable
+	case diesBefore, diesAfter:
+		runtime.Goexit()
+	}
+	return nil
+}
+
+type bench struct {
+	t      *testing.T
+	conn   *nats.Conn
+	pool   *devicepool.Pool
+	around *surroundings
+	grants chan devicepool.Lease
+	device *till
+	worker *phone
+	tasks  int
+}
+
+func newBench(t *testing.T) *bench {
+	t.Parallel()
+	connect := natstest.Start(t)
+	b := &bench{t: t, conn: connect(), grants: make(chan devicepool.Lease, 1), device: &till{button: "Pay"}}
+	b.around = &surroundings{clocks: config.Defaults(), suspect: func(string) {}}
+	var err error
+	b.pool, err = devicepool.Open(t.Context(), connect(), devicepool.Options{
+		Grace: time.Hour,
+		Granted: func(_ context.Context, lease devicepool.Lease, _ devicepool.Phone) error {
+			b.grants <- lease
+			return nil
+		},
+		AwaitClose: func(ctx context.Context, _ devicepool.Ticket) error { <-ctx.Done(); return ctx.Err() },
+	})
+	b.ok(err)
+	t.Cleanup(b.pool.Close)
+	b.around.store, err = store.Open(t.Context(), b.conn)
+	b.ok(err)
+	b.around.leases, err = devicepool.Join(t.Context(), b.conn, "rack")
+	b.ok(err)
+	b.ok(b.around.leases.Announce(t.Context(), []devicepool.Phone{{ID: "p", State: devicepool.Ready}}, "", time.Hour))
+	b.restartWorker()
+	return b
+}
+
+func (b *bench) ok(err error) {
+	b.t.Helper()
+	if err != nil {
+		b.t.Fatal(err)
+	}
+}
+
+// restartWorker forgets all that a host holds in memory.
+func (b *bench) restartWorker() {
+	b.worker = newPhone("p", b.around)
+	b.worker.link(b.device)
+}
+
+// begin ends the last task's lease, and returns the first tap of a new task that has seen the screen.
+func (b *bench) begin(risk task.Risk, allow ...task.Risk) task.ActInput {
+	ctx := b.t.Context()
+	b.ok(b.pool.Release(ctx, fmt.Sprint("task-", b.tasks), math.MaxInt))
+	b.ok(b.pool.Force(ctx, "p"))
+	b.tasks++
+	id := fmt.Sprint("task-", b.tasks)
+	_, err := b.around.store.CreateTask(ctx, store.Record{Task: task.Task{ID: id, Spec: task.Spec{Allow: allow}}})
+	b.ok(err)
+	b.ok(b.pool.Enqueue(ctx, devicepool.Ticket{Workflow: id, Run: id, Task: id, Attempt: 1}))
+	call := task.Call{Task: id, Attempt: 1, Step: 1, FirstRun: id, Lease: task.Lease{Phone: "p", Epoch: (<-b.grants).Epoch}}
+	sight, err := leased(b.worker, b.worker.observe)(ctx, call)
+	b.ok(err)
+	return task.ActInput{Call: call, Screen: sight, Move: task.Move{
+		Summary: "Tap Pay", Risk: risk, Action: []byte(`{"kind":"tap"}`), Target: []byte(`{"label":"Pay"}`),
+	}}
+}
+
+var errDied = errors.New("the host died")
+
+func (b *bench) act(in task.ActInput) (acted task.Acted, err error) {
+	done := make(chan struct{})
+	err = errDied
+	go func() {
+		defer close(done)
+		acted, err = leased(b.worker, b.worker.act)(b.t.Context(), in)
+	}()
+	<-done
+	if errors.Is(err, errDied) {
+		b.restartWorker()
+	}
+	return acted, err
+}
+
+func TestNoRepeatOrCrashTapsPayTwice(t *testing.T) {
+	b := newBench(t)
+	rapid.Check(t, func(t *rapid.T) {
+		in := b.begin(rapid.SampledFrom([]task.Risk{task.Money, task.Money, task.Money, ""}).Draw(t, "risk"), task.Money)
+		b.device.taps = 0
+		b.device.fates = rapid.SliceOfN(rapid.SampledFrom([]fate{answered, replyLost, diesBefore, diesAfter, notSent}), 1, 3).Draw(t, "fates")
+		var first task.Outcome
+		for range 4 {
+			if rapid.Bool().Draw(t, "restart") {
+				b.restartWorker()
+			}
+			acted, err := b.act(in)
+			if errors.Is(err, errDied) {
+				continue
+			}
+			if first == "" {
+				first = acted.Outcome
+			}
+			if err != nil || acted.Outcome != first {
+				t.Fatalf("a repeat gave %q, %v after %q", acted.Outcome, err, first)
+			}
+		}
+		if taps := b.device.taps; taps > 1 || first == task.Performed && taps != 1 || first == task.Refused && taps != 0 {
+			t.Fatalf("%d taps, reported as %q", taps, first)
+		}
+	})
+}
+
+func TestHolderWithAnOldEpochCannotTap(t *testing.T) {
+	b := newBench(t)
+	old := b.begin("")
+	current := b.begin("")
+	borrowed := old
+	borrowed.Lease = current.Lease
+	for _, in := range []task.ActInput{old, borrowed} {
+		_, err := b.act(in)
+		if failure, ok := errors.AsType[*task.Failure](err); !ok || failure.Reason != task.PhoneLost || b.device.taps != 0 {
+			t.Errorf("Act of %+v = %v, with %d taps", in.Call, err, b.device.taps)
+		}
+	}
+	if _, err := b.act(current); err != nil || b.device.taps != 1 {
+		t.Errorf("the current holder's Act = %v, with %d taps", err, b.device.taps)
+	}
+}
+
+func TestRevocationJustBeforeTheTapStopsIt(t *testing.T) {
+	b := newBench(t)
+	in := b.begin("")
+	_, err := leased(b.worker, func(ctx context.Context, v visit, in task.ActInput) (task.Acted, error) {
+		b.ok(b.pool.Release(ctx, in.Task, 1)) // after the first check of the lease
+		return b.worker.act(ctx, v, in)
+	})(t.Context(), in)
+	if err == nil || b.device.taps != 0 {
+		t.Errorf("Act = %v, with %d taps", err, b.device.taps)
+	}
+}
+
+func TestHostCutOffFromNATSDoesNotTap(t *testing.T) {
+	b := newBench(t)
+	in := b.begin("")
+	b.conn.Close()
+	if _, err := b.act(in); err == nil || b.device.taps != 0 {
+		t.Errorf("Act = %v, with %d taps", err, b.device.taps)
+	}
+}
+
+func TestGateRefusesARiskThatTheTaskDoesNotAllow(t *testing.T) {
+	b := newBench(t)
+	_, err := b.act(b.begin(task.Money, task.Send))
+	if failure, ok := errors.AsType[*task.Failure](err); !ok || failure.Category != task.SafetyBlocked || b.device.taps != 0 {
+		t.Errorf("Act = %v, with %d taps", err, b.device.taps)
+	}
+}
+
+func TestMoveOnAScreenThatHasChanged(t *testing.T) {
+	b := newBench(t)
+	b.around.clocks.SnapshotAge = 0
+	for _, tc := range []struct {
+		risk          task.Risk
+		price, button string
+		want          task.Outcome
+		taps          int
+	}{
+		{task.Money, "€9", "Pay", task.Performed, 1},
+		{task.Money, "€900", "Pay", task.Stale, 0},
+		{"", "€900", "Pay", task.Performed, 1},
+		{"", "€9", "Delete", task.Stale, 0},
+	} {
+		*b.device = till{price: "€9", button: "Pay"}
+		in := b.begin(tc.risk, task.Money)
+		b.device.price, b.device.button = tc.price, tc.button
+		if acted, err := b.act(in); err != nil || acted.Outcome != tc.want || b.device.taps != tc.taps {
+			t.Errorf("%+v: got %q, %v, with %d taps", tc, acted.Outcome, err, b.device.taps)
+		}
+	}
+}

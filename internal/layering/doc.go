@@ -1,0 +1,2 @@
+// Package layering holds the test that keeps each package to the imports that its layer may have.
+package layering

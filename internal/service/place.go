@@ -1,0 +1,68 @@
+package service
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/phonefleet/phonefleet/adapters"
+	"github.com/phonefleet/phonefleet/devicepool"
+	"github.com/phonefleet/phonefleet/internal/agent/goal"
+	"github.com/phonefleet/phonefleet/internal/lifecycle"
+	"github.com/phonefleet/phonefleet/internal/task"
+)
+
+// place narrows a spec's selector to the phones that are able to run it, and
+// returns them. It refuses a task that none of the selected phones could run.
+func (s *Service) place(spec *task.Spec) ([]devicepool.Phone, error) {
+	on, err := task.TidySelector(spec.On)
+	if err != nil {
+		return nil, err
+	}
+	spec.On = on
+	phones, err := s.Tasks.Pool.Check(lifecycle.SelectorOf(*spec))
+	if err != nil {
+		return nil, err
+	}
+	for _, need := range needsOf(*spec) {
+		able, err := devicepool.Selector{need.key: need.term}.Filter(phones)
+		if err != nil {
+			return nil, err
+		}
+		// A phone that has never been ready has not said what it can do.
+		if described := slices.IndexFunc(phones, func(p devicepool.Phone) bool { return p.Capabilities != nil }); len(able) == 0 && described >= 0 {
+			return nil, fmt.Errorf("%s, and none of the phones that fit (such as %s) can; %s", need.why, phones[described].ID, need.remedy)
+		}
+		phones, on[need.key] = able, strings.TrimPrefix(on[need.key]+","+need.term, ",")
+	}
+	return phones, nil
+}
+
+// A need is a selector's term that a task implies.
+type need struct{ key, term, why, remedy string }
+
+func needsOf(spec task.Spec) (needs []need) {
+	for _, platform := range task.Platforms {
+		if len(spec.App) > 0 && spec.App[platform] == "" || len(spec.Install) > 0 && spec.InstallOn(platform) == nil {
+			needs = append(needs, need{"platform", "!" + platform,
+				"the task must run an app that it does not name for " + platform, "name the app and its packages for that platform too, or select another phone"})
+		}
+	}
+	if spec.Selftest != nil {
+		return needs
+	}
+	if len(spec.Install) > 0 {
+		needs = append(needs, need{"can", string(adapters.Install), "the task must install an app", "on HarmonyOS, give the host --hdc-path"})
+	}
+	steps, _ := goal.Parse(spec.Goal) // the agent reports a goal that it does not understand
+	if at := slices.IndexFunc(steps, typesUnicode); at >= 0 {
+		needs = append(needs, need{"can", string(adapters.CanTypeUnicode), fmt.Sprintf("the goal must type %.60q, which is not plain ASCII", steps[at].Value),
+			"on Android, give the host --uiautomator2 or --portal, or install ADBKeyBoard"})
+	}
+	return needs
+}
+
+func typesUnicode(step goal.Requirement) bool {
+	return (step.Kind == goal.Type || step.Kind == goal.Search) && strings.ContainsFunc(step.Value, func(r rune) bool { return r > unicode.MaxASCII })
+}

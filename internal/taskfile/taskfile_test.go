@@ -1,0 +1,109 @@
+package taskfile
+
+import (
+	"encoding/json"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+	"pgregory.net/rapid"
+
+	"github.com/phonefleet/phonefleet/internal/task"
+)
+
+const clean = `goal: Add the mug 😀
+app: {android: com.example.shop, harmonyos: com.example.hm}
+on: {model: "Pixel*", os: 14.10}
+max_steps: 12
+allow: [send, money]
+install: [[base.apk, split.apk]]
+expect:
+  - text: 007
+  - no_text: Out of stock
+  - {id: a/b, checked: false, within: 2s}
+  - text: {android: Basket, harmonyos: 购物车}
+`
+
+func TestFileAsPeopleWriteIt(t *testing.T) {
+	want := task.Spec{
+		Goal: "Add the mug 😀", MaxSteps: 12, Allow: []task.Risk{task.Send, task.Money},
+		App:     map[string]string{"android": "com.example.shop", "harmonyos": "com.example.hm"},
+		On:      map[string]string{"model": "Pixel*", "os": "14.10"},
+		Install: []task.Package{task.PackageAt(filepath.Join("dir", "base.apk"), filepath.Join("dir", "split.apk"))},
+		Expect: []task.Check{
+			{Text: "007"}, {NoText: "Out of stock"}, {ID: "a/b", Checked: new(false), Within: task.Duration(2 * time.Second)},
+			{Text: "Basket", Platform: "android"}, {Text: "购物车", Platform: "harmonyos"},
+		},
+	}
+	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
+	for name, file := range map[string]string{
+		"clean":       clean,
+		"Windows":     "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n\r\n"),
+		"UTF-16":      wide,
+		"documents":   "---\n" + clean + "  -\n---\n",
+		"spellings":   strings.NewReplacer("goal", "Goal", "max_steps", "Max-Steps", "no_text", "noText", "harmonyos", "HarmonyOS", "[send, money]", "Send, MONEY", "false", "No").Replace(clean),
+		"by platform": strings.Replace(clean, "text: {android: Basket, harmonyos: 购物车}", "{android: {text: Basket}, harmonyos: [购物车]}", 1),
+		"JSON": `{
+	"goal": "Add the mug \ud83d\ude00", "app": {"android": "com.example.shop", "harmonyos": "com.example.hm"},
+	"on": ["model=Pixel*", "os=14.10"], "max_steps": 12, "allow": ["send", "money"], "install": "base.apk, split.apk", "name": null,
+	"expect": ["007", {"no_text": "Out of stock"}, {"id": "a\/b", "checked": false, "within": "2s"}, {"text": {"android": "Basket", "harmonyos": "\u8d2d物车"}}]}`,
+	} {
+		if got, err := parse([]byte(file), "dir"); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: got %+v, %v", name, got, err)
+		}
+	}
+}
+
+func TestBadFileNamesItsCause(t *testing.T) {
+	for file, want := range map[string]string{
+		"":                                       "empty",
+		"name: x":                                "goal is empty",
+		"goal: a\ngaol: b":                       `line 2: unknown field "gaol"; did you mean "goal"`,
+		"goal: a\nGoal: b":                       "given twice",
+		"goal: a\n---\ngoal: b":                  "second document",
+		"goal: [a]":                              "expected text",
+		"goal: Note: milk":                       "quote text",
+		"goal: caf\xe9":                          "UTF-8",
+		"goal: a\ntimeout: 90":                   "with a unit",
+		"goal: a\non: {model: }":                 "lacks a key or a value",
+		"goal: a\non:\n  model: !Pixel\n":        "in quotes",
+		"goal: a\nexpect: [{txt: b}]":            `did you mean "text"`,
+		"goal: a\nexpect: [{text: }]":            "looks for nothing",
+		"goal: a\nexpect: [{text: {android: }}]": "looks for nothing",
+		"goal: a\nexpect: [{regex: '('}]":        "RE2",
+		"goal: a\napp: {ios: b}":                 `unknown field "ios"`,
+		"goal: a\ninstall: app.aab":              "cannot install",
+		"cases: []":                              "does not support",
+		"goal: a\nexpect: &x [*x, *x]":           "expected text",
+		"goal: a\ntags: [" + strings.Repeat("a,", 101) + "]": "more than 100",
+	} {
+		if _, err := parse([]byte(file), "."); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.40q gives %v, want %q", file, err, want)
+		}
+	}
+}
+
+func TestAnyGoalSurvivesJSON(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		goal := "a" + rapid.OneOf(rapid.String(), rapid.StringOf(rapid.SampledFrom([]rune(`\/ud83"😀`+"\t\n\u0085\x7f")))).Draw(t, "goal") + "z"
+		file, _ := json.Marshal(map[string]string{"goal": goal})
+		if spec, err := parse(file, "."); err != nil || spec.Goal != goal {
+			t.Fatalf("%s gives %q, %v", file, spec.Goal, err)
+		}
+	})
+}
+
+func TestExamplesLoad(t *testing.T) {
+	paths, _ := filepath.Glob("../../examples/*.yaml")
+	if len(paths) == 0 {
+		t.Fatal("no examples")
+	}
+	for _, path := range paths {
+		if _, err := Load(path); err != nil {
+			t.Error(err)
+		}
+	}
+}
