@@ -16,6 +16,7 @@ import (
 	"github.com/phonefleet/phonefleet/config"
 	"github.com/phonefleet/phonefleet/devicepool"
 	"github.com/phonefleet/phonefleet/internal/natstest"
+	"github.com/phonefleet/phonefleet/internal/seeded"
 	"github.com/phonefleet/phonefleet/internal/store"
 	"github.com/phonefleet/phonefleet/internal/task"
 )
@@ -148,7 +149,7 @@ func (b *bench) act(in task.ActInput) (acted task.Acted, err error) {
 
 func TestNoRepeatOrCrashTapsPayTwice(t *testing.T) {
 	b := newBench(t)
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		in := b.begin(rapid.SampledFrom([]task.Risk{task.Money, task.Money, task.Money, ""}).Draw(t, "risk"), task.Money)
 		b.device.taps = 0
 		b.device.fates = rapid.SliceOfN(rapid.SampledFrom([]fate{answered, replyLost, diesBefore, diesAfter, notSent}), 1, 3).Draw(t, "fates")

@@ -8,6 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/phonefleet/phonefleet/adapters"
+	"github.com/phonefleet/phonefleet/internal/seeded"
 )
 
 var selectable = []Phone{
@@ -48,7 +49,7 @@ func TestBadSelectorSaysWhy(t *testing.T) {
 }
 
 func TestRangeAndItsNegationSplitThePhones(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		api, low := rapid.IntRange(1, 120).Draw(t, "api"), rapid.IntRange(1, 120).Draw(t, "low")
 		high := rapid.IntRange(low, 120).Draw(t, "high")
 		inside, _ := Selector{"api": fmt.Sprintf("%d..%d", low, high)}.Filter([]Phone{{API: api}})

@@ -35,7 +35,7 @@ func devicesCommand() *cobra.Command {
 			phones, err := s.fleet.Devices(ctx, on...)
 			if err == nil {
 				cli.Show(s.out, phones, func(phones []devicepool.Phone) {
-					s.out.Table("ID PLATFORM MODEL OS API HOST BACKEND BATTERY LABELS STATE REASON", phoneRows(phones))
+					s.out.Table("ID SERIAL PLATFORM MODEL OS API HOST BACKEND BATTERY LABELS STATE REASON", phoneRows(phones))
 				})
 			}
 			return err
@@ -51,7 +51,7 @@ func phoneRows(phones []devicepool.Phone) (rows [][]string) {
 		if p.Battery != nil {
 			battery = fmt.Sprintf("%d%%", *p.Battery)
 		}
-		rows = append(rows, []string{p.ID, string(p.Platform), p.Model, p.OS, strconv.Itoa(p.API), p.Host, p.Backend, battery,
+		rows = append(rows, []string{p.ID, p.Serial, string(p.Platform), p.Model, p.OS, strconv.Itoa(p.API), p.Host, p.Backend, battery,
 			devicepool.Selector(p.Labels).String(), string(p.State), cmp.Or(p.Reason, p.Notice)})
 	}
 	return rows

@@ -15,11 +15,16 @@ import (
 // sharedSerial matches what phones show whose maker set no serial.
 var sharedSerial = regexp.MustCompile(`(?i)^(0?123456789.*|0+|\?+|unknown|\(.*\))$`)
 
+var longDigest = regexp.MustCompile(`^[0-9A-Fa-f]{40,}$`)
+
 // identifyLocked gives a link its phone's id: the hardware's own, which is the
 // same on every host and link. A phone without one is named by its serial, and by
 // where it is if that is not enough.
 func (r *Roster) identifyLocked(l adapters.Link, info adapters.Info) string {
 	id := info.HardwareID
+	if longDigest.MatchString(id) {
+		id = id[:16] // still unique, and short enough to type
+	}
 	if id == "" && l.USB != "" && sharedSerial.MatchString(l.Serial) {
 		return r.atPort(l.Serial, l)
 	}

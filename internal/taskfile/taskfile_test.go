@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
+	"github.com/phonefleet/phonefleet/internal/seeded"
 	"github.com/phonefleet/phonefleet/internal/task"
 )
 
@@ -87,7 +88,7 @@ func TestBadFileNamesItsCause(t *testing.T) {
 }
 
 func TestAnyGoalSurvivesJSON(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		goal := "a" + rapid.OneOf(rapid.String(), rapid.StringOf(rapid.SampledFrom([]rune(`\/ud83"😀`+"\t\n\u0085\x7f")))).Draw(t, "goal") + "z"
 		file, _ := json.Marshal(map[string]string{"goal": goal})
 		if spec, err := parse(file, "."); err != nil || spec.Goal != goal {
