@@ -90,7 +90,9 @@ func (d *device) properties(ctx context.Context) (map[string]string, error) {
 func parseProperties(listing string) map[string]string {
 	properties := map[string]string{}
 	for _, m := range propertyLine.FindAllStringSubmatch(listing, -1) {
-		properties[m[1]] = strings.TrimSpace(m[2])
+		if _, repeated := properties[m[1]]; !repeated {
+			properties[m[1]] = strings.TrimSpace(m[2])
+		}
 	}
 	return properties
 }

@@ -1,6 +1,7 @@
 package android
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"fmt"
@@ -69,7 +70,7 @@ type fakeServer struct {
 
 func (f *fakeServer) start(t *testing.T) *fakeServer {
 	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	listener, err := net.Listen("tcp", cmp.Or(f.address, "127.0.0.1:0"))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -134,6 +135,9 @@ func (f *fakeServer) serve(conn net.Conn) {
 			hang(conn)
 		case is("host:devices"):
 			f.locked(func() { send(conn, "OKAY"+block(f.list)) })
+		case is("host:connect:") || is("host:disconnect:") || strings.HasSuffix(service, ":reconnect"):
+			f.locked(func() { f.commands = append(f.commands, service) })
+			send(conn, "OKAY"+block(f.phone(service).out))
 		case is("host:version"):
 			send(conn, "OKAY"+block("0029"))
 		case strings.HasSuffix(service, ":features") && f.oldShell:
@@ -154,6 +158,9 @@ func (f *fakeServer) serve(conn net.Conn) {
 
 func (f *fakeServer) runCommand(conn net.Conn, route, service string) {
 	kind, command, _ := strings.Cut(service, ":")
+	if kind == "tcp" {
+		command = service
+	}
 	f.locked(func() { f.commands, f.routes = append(f.commands, command), append(f.routes, route) })
 	switch answer := f.phone(command); {
 	case answer.raw != nil:
@@ -224,7 +231,7 @@ type report struct {
 
 type reports chan report
 
-func watch(t *testing.T, driver adapters.Driver) reports {
+func watch(t testing.TB, driver adapters.Driver) reports {
 	t.Helper()
 	ctx, cancel := context.WithCancel(t.Context())
 	all := make(reports, 100)
@@ -237,7 +244,7 @@ func watch(t *testing.T, driver adapters.Driver) reports {
 	return all
 }
 
-func (r reports) next(t *testing.T) report {
+func (r reports) next(t testing.TB) report {
 	t.Helper()
 	select {
 	case next := <-r:
@@ -248,13 +255,29 @@ func (r reports) next(t *testing.T) report {
 	}
 }
 
-func (r reports) links(t *testing.T) []adapters.Link {
+func (r reports) links(t testing.TB) []adapters.Link {
 	t.Helper()
 	next := r.next(t)
 	if next.err != nil {
 		t.Fatal(next.err)
 	}
 	return next.links
+}
+
+// until skips reports until one has links of which holds is true.
+func (r reports) until(t testing.TB, holds func([]adapters.Link) bool) []adapters.Link {
+	t.Helper()
+	for {
+		if next := r.next(t); next.err == nil && holds(next.links) {
+			return next.links
+		}
+	}
+}
+
+func online(count int) func([]adapters.Link) bool {
+	return func(links []adapters.Link) bool {
+		return len(links) == count && !slices.ContainsFunc(links, func(link adapters.Link) bool { return link.State != adapters.Online })
+	}
 }
 
 func eventually(t *testing.T, what string, holds func() bool) {

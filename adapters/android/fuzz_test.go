@@ -3,7 +3,11 @@ package android
 import (
 	"bytes"
 	"image/png"
+	"net/http"
+	"slices"
+	"strings"
 	"testing"
+	"unicode/utf8"
 )
 
 func FuzzHierarchy(f *testing.F) {
@@ -74,6 +78,67 @@ func FuzzCapture(f *testing.F) {
 			if _, err := png.Decode(bytes.NewReader(shot.png)); err != nil {
 				t.Error(err)
 			}
+		}
+	})
+}
+
+func FuzzCrashes(f *testing.F) {
+	f.Add(crashingLog)
+	f.Add("01-02 03:04:05.6 E/ActivityManager( 1): ANR in a.b (a.b/.C)\n")
+	f.Fuzz(func(t *testing.T, log string) {
+		seen := map[string]bool{}
+		for _, crash := range parseCrashes(log, "") {
+			if seen[crash.ID] || checkPackage(crash.App) != nil || crash.Summary == "" || strings.Contains(crash.Summary, "\n") {
+				t.Errorf("crash %+v repeats an id, or lacks an app or a summary of one line", crash)
+			}
+			seen[crash.ID] = true
+		}
+	})
+}
+
+func FuzzStorage(f *testing.F) {
+	f.Add("Filesystem\n/data 1 2 999999999999.9T 4\n")
+	f.Fuzz(func(t *testing.T, report string) {
+		if free := parseFreeStorage(report); free != nil && *free < 0 {
+			t.Errorf("free = %d", *free)
+		}
+	})
+}
+
+func FuzzPortal(f *testing.F) {
+	f.Add(`Row: 0 result={"status":"success","result":{"a11y_tree":{"text":"x","isPassword":true,"boundsInScreen":{"right":9,"bottom":9}}}}`)
+	f.Add(`Row: 0 result={"status":"success","result":" [{\"packageName\":\"a\"}]"}`)
+	f.Fuzz(func(t *testing.T, output string) {
+		value, _ := parsePortalReply(output)
+		parseLabels(value)
+		windows, err := parsePortalState(value)
+		if err != nil {
+			return
+		}
+		for _, element := range screenOf(windows).Elements {
+			if element.Password && element.Text != "" {
+				t.Errorf("element %+v shows a password", element)
+			}
+		}
+	})
+}
+
+func FuzzAppiumReply(f *testing.F) {
+	f.Add(500, []byte(`{"sessionId":null,"value":{"error":"unknown error","message":"x"}}`))
+	f.Fuzz(func(t *testing.T, status int, body []byte) {
+		if _, err := parseAppiumReply(status, body); err == nil && status != http.StatusOK {
+			t.Errorf("status %d passed for success", status)
+		}
+	})
+}
+
+func FuzzSplitText(f *testing.F) {
+	f.Add("a%s\n中文😀\t%%s")
+	f.Fuzz(func(t *testing.T, text string) {
+		text = strings.ToValidUTF8(text, "")
+		pieces := splitText(text, 5, "%s")
+		if strings.Join(pieces, "") != text || slices.ContainsFunc(pieces, func(piece string) bool { return !utf8.ValidString(piece) || strings.Contains(piece, "%s") }) {
+			t.Errorf("pieces = %q", pieces)
 		}
 	})
 }

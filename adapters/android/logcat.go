@@ -46,7 +46,12 @@ func (d *device) Log(ctx context.Context, lines int) (string, error) {
 
 // Crashes implements adapters.CrashReader.
 func (d *device) Crashes(ctx context.Context, app string) ([]adapters.Crash, error) {
-	log, err := d.logcat(ctx, "-b", "main", "-b", "system", "-b", "crash", "AndroidRuntime:E", "ActivityManager:E", "libc:F", "DEBUG:I", "*:S")
+	narrowing := []string{"-b", "main", "-b", "system", "-b", "crash", "AndroidRuntime:E", "ActivityManager:E", "libc:F", "DEBUG:I", "*:S"}
+	log, err := d.logcat(ctx, narrowing...)
+	if err == nil && log == "" {
+		// A reply that was lost must not pass for a clean log.
+		log, err = d.logcat(ctx, narrowing...)
+	}
 	if err != nil {
 		return nil, err
 	}

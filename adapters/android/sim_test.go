@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"image/png"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -15,7 +17,12 @@ import (
 	"github.com/phonefleet/phonefleet/internal/sim/adbtest"
 )
 
-const settingsApp = "com.android.settings"
+const (
+	settingsApp = "com.android.settings"
+	shopApp     = "com.example.shop"
+	notesApp    = "com.example.notes"
+	extraApp    = "com.example.extra"
+)
 
 // A bench is a simulated phone, and the adapter's device for it.
 type bench struct {
@@ -24,6 +31,101 @@ type bench struct {
 	device  adapters.Device
 	reports reports
 }
+
+func startRack(t testing.TB, phones int) *sim.Rack {
+	t.Helper()
+	rack, err := sim.Start(sim.Options{Android: phones})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = rack.Close() })
+	return rack
+}
+
+// newBench stages faults on a phone before the driver meets it. Each tune adjusts the driver.
+func newBench(t *testing.T, options Options, faults []string, tune ...func(*pace)) bench {
+	t.Helper()
+	rack := startRack(t, 1)
+	b := bench{T: t, phone: rack.Phones()[0]}
+	for _, fault := range faults {
+		b.stage(fault, 0)
+	}
+	options.Server = rack.ADBServer()
+	driver := brisk(options)
+	for _, adjust := range tune {
+		adjust(&driver.pace)
+	}
+	b.reports = watch(t, driver)
+	b.device = b.reports.links(t)[0].Device
+	return b
+}
+
+func (b bench) stage(fault string, times int) {
+	b.Helper()
+	if err := b.phone.Stage(fault, times); err != nil {
+		b.Fatal(err)
+	}
+}
+
+func (b bench) describe() adapters.Info {
+	b.Helper()
+	info, err := b.device.Describe(b.Context())
+	if err != nil {
+		b.Fatal(err)
+	}
+	return info
+}
+
+func (b bench) condition() adapters.Condition {
+	return b.device.(adapters.ConditionReporter).Condition()
+}
+
+func (b bench) can(capability adapters.Capability) bool {
+	return slices.Contains(b.condition().Capabilities, capability)
+}
+
+// count returns how many inputs of a kind the phone has recorded.
+func (b bench) count(kind string) int {
+	return len(slices.DeleteFunc(b.phone.Record(), func(input sim.Input) bool { return input.Kind != kind }))
+}
+
+// wantError checks that err names words and is each of kinds.
+func wantError(t testing.TB, err error, words string, kinds ...error) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), words) || slices.ContainsFunc(kinds, func(kind error) bool { return !errors.Is(err, kind) }) {
+		t.Errorf("error = %v, want %q and %v", err, words, kinds)
+	}
+}
+
+// openNote focuses an empty field of several lines.
+func (b bench) openNote() {
+	b.Helper()
+	b.perform(on(adapters.StopApp, notesApp))
+	b.perform(launching(notesApp, ""))
+	b.perform(b.tapOn(adapters.RoleButton, "New note"))
+	b.perform(b.tapOn(adapters.RoleField, "Text"))
+}
+
+func (b bench) note() string { return b.phone.State().Fields["note_body"] }
+
+func on(kind adapters.ActionKind, app string) adapters.Action {
+	return adapters.Action{Kind: kind, App: adapters.App{ID: app}}
+}
+
+func installing(files ...string) adapters.Action {
+	return adapters.Action{Kind: adapters.Install, Files: files}
+}
+
+func fileOf(t testing.TB, content []byte) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "it's a file.apk")
+	if err := os.WriteFile(path, content, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func apkOf(t testing.TB, id string) string { return fileOf(t, sim.Package(id, id)) }
 
 // onBothServers runs test through the simulator's own adb server and through the real one.
 func onBothServers(t *testing.T, test func(bench)) {
@@ -36,12 +138,9 @@ func onBothServers(t *testing.T, test func(bench)) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			rack, err := sim.Start(sim.Options{Android: 1})
-			if err != nil {
-				t.Fatal(err)
-			}
-			t.Cleanup(func() { _ = rack.Close() })
-			reports := watch(t, New(Options{Server: serverOf(t, rack)}))
+			t.Parallel()
+			rack := startRack(t, 1)
+			reports := watch(t, brisk(Options{Server: serverOf(t, rack)}))
 			test(bench{T: t, phone: rack.Phones()[0], device: reports.links(t)[0].Device, reports: reports})
 		})
 	}
@@ -160,8 +259,8 @@ func TestASleepingPhoneHasNoScreenUntilWoken(t *testing.T) {
 		if _, err := b.device.(*device).transport.Shell(b.Context(), keyEvents(keySleep)); err != nil {
 			b.Fatal(err)
 		}
-		if screen, err := b.device.Observe(b.Context()); err == nil {
-			b.Errorf("Observe = %+v on a dark screen", screen)
+		if screen, err := b.device.Observe(b.Context()); !errors.Is(err, adapters.ErrAsleep) || !b.phone.State().Asleep {
+			b.Errorf("Observe = %+v, %v on a dark screen, which must stay dark", screen, err)
 		}
 		b.perform(adapters.Action{Kind: adapters.Wake})
 		b.find(adapters.RoleButton, "Settings")

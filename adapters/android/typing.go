@@ -162,11 +162,12 @@ func (d *device) borrowKeyboard(ctx context.Context, keyboard string) (restore f
 	if err != nil || previous == keyboard {
 		return func() {}, err
 	}
+	if previous == "" {
+		return func() {}, fmt.Errorf("%w, or does not say which to put back: select %s by hand", errKeyboardRefused, keyboard)
+	}
 	enabling, err := d.ask(ctx, adb.Cmd("ime enable", keyboard))
 	restore = func() {
-		if previous != "" {
-			d.tidy(ctx, adb.Cmd("ime set", previous))
-		}
+		d.tidy(ctx, adb.Cmd("ime set", previous))
 		if strings.Contains(enabling, "now enabled") {
 			d.tidy(ctx, adb.Cmd("ime disable", keyboard))
 		}

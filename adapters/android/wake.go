@@ -13,8 +13,8 @@ import (
 const unlockLooks = 5
 
 var (
-	asleepLine = regexp.MustCompile(`\b(?:mWakefulness|getWakefulnessLocked\(\))=(?:Asleep|Dozing|Dreaming)`)
-	lockedLine = regexp.MustCompile(`\b(?:m(?:Showing|Dreaming)Lockscreen|isStatusBarKeyguard)=true|KeyguardServiceDelegate\s+showing=true`)
+	wakefulness = regexp.MustCompile(`\b(?:mWakefulness|getWakefulnessLocked\(\))=(Awake|Asleep|Dozing|Dreaming)`)
+	lockedLine  = regexp.MustCompile(`\b(?:m(?:Showing|Dreaming)Lockscreen|isStatusBarKeyguard)=true|KeyguardServiceDelegate\s+showing=true`)
 )
 
 func (p *performance) wake(ctx context.Context) error {
@@ -54,7 +54,9 @@ func (p *performance) unlock(ctx context.Context) error {
 // isAsleep is false if the phone will not tell.
 func (d *device) isAsleep(ctx context.Context) (bool, error) {
 	report, err := d.ask(ctx, adb.Cmd("dumpsys power"))
-	return asleepLine.MatchString(report), err
+	// Later blocks of the report repeat the key with earlier values.
+	state := wakefulness.FindStringSubmatch(report)
+	return state != nil && state[1] != "Awake", err
 }
 
 // isLocked is false if the phone will not tell.
