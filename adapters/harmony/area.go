@@ -20,6 +20,7 @@ func holds(r adapters.Rect, point adapters.Point) bool {
 }
 
 // inset moves point at least margin pixels inside display, whose size may be unknown.
+// uitest refuses a coordinate of 0.
 func inset(point adapters.Point, display adapters.Rect, margin int) adapters.Point {
 	if !area(display).Empty() {
 		point = adapters.Point{X: min(point.X, display.Right-margin), Y: min(point.Y, display.Bottom-margin)}

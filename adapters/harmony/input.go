@@ -24,6 +24,7 @@ const (
 const (
 	// scrollMargin keeps a scroll clear of the system's edge gestures.
 	scrollMargin = 50
+	minHold      = 500 * time.Millisecond
 	// longClickTime is fixed in uitest.
 	longClickTime = 1500 * time.Millisecond
 )
@@ -85,7 +86,6 @@ func (p *performance) aim(ctx context.Context, point adapters.Point) (adapters.R
 	return display, nil
 }
 
-// coordinates must not be 0, which uitest refuses.
 func coordinates(points ...adapters.Point) []string {
 	var args []string
 	for _, point := range points {
@@ -103,10 +103,7 @@ func (p *performance) tap(ctx context.Context, at adapters.Point) error {
 	return p.input(ctx, hdc.Cmd("uitest uiInput click", coordinates(inset(at, display, 1))...), 0)
 }
 
-func (p *performance) longPress(ctx context.Context, at adapters.Point, duration time.Duration) error {
-	if duration > longClickTime {
-		return fmt.Errorf("%w: HarmonyOS holds a press for %s and no longer: shorten it", adapters.ErrUnsupported, longClickTime)
-	}
+func (p *performance) longPress(ctx context.Context, at adapters.Point) error {
 	display, err := p.aim(ctx, at)
 	if err != nil {
 		return err
@@ -115,6 +112,10 @@ func (p *performance) longPress(ctx context.Context, at adapters.Point, duration
 }
 
 func (p *performance) swipe(ctx context.Context, from, to adapters.Point, duration time.Duration) error {
+	if from == to && duration >= minHold {
+		// uitest times a swipe by its length, so this one would be over at once.
+		return p.longPress(ctx, from)
+	}
 	display, err := p.aim(ctx, from)
 	if err != nil {
 		return err

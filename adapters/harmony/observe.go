@@ -20,6 +20,7 @@ type route int
 const (
 	untried  route = iota
 	compound       // probes, dump, reading and removal in one line
+	doubted        // compound failed once where plain worked, which may have been chance
 	plain          // one command at a time
 )
 
@@ -75,24 +76,10 @@ func (d *device) look(ctx context.Context) (layout, error) {
 	}
 }
 
-// capture tries the compound route, unless only the plain one has worked.
-func (d *device) capture(ctx context.Context) (seen capture, err error) {
-	taken := plain
-	if d.route.get() != plain {
-		taken = compound
-		seen, err = d.captureCompound(ctx)
-	}
-	mayBeRoute := errors.Is(err, errNoDump) || errors.Is(err, errCutShort)
-	if taken == plain || (mayBeRoute && seen.err() == nil) {
-		taken = plain
-		seen, err = d.capturePlain(ctx)
-	}
+func (d *device) capture(ctx context.Context) (capture, error) {
+	seen, err := d.dump(ctx)
 	if err != nil {
 		return seen, err
-	}
-	// A passing fault must not slow a phone down for good.
-	if d.route.get() != compound {
-		d.route.set(taken)
 	}
 	if size := seen.layout.size(); !area(size).Empty() {
 		d.display.set(size)
@@ -104,6 +91,31 @@ func (d *device) capture(ctx context.Context) (seen capture, err error) {
 		return seen, errNoWindow
 	}
 	return seen, nil
+}
+
+// dump takes the compound route, and the plain one where that fails.
+func (d *device) dump(ctx context.Context) (capture, error) {
+	known := d.route.get()
+	if known == plain {
+		return d.capturePlain(ctx)
+	}
+	seen, err := d.captureCompound(ctx)
+	if err == nil {
+		d.route.set(compound)
+		return seen, nil
+	}
+	_, passing := errors.AsType[dumpFault](err)
+	mayBeRoute := errors.Is(err, errNoDump) || errors.Is(err, errCutShort) || (passing && known != compound)
+	if !mayBeRoute || seen.err() != nil {
+		return seen, err
+	}
+	switch seen, err = d.capturePlain(ctx); {
+	case err == nil && known == untried:
+		d.route.set(doubted)
+	case err == nil && known == doubted:
+		d.route.set(plain)
+	}
+	return seen, err
 }
 
 func dumpTo(path string) hdc.Command { return hdc.Cmd("uitest dumpLayout", "-p", path) }

@@ -36,7 +36,7 @@ func (p *performance) perform(ctx context.Context, action adapters.Action) error
 	case adapters.Tap:
 		return p.tap(ctx, action.At)
 	case adapters.LongPress:
-		return p.longPress(ctx, action.At, action.Duration)
+		return p.longPress(ctx, action.At)
 	case adapters.Swipe:
 		return p.swipe(ctx, action.At, action.To, action.Duration)
 	case adapters.PressKey:

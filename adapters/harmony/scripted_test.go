@@ -40,13 +40,15 @@ func TestPhoneWithFewCommandsAndNoShellSyntaxIsDriven(t *testing.T) {
 	labelled(t, observe(t, phone), "Name")
 	do(t, phone, wake, adapters.Action{Kind: adapters.Launch, App: adapters.App{ID: testApp}}, tapAt(0, 150), typing("a b"),
 		adapters.Action{Kind: adapters.Swipe, At: adapters.Point{X: 500, Y: 1999}, To: adapters.Point{X: 500, Y: -40}},
-		adapters.Action{Kind: adapters.Swipe, At: adapters.Point{X: 5, Y: 5}, To: adapters.Point{X: 15, Y: 5}, Duration: time.Second})
+		adapters.Action{Kind: adapters.Swipe, At: adapters.Point{X: 5, Y: 5}, To: adapters.Point{X: 15, Y: 5}, Duration: time.Second},
+		adapters.Action{Kind: adapters.Swipe, At: adapters.Point{X: 5, Y: 5}, To: adapters.Point{X: 5, Y: 5}, Duration: time.Second})
 	wantLines(t, phone.got("uitest uiInput"),
 		"uitest uiInput click 1 150", "uitest uiInput text 'a b'", "uitest uiInput inputText 400 150 'a b'",
-		"uitest uiInput fling 500 1950 500 50 2000", "uitest uiInput swipe 500 1950 500 50 2000", "uitest uiInput swipe 5 5 15 5 200")
+		"uitest uiInput fling 500 1950 500 50 2000", "uitest uiInput swipe 500 1950 500 50 2000", "uitest uiInput swipe 5 5 15 5 200",
+		"uitest uiInput longClick 5 5")
 	wantLines(t, phone.got("aa start"), "aa start -b com.example.app -a EntryAbility")
-	if compound := slices.DeleteFunc(phone.got(""), func(line string) bool { return !strings.Contains(line, ";") }); len(compound) != 1 {
-		t.Errorf("compound lines %q, want one try", compound)
+	if compound := slices.DeleteFunc(phone.got(""), func(line string) bool { return !strings.Contains(line, ";") }); len(compound) != 2 {
+		t.Errorf("compound lines %q, want two tries", compound)
 	}
 	if vitals, err := phone.Vitals(t.Context()); err != nil || vitals != (adapters.Vitals{}) {
 		t.Errorf("Vitals = %+v, %v", vitals, err)
@@ -182,7 +184,6 @@ func TestImpossibleActionsSendNothing(t *testing.T) {
 	app := adapters.App{ID: testApp}
 	for _, action := range []adapters.Action{
 		{Kind: "dance"}, {Kind: adapters.PressKey, Key: "menu"}, tapAt(5000, 5), tapAt(-1, 5), typing("a\x00b"), typing("a\xffb"),
-		{Kind: adapters.LongPress, At: adapters.Point{X: 5, Y: 5}, Duration: time.Minute},
 		{Kind: adapters.Launch, App: adapters.App{ID: "a.b; reboot"}}, {Kind: adapters.StopApp}, {Kind: adapters.OpenLink, Text: "-D"},
 		{Kind: adapters.Remove, Text: "-r"}, {Kind: adapters.Grant, App: app, Text: "ohos.permission.CAMERA"},
 		{Kind: adapters.Install, Files: []string{"fake_test.go"}}, {Kind: adapters.PushFile, Files: []string{"fake_test.go"}, Text: "/data/local/tmp/a"},
@@ -200,6 +201,24 @@ func TestErrorsNeverRepeatTypedText(t *testing.T) {
 			t.Errorf("after %q the error is %v", reply, err)
 		}
 	}
+}
+
+func TestPermissionsAreDeclaredOnlyWhereATMHasThem(t *testing.T) {
+	t.Parallel()
+	for commands, want := range map[string]bool{"  perm    grant or cancel\n  dump    show\n": true, "  dump    show a permission\n": false} {
+		replies := showing(page(testApp))
+		replies["atm help"] = "usage: atm <command> <option>\n" + commands
+		phone := scripted(t, replies)
+		if _, err := phone.Describe(t.Context()); err != nil || slices.Contains(phone.Condition().Capabilities, "grant") != want {
+			t.Errorf("with %q, Describe = %v and it declares %v", commands, err, phone.Condition().Capabilities)
+		}
+	}
+}
+
+func TestVersionAndLocaleAreAsPeopleWriteThem(t *testing.T) {
+	t.Parallel()
+	wantLines(t, []string{parseVersion("ABC-DE00 5.0.0.26(SP8C00)"), parseVersion("OpenHarmony 4.1 Release"), parseLocale("zh-Hans-CN"), parseLocale("en_US")},
+		"5.0.0", "4.1", "zh-CN", "en-US")
 }
 
 func recorderPhone(t *testing.T) *scriptedPhone {

@@ -20,12 +20,11 @@ func (p *performance) wake(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	suspected := p.lockSuspected.Swap(false)
-	if state.dark == yes || (state.dark == unknown && suspected) {
+	suspected := p.lockSuspected.Swap(false) || state.dark == yes
+	if state.dark != no {
 		if state, err = p.light(ctx, state.dark); err != nil {
 			return err
 		}
-		suspected = true
 	}
 	if state.locked == no {
 		return nil

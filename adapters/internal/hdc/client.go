@@ -36,12 +36,13 @@ const (
 )
 
 var (
-	// ErrNoServer means that nothing listens at the server's address.
+	// ErrNoServer means that nothing answers at the server's address.
 	ErrNoServer = errors.New("no hdc server answers")
 
-	errTimeout = errors.New("no answer in time")
-	errNotHDC  = errors.New("the reply is not in the hdc protocol: correct the server's address")
-	errTooLong = errors.New("the output is over the size limit")
+	errTimeout    = errors.New("no answer in time")
+	errNotHDC     = errors.New("the reply is not in the hdc protocol: correct the server's address")
+	errNoGreeting = errors.New("it sent no greeting")
+	errTooLong    = errors.New("the output is over the size limit")
 )
 
 // A Result is what came of a command, even one that failed.
@@ -60,14 +61,18 @@ func (c Client) exchange(ctx context.Context, key, command string, limit int) (R
 	var dialer net.Dialer
 	conn, err := dialer.DialContext(ctx, "tcp", c.Address)
 	if err != nil {
-		return Result{}, fmt.Errorf("%w at %s (%w): run \"hdc start\" on that machine, or correct the address", ErrNoServer, c.Address, err)
+		return Result{}, c.noServer(err)
 	}
 	defer func() { _ = conn.Close() }()
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 
 	hello, err := handshake(conn, key)
-	if err != nil {
+	if errors.Is(err, errNotHDC) {
 		return Result{}, err
+	}
+	if err != nil {
+		// A port that is forwarded to a dead server accepts, and then hangs up.
+		return Result{}, c.noServer(causeOf(ctx, errNoGreeting))
 	}
 	// The server may refuse the key and hang up before it has read the
 	// command, so its reason is read even after a failed write.
@@ -79,12 +84,16 @@ func (c Client) exchange(ctx context.Context, key, command string, limit int) (R
 	return Result{Output: output, Sent: true}, err
 }
 
+func (c Client) noServer(cause error) error {
+	return fmt.Errorf("%w at %s (%w): run \"hdc start\" on that machine, or correct the address", ErrNoServer, c.Address, cause)
+}
+
 // handshake reads the server's greeting and returns the answer that selects key.
 func handshake(r io.Reader, key string) ([]byte, error) {
 	var greeting bytes.Buffer
 	err := readFrame(r, &greeting, maxGreeting)
 	if err != nil && !errors.Is(err, errTooLong) {
-		return nil, fmt.Errorf("the hdc server sent no greeting: %w", err)
+		return nil, err
 	}
 	hello := greeting.Bytes()
 	if len(hello) < keyOffset+MaxKey || !bytes.HasPrefix(hello, []byte(banner)) {
