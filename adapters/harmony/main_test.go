@@ -14,7 +14,6 @@ var copyingProgram string
 func TestMain(m *testing.M) {
 	folder, err := os.MkdirTemp("", "harmony-test-")
 	if err == nil {
-		defer func() { _ = os.RemoveAll(folder) }()
 		copyingProgram = filepath.Join(folder, "hdc")
 		err = os.WriteFile(copyingProgram, []byte("#!/bin/sh\nfor last; do :; done; echo video >\"$last\"; echo 'FileTransfer finish'\n"), 0o700)
 	}
@@ -23,4 +22,5 @@ func TestMain(m *testing.M) {
 		os.Exit(1)
 	}
 	m.Run()
+	_ = os.RemoveAll(folder)
 }

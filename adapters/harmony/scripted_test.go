@@ -104,6 +104,22 @@ func TestRefusedLaunchIsEnoughToSwipeByThePanelsSize(t *testing.T) {
 	}
 }
 
+func TestScreenThatStaysDarkNeedsAPerson(t *testing.T) {
+	t.Parallel()
+	phone := scripted(t, map[string]string{"hidumper": "Current State: SLEEP\n", "uitest uiInput": "No Error\n"})
+	wantError(t, phone.Perform(t.Context(), wake), adapters.ErrOutOfService)
+	wantLines(t, phone.got("uitest uiInput"), "uitest uiInput keyEvent Power")
+}
+
+func TestLayoutWithoutABundleTakesTheAppInFront(t *testing.T) {
+	t.Parallel()
+	replies := showing(page("", node("Text", line1, "text=a")))
+	replies["aa dump"] = "AbilityRecord ID #1\n bundle name [" + testApp + "]\n ability type [PAGE]\n state #FOREGROUND\n"
+	if screen := observe(t, scripted(t, replies)); screen.Package != testApp {
+		t.Errorf("%q is in front", screen.Package)
+	}
+}
+
 func TestBothLinksOfAPhoneRunOneUITestAtATime(t *testing.T) {
 	t.Parallel()
 	var running, overlaps atomic.Int32
