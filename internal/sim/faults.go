@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/phonefleet/phonefleet/internal/sim/android"
 	"github.com/phonefleet/phonefleet/internal/sim/handset"
 	"github.com/phonefleet/phonefleet/internal/sim/harmony"
 	"github.com/phonefleet/phonefleet/internal/sim/hdc"
@@ -20,7 +21,7 @@ type Fault = handset.Fault
 // Faults lists what can be staged on a phone of the given platform.
 func Faults(platform string) []Fault {
 	if platform == handset.Android {
-		return nil
+		return android.Faults()
 	}
 	descriptions := maps.Clone(harmony.Faults)
 	maps.Copy(descriptions, hdc.Faults)

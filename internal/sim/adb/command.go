@@ -1,6 +1,7 @@
 package adb
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
 	"io"
@@ -30,6 +31,8 @@ type command struct {
 	framed bool
 	// terminal mixes them, and makes /dev/tty usable.
 	terminal bool
+	// cooked turns LF into CRLF, as the terminal of an old phone does.
+	cooked bool
 }
 
 func newCommand(system System, line string, options []string) command {
@@ -52,6 +55,9 @@ func (c command) serve(ctx context.Context, stream io.ReadWriteCloser) {
 	streams := shell.Streams{Stdin: stdin, Stdout: stream}
 	if c.framed {
 		streams.Stdout, streams.Stderr = frameWriter{stream, frameStdout}, frameWriter{stream, frameStderr}
+	}
+	if c.cooked {
+		streams.Stdout = crlfWriter{stream}
 	}
 	if c.terminal {
 		streams.Stderr, streams.Terminal = streams.Stdout, streams.Stdout
@@ -94,6 +100,15 @@ type lenientWriter struct{ to io.Writer }
 
 func (w lenientWriter) Write(p []byte) (int, error) {
 	_, _ = w.to.Write(p)
+	return len(p), nil
+}
+
+type crlfWriter struct{ to io.Writer }
+
+func (w crlfWriter) Write(p []byte) (int, error) {
+	if _, err := w.to.Write(bytes.ReplaceAll(p, []byte("\n"), []byte("\r\n"))); err != nil {
+		return 0, err
+	}
 	return len(p), nil
 }
 

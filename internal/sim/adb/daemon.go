@@ -8,21 +8,28 @@ import (
 	"sync"
 )
 
-const maxStreams = 256
+const (
+	maxStreams = 256
 
-// Daemon is one phone's adbd on a TCP port. It asks for no key.
+	authToken     = 1
+	authSignature = 2
+	authTokenSize = 20
+)
+
+// Daemon is one phone's adbd on a TCP port. It asks for a key only while
+// FaultUnauthorized is staged, and then accepts none.
 type Daemon struct{ *listener }
 
 // ListenDaemon serves a device at address. While the device is unplugged the
 // port stays bound, so that nothing else takes it, and hangs up on callers.
 func ListenDaemon(address string, device *Device) (*Daemon, error) {
 	l, err := listen(address, func(ctx context.Context, conn *net.TCPConn) {
-		cable := device.currentCable()
-		if cable.Err() != nil {
+		link := device.currentLink()
+		if link.state == absent {
 			return
 		}
-		ctx, cancel := whileOpen(cable, ctx, conn)
-		t := &transport{device: device, conn: conn, streams: make(map[uint32]*stream)}
+		ctx, cancel := whileOpen(link.cable, ctx, conn)
+		t := &transport{device: device, link: link, conn: conn, streams: make(map[uint32]*stream)}
 		t.serve(ctx)
 		cancel()
 		t.services.Wait()
@@ -30,12 +37,16 @@ func ListenDaemon(address string, device *Device) (*Daemon, error) {
 	if err != nil {
 		return nil, err
 	}
+	device.mu.Lock()
+	defer device.mu.Unlock()
+	device.address = l.Address()
 	return &Daemon{l}, nil
 }
 
 // transport is one adb server's connection, which carries many streams.
 type transport struct {
 	device   *Device
+	link     link
 	conn     net.Conn
 	services sync.WaitGroup
 	// payloadLimit is zero until the handshake. Only serve uses it and lastID.
@@ -56,6 +67,9 @@ func (t *transport) serve(ctx context.Context) {
 		switch {
 		case err != nil:
 			return
+		case t.link.state == offline:
+		case t.link.state == unauthorized:
+			t.challenge(p)
 		case p.command == "CNXN":
 			t.greet(p)
 		case t.payloadLimit == 0:
@@ -67,15 +81,29 @@ func (t *transport) serve(ctx context.Context) {
 	}
 }
 
+// challenge rejects every signature, and leaves the host's public key unanswered.
+func (t *transport) challenge(p packet) {
+	if p.command == "CNXN" || p.command == "AUTH" && p.arg0 == authSignature {
+		t.send(packet{command: "AUTH", arg0: authToken, payload: make([]byte, authTokenSize)})
+	}
+}
+
 func (t *transport) greet(p packet) {
-	t.payloadLimit = int(max(minPayload, min(p.arg1, maxPayload)))
+	limit := uint32(maxPayload)
+	if t.link.oldShell {
+		limit = minPayload
+	}
+	t.payloadLimit = int(max(minPayload, min(p.arg1, limit)))
 	property := t.device.system.Property
 	banner := fmt.Sprintf("device::ro.product.name=%s;ro.product.model=%s;ro.product.device=%s;features=%s",
-		property("ro.product.name"), property("ro.product.model"), property("ro.product.device"), features)
-	t.send(packet{command: "CNXN", arg0: min(p.arg0, protocolVersion), arg1: maxPayload, payload: []byte(banner)})
+		property("ro.product.name"), property("ro.product.model"), property("ro.product.device"), t.link.features())
+	t.send(packet{command: "CNXN", arg0: min(p.arg0, protocolVersion), arg1: limit, payload: []byte(banner)})
 }
 
 func (t *transport) open(ctx context.Context, p packet) {
+	if t.device.system.Strikes(FaultUnresponsive) {
+		return
+	}
 	serve, known := t.device.open(strings.TrimRight(string(p.payload), "\x00"))
 	t.mu.Lock()
 	full := len(t.streams) >= maxStreams

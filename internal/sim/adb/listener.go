@@ -78,9 +78,13 @@ func (l *listener) Address() string { return l.socket.Addr().String() }
 
 // Close ends every connection and waits for their goroutines. It may be repeated.
 func (l *listener) Close() error {
+	defer l.active.Wait()
+	return l.stop()
+}
+
+func (l *listener) stop() error {
 	l.cancel()
 	err := l.socket.Close()
-	l.active.Wait()
 	if errors.Is(err, net.ErrClosed) {
 		return nil
 	}

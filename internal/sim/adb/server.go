@@ -1,11 +1,13 @@
 package adb
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"fmt"
 	"io"
 	"net"
+	"regexp"
 	"strconv"
 	"strings"
 	"sync"
@@ -21,7 +23,10 @@ const (
 )
 
 // Server is an adb server whose devices appear to be attached by USB.
-type Server struct{ *listener }
+type Server struct {
+	*listener
+	hub *hub
+}
 
 // ListenServer serves the adb client protocol at address.
 func ListenServer(address string, devices []*Device) (*Server, error) {
@@ -30,7 +35,15 @@ func ListenServer(address string, devices []*Device) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Server{l}, nil
+	return &Server{l, hub}, nil
+}
+
+// Close ends every connection and forward, and waits for their goroutines. It may be repeated.
+func (s *Server) Close() error {
+	err := s.listener.Close()
+	s.hub.dropForwards(func(*forward) bool { return true })
+	s.hub.closing.Wait()
+	return err
 }
 
 // client is one connection, which serves one service.
@@ -73,11 +86,15 @@ func (c client) reply(text string)  { c.send("OKAY" + block(text)) }
 func (c client) fail(reason string) { c.send("FAIL" + block(reason)) }
 
 func (c client) serve(ctx context.Context) {
-	request, err := c.readRequest()
-	if err != nil {
-		return
+	ctx, cancel := whileOpen(c.hub.currentLife(), ctx, c.TCPConn)
+	defer cancel()
+	if request, err := c.readRequest(); err == nil {
+		want, query := splitRequest(request)
+		c.answer(ctx, want, query)
 	}
-	want, query := splitRequest(request)
+}
+
+func (c client) answer(ctx context.Context, want selector, query string) {
 	verb, argument, _ := strings.Cut(query, ":")
 	switch verb {
 	case "version":
@@ -105,13 +122,57 @@ func (c client) serve(ctx context.Context) {
 	case "wait-for-any-device", "wait-for-usb-device":
 		c.await(ctx, want)
 	case "connect":
-		c.reply("failed to connect to " + argument + ": a simulated adb server dials nothing")
+		c.reply(c.hub.connect(argument))
 	case "disconnect":
-		c.fail("no such device '" + argument + "'")
+		c.disconnect(argument)
+	case "reconnect":
+		c.reconnect(want)
+	case "reconnect-offline":
+		c.reconnectOffline()
+	case "forward", "killforward", "killforward-all":
+		c.forwarding(want, verb, argument)
+	case "list-forward":
+		c.reply(c.hub.forwardList())
 	default:
 		c.fail("unknown host service")
 	}
 }
+
+func (c client) disconnect(address string) {
+	switch found := c.hub.disconnect(address); {
+	case address == "":
+		c.reply("disconnected everything")
+	case found:
+		c.reply("disconnected " + address)
+	default:
+		c.fail("no such device '" + address + "'")
+	}
+}
+
+func (c client) reconnect(want selector) {
+	p, err := c.hub.locate(want)
+	if err != nil {
+		c.reply(err.Error()) // adb reports this failure as a success.
+		return
+	}
+	c.hub.reconnect(p)
+	c.reply(fmt.Sprintf("reconnecting %s [%s]\n", p.serial, p.state))
+}
+
+func (c client) reconnectOffline() {
+	var lines []string
+	ports, _ := c.hub.attached()
+	for _, p := range ports {
+		if p.state == offline || p.state == unauthorized {
+			c.hub.reconnect(p)
+			lines = append(lines, "reconnecting "+p.serial)
+		}
+	}
+	c.reply(strings.Join(lines, "\n"))
+}
+
+// serialAndQuery allows for colons in a serial. Only the queries about forwards hold any.
+var serialAndQuery = regexp.MustCompile(`^(.*?):((?:kill)?forward:.*|[^:]*)$`)
 
 // splitRequest separates the device that a request is about from its query.
 func splitRequest(request string) (selector, string) {
@@ -123,9 +184,8 @@ func splitRequest(request string) (selector, string) {
 		id, query, _ := strings.Cut(rest, ":")
 		return selector{transportID: id}, query
 	case "host-serial":
-		// A serial can hold colons, and none of the queries served here does.
-		if colon := strings.LastIndex(rest, ":"); colon >= 0 {
-			return selector{serial: rest[:colon]}, rest[colon+1:]
+		if parts := serialAndQuery.FindStringSubmatch(rest); parts != nil {
+			return selector{serial: parts[1]}, parts[2]
 		}
 	}
 	return selector{}, ""
@@ -137,7 +197,7 @@ func (c client) describe(want selector, verb string) {
 		c.fail(err.Error())
 		return
 	}
-	c.reply(map[string]string{"features": features, "get-state": "device", "get-serialno": p.device.serial(), "get-devpath": p.usb}[verb])
+	c.reply(map[string]string{"features": p.features(), "get-state": string(p.state), "get-serialno": p.serial, "get-devpath": cmp.Or(p.usb, "unknown")}[verb])
 }
 
 // onEachChange calls report now and after every change, until it returns false
@@ -189,8 +249,9 @@ func (c client) switchTo(ctx context.Context, want selector, withID bool) {
 		c.fail(err.Error())
 		return
 	}
-	ctx, cancel := whileOpen(p.device.currentCable(), ctx, c.TCPConn)
+	ctx, cancel := whileOpen(p.cable, ctx, c.TCPConn)
 	defer cancel()
+	defer context.AfterFunc(p.session, cancel)()
 	accepted := []byte("OKAY")
 	if withID {
 		accepted = binary.LittleEndian.AppendUint64(accepted, p.transportID)
@@ -198,6 +259,14 @@ func (c client) switchTo(ctx context.Context, want selector, withID bool) {
 	c.send(string(accepted))
 	request, err := c.readRequest()
 	if err != nil {
+		return
+	}
+	if query, ok := strings.CutPrefix(request, "host:"); ok {
+		c.answer(ctx, selector{transportID: strconv.FormatUint(p.transportID, 10)}, query)
+		return
+	}
+	if p.device.system.Strikes(FaultUnresponsive) {
+		_, _ = io.Copy(io.Discard, c.TCPConn)
 		return
 	}
 	serve, known := p.device.open(request)

@@ -1,148 +1,113 @@
-// Package android gives a handset the face of an Android 13 phone: its shell
-// commands, with their wording and exit codes, and its UI Automator dumps.
+// Package android gives a handset the face of an Android phone: its shell
+// commands, with their wording and exit codes, its UI Automator dumps, and the
+// servers that automation tools install on it.
 package android
 
 import (
+	"cmp"
 	"context"
-	"maps"
-	"slices"
+	"io"
+	"strings"
+	"sync"
 	"sync/atomic"
-	"time"
 
+	"github.com/phonefleet/phonefleet/internal/sim/adb"
 	"github.com/phonefleet/phonefleet/internal/sim/handset"
 	"github.com/phonefleet/phonefleet/internal/sim/shell"
 )
 
-const (
-	productName = "sim_phone"
-	deviceName  = "simphone"
-)
+const defaultAPI = 33
 
 // Spec returns the hardware of the standard simulated Android phone.
 func Spec(serial string) handset.Spec {
 	return handset.Spec{
-		Serial: serial, Maker: "Phonefleet", Model: "Sim Phone", Release: "13", Build: "TQ3A.230901.001",
+		Serial: serial, Platform: handset.Android, Maker: "Phonefleet", Model: "Sim Phone",
+		Release: "13", API: defaultAPI, Build: "TQ3A.230901.001",
 		Width: 1080, Height: 2400, Density: 420, Battery: 87,
 	}
 }
 
 // System is the Android that runs on one handset.
 type System struct {
-	*shell.Shell
-	handset    *handset.Handset
-	files      *shell.Files
-	properties map[string]string
-	dumping    atomic.Bool
+	shell   *shell.Shell
+	handset *handset.Handset
+	files   *shell.Files
+	api     int
+	latency handset.Latency
+
+	boot     boot
+	installs installSessions
+	// dumping is true while the stock tool is the phone's one automation client.
+	dumping atomic.Bool
+
+	mu sync.Mutex
+	// server is the UiAutomator2 server, while it runs.
+	server *automationServer
+	// portalPort is 0 until Portal's HTTP server is switched on.
+	portalPort int
+	// logCleared holds, for each log buffer, the last entry that was cleared.
+	logCleared map[string]int
 }
 
 // New boots Android on a handset.
 func New(h *handset.Handset) *System {
-	s := &System{handset: h, files: shell.NewFiles("/data/local/tmp", "/sdcard"), properties: properties(h.Spec())}
-	s.Shell = shell.New(s.files, map[string]shell.Program{
-		"uiautomator": s.uiautomator, "screencap": s.screencap, "input": s.input,
-		"am": s.am, "monkey": s.monkey, "pm": s.pm, "cmd": s.cmd,
-		"getprop": s.getprop, "dumpsys": s.dumpsys, "wm": s.wm, "settings": s.settings, "svc": s.svc,
-		"df": df, "date": date, "id": id,
-	})
+	s := &System{
+		handset: h, files: shell.NewFiles("/data/local/tmp", "/sdcard"),
+		api: cmp.Or(h.Spec().API, defaultAPI), latency: h.Spec().Latency, logCleared: map[string]int{},
+	}
+	s.files.Provide("/proc/sys/kernel/random/boot_id", func() []byte { return []byte(h.BootID() + "\n") })
+	s.shell = shell.New(s.files, s.programs())
+	s.boot.id = h.BootID()
+	h.OnChange(s.noticeReboot)
 	return s
 }
 
 // Files is the phone's storage.
 func (s *System) Files() *shell.Files { return s.files }
 
-// Property returns a system property, or "" if it is not set.
-func (s *System) Property(name string) string { return s.properties[name] }
-
-func properties(spec handset.Spec) map[string]string {
-	return map[string]string{
-		"ro.serialno":              spec.Serial,
-		"ro.boot.serialno":         spec.Serial,
-		"ro.product.brand":         spec.Maker,
-		"ro.product.manufacturer":  spec.Maker,
-		"ro.product.model":         spec.Model,
-		"ro.product.name":          productName,
-		"ro.product.device":        deviceName,
-		"ro.product.locale":        "en-US",
-		"ro.product.cpu.abi":       "arm64-v8a",
-		"ro.product.cpu.abilist":   "arm64-v8a,armeabi-v7a,armeabi",
-		"ro.build.id":              spec.Build,
-		"ro.build.type":            "user",
-		"ro.build.version.release": spec.Release,
-		"ro.build.version.sdk":     "33",
-		"ro.build.fingerprint":     spec.Maker + "/" + productName + "/" + deviceName + ":" + spec.Release + "/" + spec.Build + "/1:user/release-keys",
-		"persist.sys.timezone":     "GMT",
-		"sys.boot_completed":       "1",
+// Run runs a command line. An error means that it was cut off and has no status.
+func (s *System) Run(ctx context.Context, line string, streams shell.Streams) (shell.Status, error) {
+	if err := handset.Wait(ctx, s.latency.Command); err != nil {
+		return 0, err
 	}
-}
-
-func (s *System) getprop(_ context.Context, p *shell.Process) error {
-	if len(p.Args) == 0 {
-		for _, name := range slices.Sorted(maps.Keys(s.properties)) {
-			p.Printf("[%s]: [%s]\n", name, s.properties[name])
+	switch {
+	case s.Strikes(faultBabble):
+		return 0, babble(ctx, streams.Stdout)
+	case s.Strikes(faultEmptyReply):
+		streams.Stdout, streams.Stderr = io.Discard, io.Discard
+		if streams.Terminal != nil {
+			streams.Terminal = io.Discard
 		}
-		return nil
 	}
-	value, ok := s.properties[p.Arg(0)]
-	if !ok {
-		value = p.Arg(1)
+	return s.shell.Run(ctx, line, streams)
+}
+
+func babble(ctx context.Context, to io.Writer) error {
+	chatter := []byte(strings.Repeat("E/libsensor: poll() failed (Bad file descriptor), retrying\n", 512))
+	for ctx.Err() == nil {
+		if _, err := to.Write(chatter); err != nil {
+			return err
+		}
 	}
-	p.Printf("%s\n", value)
-	return nil
+	return ctx.Err()
 }
 
-func (s *System) cmd(ctx context.Context, p *shell.Process) error {
-	if len(p.Args) == 0 {
-		return p.Fail(20, "cmd: No service specified; use -l to list all running services. Use -w to start and wait for a service.")
+// Port finds the server that listens on one of the phone's TCP ports.
+func (s *System) Port(port int) (adb.Service, bool) {
+	if server := s.runningServer(); server != nil && port == automationPort {
+		return serveHTTP(server.life, server.routes()), true
 	}
-	services := map[string]shell.Program{"package": s.pm, "activity": s.am, "settings": s.settings, "window": s.wm, "input": s.input}
-	service, ok := services[p.Arg(0)]
-	if !ok {
-		return p.Fail(20, "cmd: Can't find service: %s", p.Arg(0))
+	if s.portalListensOn(port) {
+		return serveHTTP(context.Background(), s.portalRoutes()), true
 	}
-	p.Args = p.Args[1:]
-	return service(ctx, p)
+	return nil, false
 }
 
-func (s *System) wm(_ context.Context, p *shell.Process) error {
-	switch spec := s.handset.Spec(); {
-	case len(p.Args) > 1:
-		return p.Fail(255, "Error: changing the display is not simulated")
-	case p.Arg(0) == "size":
-		p.Printf("Physical size: %dx%d\n", spec.Width, spec.Height)
-	case p.Arg(0) == "density":
-		p.Printf("Physical density: %d\n", spec.Density)
-	case p.Arg(0) != "dismiss-keyguard":
-		return unknownCommand(p)
-	}
-	return nil
-}
+// Staged reports whether a fault is staged, and uses nothing up.
+func (s *System) Staged(fault string) bool { return s.handset.Staged(fault) }
 
-func unknownCommand(p *shell.Process) error { return p.Fail(255, "Unknown command: %s", p.Arg(0)) }
+// Strikes reports whether a fault is staged, and uses up one of its times.
+func (s *System) Strikes(fault string) bool { return s.handset.Strikes(fault) }
 
-// exception fails as a system service does when a command throws.
-func exception(p *shell.Process, command, thrown string) error {
-	return p.Fail(255, "\nException occurred while executing '%s':\njava.lang.%s\n\tat android.os.ShellCommand.exec(ShellCommand.java:38)", command, thrown)
-}
-
-func df(_ context.Context, p *shell.Process) error {
-	p.Printf("Filesystem       1K-blocks     Used Available Use%% Mounted on\n")
-	p.Printf("/dev/block/dm-5  125000000 31250000  93750000  25%% /data\n")
-	return nil
-}
-
-func date(_ context.Context, p *shell.Process) error {
-	switch now := time.Now().UTC(); p.Arg(0) {
-	case "":
-		p.Printf("%s\n", now.Format("Mon Jan _2 15:04:05 GMT 2006"))
-	case "+%s":
-		p.Printf("%d\n", now.Unix())
-	default:
-		return p.Fail(1, "date: bad date '%s'", p.Arg(0))
-	}
-	return nil
-}
-
-func id(_ context.Context, p *shell.Process) error {
-	p.Printf("uid=2000(shell) gid=2000(shell) groups=2000(shell) context=u:r:shell:s0\n")
-	return nil
-}
+// Clear ends a fault.
+func (s *System) Clear(fault string) { s.handset.Clear(fault) }

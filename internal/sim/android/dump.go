@@ -3,38 +3,61 @@ package android
 import (
 	"cmp"
 	"image"
-	"strings"
 
 	"github.com/phonefleet/phonefleet/internal/sim/handset"
 )
 
-// dump renders the active window only: a dialog hides the page behind it.
-func dump(s handset.Screen) string {
-	var root node
+const systemUI = "com.android.systemui"
+
+// activeWindow is all that a dump covers: a dialog hides the page behind it.
+// While the screen is off it is the zero node.
+func activeWindow(s handset.Screen, api int) node {
+	pkg, bounds := s.App, s.Bounds()
+	var content node
 	switch {
 	case s.Asleep:
+		return node{}
+	case s.Locked:
+		pkg, content = systemUI, keyguard(s)
 	case s.Dialog != nil:
-		root = window(s.Dialog.Bounds, dialog(s))
+		bounds = s.Dialog.Bounds
+		pkg, content = dialog(s, api)
 	case s.Style == handset.Grid:
-		root = window(s.Bounds(), launcher(s))
+		content = launcher(s)
 	case s.Style == handset.Index:
-		root = window(s.Bounds(), indexPage(s))
+		content = indexPage(s)
 	case s.Style == handset.Search:
-		root = window(s.Bounds(), searchPage(s))
+		content = searchPage(s)
+	case s.Style == handset.Form:
+		content = formPage(s)
 	default:
-		root = window(s.Bounds(), listPage(s))
+		content = listPage(s)
 	}
-	var out strings.Builder
-	out.WriteString(`<?xml version='1.0' encoding='UTF-8' standalone='yes' ?><hierarchy rotation="0">`)
-	root.write(&out, s.App, 0, s.Bounds())
-	out.WriteString("</hierarchy>")
-	return out.String()
-}
-
-func window(bounds image.Rectangle, content node) node {
 	return group(frameLayout, "", bounds,
 		group(linearLayout, "", bounds,
-			group(frameLayout, "android:id/content", bounds, content)))
+			group(frameLayout, "android:id/content", bounds, content))).placed(pkg, s.Bounds())
+}
+
+func keyguard(s handset.Screen) node {
+	panel := group(frameLayout, "notification_panel", s.Bounds())
+	for _, item := range s.Items {
+		if item.Field == nil {
+			panel.children = append(panel.children, group(frameLayout, "keyguard_bottom_area", s.List,
+				label("keyguard_indication_text", item.Label, item.LabelBounds)))
+			continue
+		}
+		entry := field("pinEntry", item.Field, "")
+		entry.description = s.Spec.Say("PIN area", "PIN 码区域")
+		panel.children = append(panel.children, group(linearLayout, "keyguard_pin_view", s.Content,
+			label("keyguard_message_area", item.Label, s.Title.Bounds), entry))
+	}
+	return panel
+}
+
+func formPage(s handset.Screen) node {
+	return group(linearLayout, "", s.Content,
+		group(viewGroup, "toolbar", s.Header, iconButton("", s.Up), label("", s.Title.Label, s.Title.Bounds)),
+		list(s, "list", s.Scrollable()))
 }
 
 func launcher(s handset.Screen) node {
@@ -96,7 +119,10 @@ func iconButton(id string, w *handset.Widget) node {
 
 // field shows its hint as its text while it is empty.
 func field(id string, f *handset.Field, hint string) node {
-	return node{class: editText, id: id, text: cmp.Or(f.Text, hint), bounds: f.Bounds, clickable: true, longClickable: true, focused: true}
+	return node{
+		class: editText, id: id, text: cmp.Or(f.Shown(), hint), hint: hint, bounds: f.Bounds, field: f.ID,
+		clickable: true, longClickable: true, focused: f.Focused, password: f.Password,
+	}
 }
 
 func preferences(s handset.Screen, scrollable bool) node {
@@ -113,9 +139,30 @@ func list(s handset.Screen, id string, scrollable bool) node {
 	return rows
 }
 
-// row takes the click itself. Its text and its switch are inert children.
 func row(item handset.Item) node {
-	n := node{class: linearLayout, bounds: item.Bounds, clickable: item.Tappable()}
+	n := node{id: item.ID, bounds: item.Bounds, clickable: true, disabled: item.Disabled}
+	switch item.Kind {
+	case handset.Button:
+		n.class, n.text = button, item.Label
+	case handset.TextField:
+		n = field(item.ID, item.Field, item.Label)
+	case handset.Dropdown:
+		n.class, n.children = spinner, []node{label("android:id/text1", item.Label, item.LabelBounds)}
+	case handset.Slider:
+		n = group(linearLayout, item.ID, item.Bounds, label("android:id/title", item.Label, item.LabelBounds),
+			node{class: seekBar, id: "seekbar", bounds: item.ControlBounds, value: item.Value, limit: item.Max})
+	case handset.Spinner:
+		n = group(linearLayout, item.ID, item.Bounds, label("android:id/title", item.Label, item.LabelBounds),
+			node{class: progressBar, id: "android:id/progress", bounds: item.ControlBounds})
+	default:
+		n = plainRow(item)
+	}
+	return n
+}
+
+// plainRow takes the click itself. Its text and its switch are inert children.
+func plainRow(item handset.Item) node {
+	n := node{class: linearLayout, id: item.ID, bounds: item.Bounds, clickable: item.Tappable() || item.Disabled, disabled: item.Disabled}
 	column := func(r image.Rectangle) image.Rectangle {
 		return image.Rect(r.Min.X, item.Bounds.Min.Y, r.Max.X, item.Bounds.Max.Y)
 	}
@@ -134,21 +181,4 @@ func row(item handset.Item) node {
 		n.children = append(n.children, group(linearLayout, "android:id/widget_frame", column(item.ControlBounds), control))
 	}
 	return n
-}
-
-func dialog(s handset.Screen) node {
-	d := s.Dialog
-	body := group(frameLayout, "contentPanel", d.Message.Bounds,
-		group(scrollView, "scrollView", d.Message.Bounds, label("android:id/message", d.Message.Label, d.Message.Bounds)))
-	if s.Field != nil {
-		body = group(frameLayout, "customPanel", s.Field.Bounds, field("android:id/edit", s.Field, ""))
-	}
-	buttons := d.Cancel.Bounds.Union(d.Confirm.Bounds)
-	return group("androidx.appcompat.widget.LinearLayoutCompat", "parentPanel", d.Bounds,
-		group(linearLayout, "topPanel", d.Title.Bounds, label("alertTitle", d.Title.Label, d.Title.Bounds)),
-		body,
-		group(scrollView, "buttonPanel", buttons,
-			group(linearLayout, "", buttons,
-				node{class: button, id: "android:id/button2", text: d.Cancel.Label, bounds: d.Cancel.Bounds, clickable: true},
-				node{class: button, id: "android:id/button1", text: d.Confirm.Label, bounds: d.Confirm.Bounds, clickable: true})))
 }

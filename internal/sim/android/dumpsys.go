@@ -3,76 +3,104 @@ package android
 import (
 	"context"
 
-	"github.com/phonefleet/phonefleet/internal/sim/apps"
-	"github.com/phonefleet/phonefleet/internal/sim/handset"
 	"github.com/phonefleet/phonefleet/internal/sim/shell"
 )
 
+// thermalSteps are the battery temperatures, in °C, at which the thermal status rises by one.
+var thermalSteps = []float64{39, 42, 45, 50, 55, 60}
+
 func (s *System) dumpsys(_ context.Context, p *shell.Process) error {
-	screen := s.handset.Screen()
-	switch p.Arg(0) {
-	case "battery":
-		p.Printf(batteryReport, screen.Spec.Battery)
-	case "power":
-		wakefulness, display := "Awake", "ON"
-		if screen.Asleep {
-			wakefulness, display = "Asleep", "OFF"
-		}
-		p.Printf(powerReport, wakefulness, screen.Spec.Battery, display)
-	case "window":
-		dumpWindows(p, screen)
-	case "activity":
-		p.Printf(activityReport, screen.App, frontComponent(screen))
-	case "thermalservice":
-		p.Printf("IsStatusOverride: false\nThermal Status: 0\n")
-	default:
+	report, ok := map[string]func(*shell.Process){
+		"battery": s.dumpBattery, "power": s.dumpPower, "window": s.dumpWindows, "activity": s.dumpActivities,
+		"package": s.dumpPackage, "thermalservice": s.dumpThermal, "SurfaceFlinger": s.dumpDisplays, "input_method": s.dumpKeyboard,
+	}[p.Arg(0)]
+	if !ok || p.Arg(0) == "thermalservice" && s.api < 29 || !s.serviceAnswers(p.Arg(0)) {
 		return p.Fail(0, "Can't find service: %s", p.Arg(0))
 	}
+	report(p)
 	return nil
 }
 
-func frontComponent(screen handset.Screen) string {
-	if screen.App == apps.SettingsID && screen.Nested {
-		return screen.App + "/.SubSettings"
+func (s *System) dumpBattery(p *shell.Process) {
+	vitals, present := s.handset.Vitals(), !s.Strikes(faultBatteryAbsent)
+	status, health := 3, 2
+	switch {
+	case !present:
+		status, vitals.Battery, vitals.Celsius = 1, 0, 0
+	case vitals.Charging && vitals.Battery == 100:
+		status = 5
+	case vitals.Charging:
+		status = 2
 	}
-	return screen.App + "/" + mainClass(screen.App)
+	if vitals.Celsius >= 50 {
+		health = 3
+	}
+	if s.Strikes(faultBatteryVendorBlock) {
+		p.Printf(vendorBatteryReport)
+	}
+	p.Printf(batteryReport, vitals.Charging, status, health, present, vitals.Battery, 10*vitals.Celsius)
+	if s.Strikes(faultBatteryExtraKeys) {
+		p.Printf("  Charging state: 1\n  Capacity level: 3\n  mSecPlugTypeSummary: 2\n  LED Charging: true\n  Adaptive Fast Charging Settings: true\n  USB temperature: 0\n")
+	}
+	if s.Strikes(faultRepeatedKeys) {
+		p.Printf("Last Battery Service state:\n  status: 3\n  level: 3\n  scale: 100\n  temperature: 990\n")
+	}
 }
 
-// dumpWindows names the focus only among the displays, as Android has since version 10.
-func dumpWindows(p *shell.Process, screen handset.Screen) {
-	component := frontComponent(screen)
-	window := "Window{5c1d7e2 u0 " + qualified(component) + "}"
-	focus := window
-	if screen.Asleep {
-		focus = "null"
+func (s *System) dumpPower(p *shell.Process) {
+	state, stale := [2]string{"Awake", "ON"}, [2]string{"Asleep", "OFF"}
+	if s.handset.Screen().Asleep {
+		state, stale = stale, state
 	}
-	section := p.Arg(1)
-	if section == "" || section == "policy" {
-		p.Printf(policyReport, !screen.Asleep)
+	vitals := s.handset.Vitals()
+	p.Printf(powerReport, state[0], vitals.Charging, vitals.Battery, state[1])
+	if s.Strikes(faultRepeatedKeys) {
+		p.Printf("\nPower history:\n  mWakefulness=%s\n", stale[0])
 	}
-	if section == "" || section == "displays" {
-		p.Printf(displaysReport, screen.Spec.Width, screen.Spec.Height, screen.Spec.Density, focus, component)
+}
+
+func (s *System) dumpThermal(p *shell.Process) {
+	status, celsius := 0, s.handset.Vitals().Celsius
+	for _, step := range thermalSteps {
+		if celsius >= step {
+			status++
+		}
 	}
-	if section == "" || section == "windows" {
-		p.Printf(windowsReport, window, screen.App, !screen.Asleep)
+	p.Printf("IsStatusOverride: false\nThermal Status: %d\n", status)
+}
+
+func (s *System) dumpDisplays(p *shell.Process) {
+	p.Printf("Display %s (HWC display 0): port=0 pnpId=SIM displayName=\"EMU_display_0\"\n", mainDisplay)
+	if s.Staged(faultTwoDisplays) {
+		p.Printf("Display %s (HWC display 1): port=1 pnpId=SIM displayName=\"EMU_display_1\"\n", coverDisplay)
 	}
 }
 
 const batteryReport = `Current Battery Service state:
   AC powered: false
-  USB powered: true
+  USB powered: %t
   Wireless powered: false
   Max charging current: 500000
   Max charging voltage: 5000000
   Charge counter: 3828000
-  status: 2
-  health: 2
-  present: true
+  status: %d
+  health: %d
+  present: %t
   level: %d
   scale: 100
   voltage: 4212
-  temperature: 284
+  temperature: %.0f
   technology: Li-ion
+`
+
+const vendorBatteryReport = `Current OPLUS Battery Service state:
+  Charger voltage : 4983
+  Battery current : -412
+  ChargerTechnology: 0
+  PlugType: 2
+  level: 3
+  PhoneTemp: 310
+  temperature: 0
 `
 
 const powerReport = `POWER MANAGER (dumpsys power)
@@ -81,46 +109,9 @@ Power Manager State:
   mDirty=0x0
   mWakefulness=%s
   mWakefulnessChanging=false
-  mIsPowered=true
+  mIsPowered=%t
   mPlugType=2
   mBatteryLevel=%d
 
 Display Power: state=%s
-`
-
-const activityReport = `ACTIVITY MANAGER ACTIVITIES (dumpsys activity activities)
-Display #0 (activities from top to bottom):
-  * Task{8e3b4a1 #12 type=standard A=1000:%[1]s U=0 visible=true mode=fullscreen sz=1}
-    topResumedActivity=ActivityRecord{2f6a90c u0 %[2]s t12}
-    * Hist  #0: ActivityRecord{2f6a90c u0 %[2]s t12}
-
-  ResumedActivity: ActivityRecord{2f6a90c u0 %[2]s t12}
-`
-
-const policyReport = `WINDOW MANAGER POLICY STATE (dumpsys window policy)
-    mAwake=%[1]t mScreenOnEarly=%[1]t mScreenOnFully=%[1]t
-    mShowingDream=false mDreamingLockscreen=false
-    KeyguardServiceDelegate
-      showing=false
-      secure=false
-
-`
-
-const displaysReport = `WINDOW MANAGER DISPLAY CONTENTS (dumpsys window displays)
-  Display: mDisplayId=0 rootTasks=2
-    init=%[1]dx%[2]d %[3]ddpi cur=%[1]dx%[2]d
-
-  mCurrentFocus=%[4]s
-  mFocusedApp=ActivityRecord{2f6a90c u0 %[5]s t12}
-
-`
-
-const windowsReport = `WINDOW MANAGER WINDOWS (dumpsys window windows)
-  Window #0 Window{a41f3b8 u0 StatusBar}:
-    mOwnerUid=10121 showForAllUsers=true package=com.android.systemui appop=NONE
-  Window #1 %s:
-    mOwnerUid=1000 showForAllUsers=false package=%s appop=NONE
-    isVisible=%t
-
-  mTopFocusedDisplayId=0
 `

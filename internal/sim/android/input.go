@@ -1,6 +1,7 @@
 package android
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"image"
@@ -14,7 +15,11 @@ import (
 	"github.com/phonefleet/phonefleet/internal/sim/shell"
 )
 
-const defaultSwipeMillis = 300
+const (
+	defaultSwipeMillis = 300
+	// heardRunes is how much of a burst of typing a slow app keeps up with.
+	heardRunes = 16
+)
 
 var inputSources = []string{"touchscreen", "keyboard", "mouse", "stylus", "touchpad", "dpad"}
 
@@ -36,13 +41,32 @@ func (s *System) input(ctx context.Context, p *shell.Process) error {
 	command, ok := map[string]shell.Program{
 		"tap": s.tap, "swipe": s.swipe, "keyevent": s.keyevent, "keycombination": s.keycombination, "text": s.text,
 	}[p.Arg(0)]
-	switch {
-	case !ok:
+	switch missing := !ok || p.Arg(0) == "keycombination" && s.api < 33; {
+	case missing && s.api < 31:
+		return p.Fail(0, "Error: Unknown command: %s\nUsage: input [<source>] <command> [<arg>...]", p.Arg(0))
+	case missing:
 		return unknownCommand(p)
 	case len(p.Args) == 1:
 		return exception(p, p.Arg(0), fmt.Sprintf("IllegalArgumentException: Argument expected after %q", p.Arg(0)))
 	}
+	if refusal := s.inputRefusal(); refusal != "" {
+		return exception(p, p.Arg(0), "SecurityException: "+refusal)
+	}
+	if err := handset.Wait(ctx, s.latency.Input); err != nil {
+		return err
+	}
 	return command(ctx, p)
+}
+
+// inputRefusal is why the phone takes no injected input, or "" if it does.
+func (s *System) inputRefusal() string {
+	switch {
+	case s.Strikes(faultInputRefused):
+		return "Injecting to another application requires INJECT_EVENTS permission"
+	case s.Strikes(faultInputRefusedNewer):
+		return "Injecting input events requires the caller (or the source of the instrumentation, if any) to have the INJECT_EVENTS permission."
+	}
+	return ""
 }
 
 // numbers reads at least count operands. Coordinates may have fractions.
@@ -86,17 +110,33 @@ func keys(args []string) []string {
 			continue
 		}
 		name := strings.TrimPrefix(arg, "KEYCODE_")
-		if code, err := strconv.Atoi(arg); err == nil && keyNames[code] != "" {
-			name = string(keyNames[code])
+		if code, err := strconv.Atoi(arg); err == nil {
+			name = string(keyOf(code))
 		}
 		names = append(names, name)
 	}
 	return names
 }
 
+// keyOf names a key. One that the simulator does not know keeps its number.
+func keyOf(code int) handset.Key {
+	if code >= 7 && code <= 16 {
+		return handset.Key(strconv.Itoa(code - 7))
+	}
+	return cmp.Or(keyNames[code], handset.Key("KEYCODE "+strconv.Itoa(code)))
+}
+
+// press types a digit key, as a PIN needs, and presses any other.
+func (s *System) press(ctx context.Context, key handset.Key) error {
+	if len(key) == 1 && key[0] >= '0' && key[0] <= '9' {
+		return s.handset.Type(ctx, string(key))
+	}
+	return s.handset.Press(ctx, key)
+}
+
 func (s *System) keyevent(ctx context.Context, p *shell.Process) error {
 	for _, name := range keys(p.Args[1:]) {
-		if err := s.handset.Press(ctx, handset.Key(name)); err != nil {
+		if err := s.press(ctx, handset.Key(name)); err != nil {
 			return err
 		}
 	}
@@ -116,8 +156,33 @@ func (s *System) keycombination(ctx context.Context, p *shell.Process) error {
 func (s *System) text(ctx context.Context, p *shell.Process) error {
 	text := strings.ReplaceAll(p.Arg(1), "%s", " ")
 	if strings.ContainsFunc(text, func(r rune) bool { return r > '~' || r < ' ' && r != '\n' && r != '\t' }) {
+		if s.Strikes(faultUnicodeKillsInput) {
+			return killed(p)
+		}
 		return exception(p, "text", "NullPointerException: Attempt to get length of null array")
 	}
-	// These two are the Enter and Tab keys, which a single-line field does not keep.
-	return s.handset.Type(ctx, strings.NewReplacer("\n", "", "\t", "").Replace(text))
+	if s.Strikes(faultTypingOutrunsApp) && len(text) > heardRunes {
+		return s.handset.TypeUnheard(ctx, text, heardRunes)
+	}
+	// A newline and a tab arrive as the Enter and Tab keys.
+	for {
+		end := strings.IndexAny(text, "\n\t")
+		if end < 0 {
+			return s.typeSome(ctx, text)
+		}
+		if err := s.typeSome(ctx, text[:end]); err != nil {
+			return err
+		}
+		if err := s.handset.Press(ctx, map[byte]handset.Key{'\n': handset.KeyEnter, '\t': handset.KeyTab}[text[end]]); err != nil {
+			return err
+		}
+		text = text[end+1:]
+	}
+}
+
+func (s *System) typeSome(ctx context.Context, text string) error {
+	if text == "" {
+		return nil
+	}
+	return s.handset.Type(ctx, text)
 }

@@ -42,6 +42,8 @@ var settingsActions = map[string]string{
 type activity struct {
 	app  *handset.App
 	page string
+	// link is the deep link that leads there, if one does.
+	link string
 }
 
 func mainClass(pkg string) string {
@@ -66,11 +68,12 @@ func qualified(component string) string {
 type intent struct {
 	action, category, data, pkg, component string
 	// flags are the options that take no value.
-	flags []string
+	flags  []string
+	extras map[string]string
 }
 
 func parseIntent(args []string) intent {
-	var in intent
+	in := intent{extras: map[string]string{}}
 	fields := map[string]*string{"-a": &in.action, "-c": &in.category, "-d": &in.data, "-p": &in.pkg, "-n": &in.component}
 	for i := 0; i < len(args); i++ {
 		switch arg := args[i]; {
@@ -80,7 +83,9 @@ func parseIntent(args []string) intent {
 		case arg == "--user", arg == "-f", arg == "-t", strings.HasPrefix(arg, "--pct-"), arg == "--throttle":
 			i++
 		case slices.Contains([]string{"-e", "--es", "--ez", "--ei", "--el", "--ef"}, arg):
-			i += 2
+			if i += 2; i < len(args) {
+				in.extras[args[i-1]] = args[i]
+			}
 		case strings.HasPrefix(arg, "-"):
 			in.flags = append(in.flags, arg)
 		case strings.Contains(arg, ":"):
@@ -111,11 +116,21 @@ func (in intent) String() string {
 	add("dat=", in.data, "")
 	add("pkg=", in.pkg, "")
 	add("cmp=", in.component, "")
+	if len(in.extras) > 0 {
+		text += " (has extras)"
+	}
 	return text + " }"
 }
 
 // resolve lists the activities that an intent matches.
 func (s *System) resolve(in intent) []activity {
+	if app, ok := s.handset.LinkHandler(in.data); ok && in.data != "" {
+		target := activity{app: app, link: in.data}
+		if in.pkg != "" && in.pkg != app.ID || in.component != "" && qualified(in.component) != qualified(target.component()) {
+			return nil
+		}
+		return []activity{target}
+	}
 	var found []activity
 	home := s.handset.Home()
 	for _, app := range append(s.handset.Apps(), home) {

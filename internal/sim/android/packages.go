@@ -2,194 +2,237 @@ package android
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
+	"github.com/phonefleet/phonefleet/internal/sim/handset"
 	"github.com/phonefleet/phonefleet/internal/sim/shell"
 )
 
+const (
+	workProfile = "10"
+	lockedUser  = "150"
+
+	lockedUserRefusal = "SecurityException: Shell does not have permission to access user " + lockedUser
+	grantRefusal      = "SecurityException: grantRuntimePermission: Neither user 2000 nor current process has android.permission.GRANT_RUNTIME_PERMISSIONS."
+	internet          = "android.permission.INTERNET"
+)
+
 // systemPackages are installed but have nothing to launch.
-var systemPackages = []string{"android", "com.android.providers.settings", "com.android.shell", "com.android.systemui"}
+var systemPackages = []string{"android", "com.android.providers.settings", "com.android.shell", systemUI, "com.android.inputmethod.latin"}
 
-func (s *System) am(ctx context.Context, p *shell.Process) error {
-	switch p.Arg(0) {
-	case "start", "start-activity":
-		return s.startActivity(ctx, p)
-	case "force-stop":
-		s.handset.Stop(parseIntent(p.Args[1:]).pkg)
-	case "get-current-user":
-		p.Printf("0\n")
-	default:
-		return unknownCommand(p)
-	}
-	return nil
-}
-
-// startActivity exits 0 when nothing could be started, as Android does.
-func (s *System) startActivity(ctx context.Context, p *shell.Process) error {
-	in := parseIntent(p.Args[1:])
-	switch {
-	case in.action == "" && in.component == "" && in.data == "":
-		return exception(p, "start", "IllegalArgumentException: No intent supplied")
-	case in.component != "" && !strings.Contains(in.component, "/"):
-		return exception(p, "start", "IllegalArgumentException: Bad component name: "+in.component)
-	}
-	found := s.resolve(in)
-	if len(found) > 0 && in.has("-S") {
-		p.Printf("Stopping: %s\n", found[0].app.ID)
-	}
-	p.Printf("Starting: %s\n", in)
-	switch {
-	case len(found) == 0 && in.component != "":
-		return p.Fail(0, "Error type 3\nError: Activity class {%s} does not exist.", qualified(in.component))
-	case len(found) == 0:
-		return p.Fail(0, "Error: Activity not started, unable to resolve %s", in)
-	}
-	target := found[0]
-	if in.has("-S") || in.has("--activity-clear-task") {
-		s.handset.Stop(target.app.ID)
-	}
-	resumed, err := s.handset.Launch(ctx, target.app, target.page)
-	if err != nil {
-		return err
-	}
-	state := "COLD"
-	if resumed {
-		state = "HOT"
-		p.Printf("Warning: Activity not started, its current task has been brought to the front\n")
-	}
-	if in.has("-W") {
-		p.Printf("Status: ok\nLaunchState: %s\nActivity: %s\nTotalTime: 214\nWaitTime: 219\nComplete\n", state, target.component())
-	}
-	return nil
-}
-
-func (s *System) monkey(ctx context.Context, p *shell.Process) error {
-	if len(p.Args) == 0 || p.Args[len(p.Args)-1] != "1" {
-		return p.Fail(255, "** Error: only a count of 1, which launches an app, is simulated")
-	}
-	for _, arg := range p.Args {
-		p.Printf("  bash arg: %s\n", arg)
-	}
-	in := parseIntent(p.Args[:len(p.Args)-1])
-	in.action = actionMain
-	found := s.resolve(in)
-	if len(found) == 0 {
-		p.Printf("** No activities found to run, monkey aborted.\n")
-		return shell.Status(252)
-	}
-	if _, err := s.handset.Launch(ctx, found[0].app, ""); err != nil {
-		return err
-	}
-	p.Printf("Events injected: 1\n## Network stats: elapsed time=18ms (0ms mobile, 0ms wifi, 18ms not connected)\n")
-	return nil
-}
-
-func (s *System) pm(_ context.Context, p *shell.Process) error {
+func (s *System) pm(ctx context.Context, p *shell.Process) error {
 	if len(p.Args) == 0 {
 		return unknownCommand(p)
 	}
-	switch in := parseIntent(p.Args[1:]); p.Arg(0) {
+	verb, o := p.Arg(0), parseOptions(p.Args[1:], "--user", "-S", "-i", "--abi", "--install-reason")
+	if o.value("--user") == lockedUser && s.Staged(faultSeveralUsers) {
+		return exception(p, verb, lockedUserRefusal)
+	}
+	if s.api < map[string]int{"resolve-activity": 24, "query-activities": 24, "grant": 23, "revoke": 23}[verb] {
+		return p.Fail(1, "Error: unknown command '%s'", verb)
+	}
+	switch verb {
 	case "list":
-		return s.listPackages(p)
+		return s.list(p, o)
 	case "path":
-		if !slices.Contains(s.packages(), in.pkg) {
+		app := s.findPackage(o.operand(0), o)
+		if app == nil {
 			return shell.Status(1)
 		}
-		p.Printf("package:%s\n", apkPath(in.pkg))
+		p.Printf("package:%s\n", apkPath(app))
 	case "clear":
-		return s.clearData(p, in.pkg)
+		return s.clearData(ctx, p, o.operand(0))
+	case "grant", "revoke":
+		return s.permit(p, o.operand(0), o.operand(1))
+	case "install":
+		return s.install(ctx, p, o)
+	case "install-create", "install-write", "install-commit", "install-abandon":
+		return s.installInParts(ctx, p, o)
+	case "uninstall":
+		return s.uninstall(ctx, p, o.operand(0))
 	case "resolve-activity":
-		if found := s.resolve(in); len(found) > 0 {
-			printActivity(p, in, found[0], "")
-		} else {
-			p.Printf("No activity found\n")
-		}
+		s.resolveActivity(p, parseIntent(p.Args[1:]))
 	case "query-activities":
-		s.queryActivities(p, in)
+		s.queryActivities(p, parseIntent(p.Args[1:]))
 	default:
 		return unknownCommand(p)
 	}
 	return nil
 }
 
-func (s *System) packages() []string {
-	names := slices.Clone(systemPackages)
-	for _, app := range append(s.handset.Apps(), s.handset.Home()) {
-		names = append(names, app.ID)
+// packages lists what the user named by --user has. Only the first has more than the system's own.
+func (s *System) packages(o options) []*handset.App {
+	var all []*handset.App
+	for _, id := range systemPackages {
+		all = append(all, &handset.App{ID: id, Version: s.api})
 	}
-	return names
+	all = append(all, s.handset.Installed()...)
+	return slices.DeleteFunc(all, func(app *handset.App) bool { return app.Removable && o.value("--user") == workProfile })
 }
 
-func apkPath(pkg string) string { return "/system/priv-app/" + pkg + "/base.apk" }
-
-func (s *System) listPackages(p *shell.Process) error {
-	if p.Arg(1) != "packages" {
-		return p.Fail(255, "Error: unknown list type '%s'", p.Arg(1))
-	}
-	flags := p.Args[2:]
-	// Every package is an enabled system package.
-	if slices.Contains(flags, "-3") || slices.Contains(flags, "-d") {
-		return nil
-	}
-	filter := parseIntent(slices.DeleteFunc(slices.Clone(flags), func(arg string) bool { return len(arg) == 2 && arg[0] == '-' })).pkg
-	for _, pkg := range s.packages() {
-		switch {
-		case !strings.Contains(pkg, filter):
-		case slices.Contains(flags, "-f"):
-			p.Printf("package:%s=%s\n", apkPath(pkg), pkg)
-		default:
-			p.Printf("package:%s\n", pkg)
+func (s *System) findPackage(id string, o options) *handset.App {
+	for _, app := range s.packages(o) {
+		if app.ID == id {
+			return app
 		}
 	}
 	return nil
 }
 
-// clearData leaves the system's settings alone: they are not the data of the
-// app that edits them.
-func (s *System) clearData(p *shell.Process, pkg string) error {
-	app, ok := s.handset.App(pkg)
-	if !ok {
+func (s *System) installed(id string) bool {
+	_, ok := s.handset.App(id)
+	return ok
+}
+
+// apkPath holds equals signs for an installed app, as real ones do.
+func apkPath(app *handset.App) string {
+	if app.Removable {
+		return "/data/app/~~c2ltcGhvbmU==/" + app.ID + "-YXBw==/base.apk"
+	}
+	return "/system/priv-app/" + app.ID + "/base.apk"
+}
+
+func (s *System) list(p *shell.Process, o options) error {
+	switch o.operand(0) {
+	case "packages":
+		s.listPackages(p, o)
+	case "users":
+		p.Printf("Users:\n\tUserInfo{0:Owner:c13} running\n")
+		if s.Staged(faultSeveralUsers) {
+			p.Printf("\tUserInfo{%s:Work profile:1030} running\n\tUserInfo{%s:Secure Folder:10061030}\n", workProfile, lockedUser)
+		}
+	case "instrumentation":
+		if s.installed(automationTestID) {
+			p.Printf("instrumentation:%s (target=%s)\n", automationRunner, automationID)
+		}
+	case "features":
+		p.Printf("feature:reqGlEsVersion=0x30002\nfeature:android.hardware.touchscreen\nfeature:android.hardware.wifi\n")
+	default:
+		return p.Fail(255, "Error: unknown list type '%s'", o.operand(0))
+	}
+	return nil
+}
+
+func (s *System) listPackages(p *shell.Process, o options) {
+	for _, app := range s.packages(o) {
+		// No package is disabled.
+		if !strings.Contains(app.ID, o.operand(1)) || o.has("-d") || o.has("-3") && !app.Removable || o.has("-s") && app.Removable {
+			continue
+		}
+		p.Printf("package:")
+		if o.has("-f") {
+			p.Printf("%s=", apkPath(app))
+		}
+		p.Printf("%s", app.ID)
+		if o.has("--show-versioncode") {
+			p.Printf(" versionCode:%d", app.Version)
+		}
+		p.Printf("\n")
+	}
+	if s.Staged(faultSeveralUsers) && !o.has("--user") {
+		_ = p.Fail(0, "Error: java.lang.%s\n com.android.server.am.ActivityManagerService.handleIncomingUser:14871", lockedUserRefusal)
+	}
+}
+
+func (s *System) clearData(ctx context.Context, p *shell.Process, pkg string) error {
+	switch {
+	case s.Strikes(faultClearForbidden):
+		return p.Fail(1, "Error: java.lang.SecurityException: adb clearing user data is forbidden.")
+	case s.Strikes(faultClearRefused):
+		return exception(p, "clear", "SecurityException: PID 20417 does not have permission android.permission.CLEAR_APP_USER_DATA to clear data of package "+pkg)
+	}
+	err := s.handset.ClearData(ctx, pkg)
+	if errors.Is(err, handset.ErrNotInstalled) {
 		return p.Fail(1, "Failed")
 	}
-	s.handset.Stop(pkg)
-	for key, value := range app.Defaults {
-		if namespaceOf(key) == "" && key != "factory_reset" {
-			if err := s.handset.SetSetting(key, value); err != nil {
-				return p.Fail(1, "Failed")
-			}
-		}
+	return s.changed(p, pkg, err)
+}
+
+func (s *System) uninstall(ctx context.Context, p *shell.Process, pkg string) error {
+	err := s.handset.Uninstall(ctx, pkg)
+	if errors.Is(err, handset.ErrNotInstalled) || errors.Is(err, handset.ErrSystemApp) {
+		return failure(p, "DELETE_FAILED_INTERNAL_ERROR")
 	}
-	p.Printf("Success\n")
+	return s.changed(p, pkg, err)
+}
+
+// changed reports a change to a package, which also ends whatever it was running.
+func (s *System) changed(p *shell.Process, pkg string, err error) error {
+	if err == nil {
+		s.stopServerOf(pkg)
+		p.Printf("Success\n")
+	}
+	return err
+}
+
+func failure(p *shell.Process, reason string) error {
+	p.Printf("Failure [%s]\n", reason)
+	return shell.Status(1)
+}
+
+func (s *System) permit(p *shell.Process, pkg, permission string) error {
+	verb, change := p.Arg(0), s.handset.Grant
+	if verb == "revoke" {
+		change = s.handset.Revoke
+	}
+	switch {
+	case s.Strikes(faultGrantRefused):
+		return exception(p, verb, grantRefusal)
+	case !s.installed(pkg):
+		return exception(p, verb, "IllegalArgumentException: Unknown package: "+pkg)
+	case permission == internet:
+		return exception(p, verb, "SecurityException: Permission "+permission+" requested by "+pkg+" is not a changeable permission type")
+	case change(pkg, permission) != nil:
+		return exception(p, verb, "SecurityException: Package "+pkg+" has not requested permission "+permission)
+	}
 	return nil
 }
 
-func (s *System) queryActivities(p *shell.Process, in intent) {
-	found := s.resolve(in)
-	switch {
-	case len(found) == 0:
-		p.Printf("No activities found\n")
-	case in.has("--components"):
-		for _, a := range found {
-			printActivity(p, in, a, "")
-		}
-	default:
-		p.Printf("%d activities found:\n", len(found))
-		for i, a := range found {
-			p.Printf("  Activity #%d:\n", i)
-			printActivity(p, in, a, "    ")
+func (s *System) dumpPackage(p *shell.Process) {
+	app := s.findPackage(p.Arg(1), options{})
+	if app == nil {
+		p.Printf("Unable to find package: %s\n", p.Arg(1))
+		return
+	}
+	if app.Label != "" {
+		p.Printf(launcherFilterReport, activity{app: app}.component())
+	}
+	if service, ok := portalServices[app.ID]; ok {
+		p.Printf("Service Resolver Table:\n  Non-Data Actions:\n      android.accessibilityservice.AccessibilityService:\n        3b7c1d9 %s filter 9e4a2f0\n\n", service)
+	}
+	p.Printf(packageReport, app.ID, strings.TrimSuffix(apkPath(app), "/base.apk"), app.Version, s.api)
+	for _, permission := range append([]string{internet}, app.Permissions...) {
+		p.Printf("      %s\n", permission)
+	}
+	p.Printf("    install permissions:\n      %s: granted=true\n", internet)
+	p.Printf("    User 0: ceDataInode=8412 installed=true hidden=false suspended=false stopped=%t enabled=0\n      runtime permissions:\n", s.handset.PID(app.ID) == 0)
+	for _, permission := range app.Permissions {
+		p.Printf("        %s: granted=%t, flags=[ USER_SENSITIVE_WHEN_GRANTED]\n", permission, s.handset.Granted(app.ID, permission))
+	}
+	if s.Staged(faultSeveralUsers) {
+		p.Printf("    User %s: ceDataInode=0 installed=%t hidden=false suspended=false stopped=true enabled=0\n      runtime permissions:\n", workProfile, !app.Removable)
+		for _, permission := range app.Permissions {
+			p.Printf("        %s: granted=false, flags=[ USER_SENSITIVE_WHEN_GRANTED]\n", permission)
 		}
 	}
 }
 
-func printActivity(p *shell.Process, in intent, a activity, indent string) {
-	if !in.has("--components") {
-		p.Printf("%spriority=0 preferredOrder=0 match=0x108000 specificIndex=-1 isDefault=true\n", indent)
-	}
-	if in.has("--components") || in.has("--brief") {
-		p.Printf("%s%s\n", indent, a.component())
-		return
-	}
-	p.Printf("%[1]sActivityInfo:\n%[1]s  name=%[2]s%[3]s\n%[1]s  packageName=%[2]s\n%[1]s  enabled=true exported=true\n",
-		indent, a.app.ID, mainClass(a.app.ID))
-}
+const launcherFilterReport = `Activity Resolver Table:
+  Non-Data Actions:
+      android.intent.action.MAIN:
+        7d21c6a %s filter 40b9e13
+          Action: "android.intent.action.MAIN"
+          Category: "android.intent.category.LAUNCHER"
+
+`
+
+const packageReport = `Packages:
+  Package [%s] (c59f7b2):
+    userId=10142
+    codePath=%s
+    versionCode=%[3]d minSdk=21 targetSdk=%[4]d
+    versionName=%[3]d.0
+    requested permissions:
+`

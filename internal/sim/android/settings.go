@@ -2,6 +2,8 @@ package android
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -53,7 +55,10 @@ func (s *System) settings(_ context.Context, p *shell.Process) error {
 	case namespaceOf(key) != namespace:
 		key = namespace + "/" + key
 	}
-	values := s.handset.State().Settings
+	if (verb == "put" || verb == "delete") && s.Strikes(faultSettingsRefused) {
+		return exception(p, verb, "SecurityException: Permission denial: writing to settings requires:android.permission.WRITE_SECURE_SETTINGS")
+	}
+	values := s.allSettings()
 	switch verb {
 	case "list":
 		for _, key := range slices.Sorted(maps.Keys(values)) {
@@ -79,6 +84,16 @@ func (s *System) settings(_ context.Context, p *shell.Process) error {
 	return nil
 }
 
+// allSettings adds the values that Android starts with to the handset's own.
+func (s *System) allSettings() map[string]string {
+	values := map[string]string{
+		currentKeyboardKey: stockKeyboard, enabledKeyboardsKey: stockKeyboard,
+		"secure/android_id": fmt.Sprintf("%.8x", sha256.Sum256([]byte(s.handset.Spec().Serial))),
+	}
+	maps.Copy(values, s.handset.State().Settings)
+	return values
+}
+
 func (s *System) putSetting(p *shell.Process, key, value string) error {
 	if err := s.handset.SetSetting(key, value); err != nil {
 		return exception(p, "put", "IllegalStateException: "+err.Error())
@@ -97,4 +112,29 @@ func (s *System) svc(_ context.Context, p *shell.Process) error {
 		return p.Fail(1, "Available commands:\n    power\n    data\n    wifi\n    nfc\n    bluetooth")
 	}
 	return s.putSetting(p, key, value)
+}
+
+// toggle sets a setting to 1 or 0 if the arguments are exactly on or off.
+func (s *System) toggle(p *shell.Process, key, on, off string) error {
+	value, ok := map[string]string{on: "1", off: "0"}[strings.Join(p.Args, " ")]
+	if !ok {
+		return unknownCommand(p)
+	}
+	return s.putSetting(p, key, value)
+}
+
+func (s *System) wifi(_ context.Context, p *shell.Process) error {
+	return s.toggle(p, "wifi_on", "set-wifi-enabled enabled", "set-wifi-enabled disabled")
+}
+
+func (s *System) bluetooth(_ context.Context, p *shell.Process) error {
+	return s.toggle(p, "bluetooth_on", "enable", "disable")
+}
+
+func (s *System) connectivity(_ context.Context, p *shell.Process) error {
+	return s.toggle(p, "airplane_mode_on", "airplane-mode enable", "airplane-mode disable")
+}
+
+func (s *System) notification(_ context.Context, p *shell.Process) error {
+	return s.toggle(p, "zen_mode", "set_dnd on", "set_dnd off")
 }

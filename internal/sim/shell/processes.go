@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// firstPID leaves the numbers below it to a phone's apps and services.
-	firstPID = 20_000
+	// FirstPID leaves the numbers below it to a phone's apps and services.
+	FirstPID = 20_000
 	maxJobs  = 64
 )
 
@@ -67,7 +67,7 @@ func (t *processTable) start(parent context.Context, commandLine []string) (pid 
 	if t.running == nil {
 		t.running = make(map[int]Running)
 	}
-	pid = firstPID + t.started
+	pid = FirstPID + t.started
 	t.started++
 	t.running[pid] = Running{PID: pid, CommandLine: commandLine, signal: signal}
 	return pid, func(body func(context.Context) error) error {
