@@ -11,6 +11,9 @@ type Action struct {
 	Key      Key           `json:"key,omitempty"`
 	Text     string        `json:"text,omitempty"`
 	App      App           `json:"app,omitzero"`
+	// Setting is one of wifi, bluetooth and dnd, which take on or off; or of brightness,
+	// volume_music, volume_ring, volume_alarm and volume_notification, which take a percentage.
+	Setting string `json:"setting,omitempty"`
 	// Files are paths on the host.
 	Files []string `json:"files,omitempty"`
 }
@@ -39,6 +42,12 @@ const (
 	PushFile  ActionKind = "push"       // the one of Files, to the phone's path in Text
 	Remove    ActionKind = "remove"     // the file at the phone's path in Text, if there is one
 	Reboot    ActionKind = "reboot"     // returns once the phone has taken the order
+
+	// OpenSettings opens the page in Text: main, wifi, bluetooth, mobile_network, display, sound,
+	// notifications, battery, storage, location, date, language, accessibility, about or airplane.
+	OpenSettings ActionKind = "open_settings"
+	// ChangeSetting gives Setting the value in Text. It succeeds only if the phone then reports that value.
+	ChangeSetting ActionKind = "change_setting"
 )
 
 // Key is a hardware or navigation key.

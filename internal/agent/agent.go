@@ -6,6 +6,7 @@ package agent
 import (
 	"context"
 	"encoding/json"
+	"time"
 
 	"github.com/phonefleet/phonefleet/adapters"
 	"github.com/phonefleet/phonefleet/internal/task"
@@ -26,14 +27,37 @@ type Turn struct {
 	Last task.Outcome
 	// Memory is the previous Decision's, and nil at first.
 	Memory []byte
+
+	// Inputs are the values that the goal may have typed, by name.
+	Inputs map[string]task.InputValue
+	// CanAsk says that a person can be reached. A risky Move outside Allow is
+	// then returned, and made only once it is approved.
+	CanAsk bool
+	// Answer replies to the previous Decision's Ask.
+	Answer string
+	Tuning task.Tuning
+	// Rules are the operator's additions to the provider's policy.
+	Rules []string
+	// RiskWords are the operator's additions to the risk classifier.
+	RiskWords    map[task.Risk][]string
+	Capabilities []adapters.Capability
+	// Facts were read from the phone as the task began: battery_level, model, os_version, api_level and locale.
+	Facts map[string]string
+	// StepsLeft and CallsLeft are what remains of the task's budgets. Zero sets no limit, and a negative number leaves none.
+	StepsLeft, CallsLeft int
 }
 
-// A Decision holds exactly one of Move, Finish and Failure.
+// A Decision holds exactly one of Move, Ask, Finish and Failure.
 type Decision struct {
-	Move    *Move
-	Finish  *Finish
-	Failure *task.Failure
-	Memory  []byte
+	Ask *task.Question
+	// Usage has an entry for each answer of a model.
+	Usage []adapters.Usage
+	// Considered lists the moves that were weighed, for a person who asks why.
+	Considered []task.Consideration
+	Move       *Move
+	Finish     *Finish
+	Failure    *task.Failure
+	Memory     []byte
 	// ProviderCalls counts the questions put to the decider for this Decision.
 	ProviderCalls int
 }
@@ -45,6 +69,10 @@ type Move struct {
 	Action *adapters.Action
 	Target *adapters.Element
 	Risk   task.Risk
+	// Secret names the input that a TypeText action types. The action's own Text is then empty.
+	Secret string
+	// Wait comes before the look of a move that has no Action.
+	Wait time.Duration
 }
 
 // A Finish ends the task as a success.

@@ -63,13 +63,6 @@ type Effects struct {
 	OutsideAction  string `json:"outside_action,omitempty" doc:"The first such action."`
 }
 
-// A Question is what a task waits for a person to answer.
-type Question struct {
-	ID     string `json:"question_id"`
-	Type   string `json:"type"`
-	Prompt string `json:"prompt"`
-}
-
 // An Event is one line of a task's log.
 type Event struct {
 	Seq     int       `json:"seq" doc:"Counts from 1 within the task."`
