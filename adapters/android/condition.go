@@ -116,22 +116,16 @@ func (d *device) Condition() adapters.Condition {
 	return condition
 }
 
-// learnPrograms asks for the programs that vendors leave out. A phone that will
-// not tell is taken to have them until one is found missing.
+// learnPrograms gives a harmless task to each program that vendors leave out, so that its absence is noted.
 func (d *device) learnPrograms(ctx context.Context) error {
-	programs := []string{"input", "screencap", "screenrecord", "logcat", "dumpsys"}
-	listing, err := d.ask(ctx, adb.Cmd("which", programs...))
-	paths := strings.Fields(listing)
-	missing := slices.DeleteFunc(programs, func(program string) bool {
-		return slices.ContainsFunc(paths, func(path string) bool { return strings.HasSuffix(path, "bin/"+program) })
-	})
-	// Some versions of which take only one name.
-	if len(missing) < len(programs)-1 && !slices.Contains(missing, "input") {
-		for _, program := range missing {
-			d.facts.lacks(program)
+	for _, command := range []adb.Command{
+		adb.Cmd("screenrecord", "--help"), adb.Cmd("screencap", "-h"), adb.Cmd("logcat", "-d", "-t", "1"), adb.Cmd("dumpsys battery"),
+	} {
+		if _, err := d.ask(ctx, command); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
 var userIDLine = regexp.MustCompile(`(?m)^\d{1,5}$`)

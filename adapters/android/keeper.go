@@ -39,21 +39,16 @@ var (
 )
 
 func newKeeper(pace pace) *keeper {
-	return &keeper{pace: pace, assigned: make(chan struct{}), hurry: make(chan struct{}, 1), outcome: make(chan struct{}), failure: errStarting}
+	return &keeper{pace: pace, assigned: make(chan struct{}), hurry: make(chan struct{}), outcome: make(chan struct{}), failure: errStarting}
 }
 
-// assign takes the first assignment. A later one, as after a reboot, only hurries a restart.
+// assign takes the first assignment, and ignores later ones.
 func (k *keeper) assign(work assignment) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if k.name == "" {
 		k.assignment = work
 		close(k.assigned)
-	} else if k.current == nil {
-		select {
-		case k.hurry <- struct{}{}:
-		default:
-		}
 	}
 }
 
@@ -103,7 +98,7 @@ func (k *keeper) announce(running backend, failure error) {
 	k.outcome = make(chan struct{})
 }
 
-// await waits at most limit for a service that is down to be tried again.
+// await has a service that is down tried now, and waits at most limit for the outcome.
 func (k *keeper) await(ctx context.Context, limit time.Duration) error {
 	k.mu.Lock()
 	outcome, settled := k.outcome, k.service == nil || k.current != nil || k.finished
@@ -111,13 +106,18 @@ func (k *keeper) await(ctx context.Context, limit time.Duration) error {
 	if settled {
 		return nil
 	}
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-outcome:
-	case <-time.After(limit):
+	overdue := time.After(limit)
+	for hurry := k.hurry; ; hurry = nil {
+		select {
+		case hurry <- struct{}{}:
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-outcome:
+			return nil
+		case <-overdue:
+			return nil
+		}
 	}
-	return nil
 }
 
 // running returns the backend, nil for stock commands, or the failure of a pinned one.
