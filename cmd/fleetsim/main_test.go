@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"io"
 	"net"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -42,26 +44,67 @@ func TestServesThePhonesItPrintsUntilStopped(t *testing.T) {
 	}
 }
 
+func TestFlagsChooseThePlatforms(t *testing.T) {
+	stopped, cancel := context.WithCancel(t.Context())
+	cancel()
+	for args, want := range map[string]string{
+		"":                        "sim-01 android;",
+		"--harmony 2":             "sim-h01 harmonyos;sim-h02 harmonyos;",
+		"--harmony 1 --android 1": "sim-01 android;sim-h01 harmonyos;",
+	} {
+		var stdout strings.Builder
+		code := run(stopped, strings.Fields("--json "+args), &stdout, t.Output())
+		var rack struct {
+			HDCServer string `json:"hdc_server"`
+			Control   string
+			Phones    []struct{ Serial, Platform string }
+		}
+		err := json.Unmarshal([]byte(stdout.String()), &rack)
+		got := ""
+		for _, phone := range rack.Phones {
+			got += phone.Serial + " " + phone.Platform + ";"
+		}
+		if code != 0 || err != nil || got != want || rack.HDCServer == "" || rack.Control == "" {
+			t.Errorf("fleetsim %s: exit %d, %v, printed %s", args, code, err, &stdout)
+		}
+	}
+}
+
 func TestBadInputGetsOneLineAndExitCode2(t *testing.T) {
 	busy, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer func() { _ = busy.Close() }()
+	dir := t.TempDir()
+	empty := filepath.Join(dir, "empty.xml")
+	if err := os.WriteFile(empty, nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
 	// Already cancelled, so that input accepted by mistake fails the test instead of hanging it.
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	for args, want := range map[string]string{
-		"--android 0":                          "from 1 to 256",
-		"--android 257":                        "at most 256",
-		"--android many":                       "--help",
-		"--andriod 2":                          "unknown flag",
-		"3":                                    "--android N",
-		"--adb-listen :0":                      "loopback",
-		"--adb-listen 127.0.0.1":               "HOST:PORT",
-		"--adb-listen 127.0.0.1:99999":         "HOST:PORT",
-		"--serial-prefix a/b":                  "serial prefix",
-		"--adb-listen " + busy.Addr().String(): "choose another --adb-listen",
+		"--android 0":    "from 1 to 256",
+		"--android 257":  "at most 256",
+		"--harmony 0":    "from 1 to 256",
+		"--harmony -1":   "at most 256",
+		"--language fr":  "en or zh",
+		"--latency slow": "none, stock or fast",
+		"--screen " + filepath.Join(dir, "absent"): "--screen",
+		"--screen " + dir:                          "--screen",
+		"--screen " + empty:                        "is empty",
+		"--control-listen :0":                      "loopback",
+		"--hdc-listen " + busy.Addr().String():     "choose another --hdc-listen",
+		"--control-listen " + busy.Addr().String(): "choose another --control-listen",
+		"--android many":                           "--help",
+		"--andriod 2":                              "unknown flag",
+		"3":                                        "--android N",
+		"--adb-listen :0":                          "loopback",
+		"--adb-listen 127.0.0.1":                   "HOST:PORT",
+		"--adb-listen 127.0.0.1:99999":             "HOST:PORT",
+		"--serial-prefix a/b":                      "serial prefix",
+		"--adb-listen " + busy.Addr().String():     "choose another --adb-listen",
 	} {
 		var stdout, stderr strings.Builder
 		code := run(ctx, strings.Fields(args), &stdout, &stderr)

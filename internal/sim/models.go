@@ -44,8 +44,8 @@ func (o Options) specOf(platform string, standard handset.Spec, place int) hands
 const ms = time.Millisecond
 
 // latencies holds each profile by platform. The stock figures follow published
-// measurements, except for Install and Boot, which are guesses. The fast profile
-// gives every command the speed of a server on the phone.
+// measurements, except for the guesses Install, Boot and Android's Launch. The
+// fast profile gives every command the speed of a server on the phone.
 var latencies = map[string]map[string]handset.Latency{
 	"none": nil,
 	"stock": {

@@ -12,7 +12,8 @@ import (
 	"github.com/phonefleet/phonefleet/internal/sim/handset"
 )
 
-// MaxPhones, for each platform, keeps the device list within the 64 KiB that an adb reply can hold.
+// MaxPhones is the limit for each platform. It keeps the device list within the
+// 64 KiB that an adb reply can hold.
 const MaxPhones = 256
 
 const anyLoopbackPort = "127.0.0.1:0"

@@ -18,16 +18,7 @@ import (
 
 func startRack(t *testing.T, phones int) *sim.Rack {
 	t.Helper()
-	rack, err := sim.Start(sim.Options{Android: phones})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() {
-		if err := rack.Close(); err != nil {
-			t.Error(err)
-		}
-	})
-	return rack
+	return start(t, sim.Options{Android: phones})
 }
 
 // cli is the real adb command, aimed at one phone.
@@ -101,7 +92,7 @@ func TestShellKeepsStreamsAndStatusApart(t *testing.T) {
 		if got, err := cat.Output(); err != nil || string(got) != "from the host" {
 			c.Errorf("cat of standard input = %q, %v", got, err)
 		}
-		if got := c.must("devices", "-l"); !strings.Contains(got, "product:sim_phone model:Sim_Phone_Pro device:simphone transport_id:") {
+		if got := c.must("devices", "-l"); !strings.Contains(got, "product:sim_phone_pro model:Sim_Phone_Pro device:simphonepro transport_id:") {
 			c.Errorf("devices -l = %q", got)
 		}
 	})

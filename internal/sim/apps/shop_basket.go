@@ -36,12 +36,17 @@ func (sh shop) basket(s *handset.Session) handset.Page {
 	}
 	total := 0
 	var lines rows
-	for i, name := range data.Basket {
+	for _, name := range data.Basket {
 		p := sh.products[slices.IndexFunc(sh.products, func(p product) bool { return p.name == name })]
 		total += p.price
 		remove := handset.Dialog{
 			Title: sh.say("Remove from basket?", "从购物车移除？"), Message: name, Confirm: sh.say("Remove", "移除"),
-			OnConfirm: func(string) { data.Basket = slices.Delete(data.Basket, i, i+1) },
+			OnConfirm: func(string) {
+				// A deep link may have covered this dialog, and the basket changed since.
+				if i := slices.Index(data.Basket, name); i >= 0 {
+					data.Basket = slices.Delete(data.Basket, i, i+1)
+				}
+			},
 		}
 		lines = append(lines, handset.Row{ID: "line", Title: name, Summary: money(sh.spec, p.price), OnTap: func() { s.Show(remove) }})
 	}

@@ -54,7 +54,7 @@ type State struct {
 	Vitals Vitals `json:"vitals"`
 }
 
-// State returns a copy of the phone's state.
+// State returns a copy of the phone's state. No list or map in it is nil.
 func (h *Handset) State() State {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -62,7 +62,8 @@ func (h *Handset) State() State {
 	state := State{
 		Package: h.front.ID, Page: h.pageLocked().Title, Asleep: h.asleep, Locked: h.lockScreen != nil,
 		Settings: maps.Clone(h.settings), Fields: map[string]string{}, Granted: map[string][]string{},
-		Running: slices.Sorted(maps.Keys(h.processes)), Crashes: slices.Clone(h.crashes),
+		Running: slices.Sorted(maps.Keys(h.processes)), Crashes: append([]Crash{}, h.crashes...),
+		Data:  Data{Basket: []string{}, Notes: []Note{}},
 		Boots: h.boots, BootID: h.bootID, Vitals: h.vitals,
 	}
 	if top.dialog != nil {
