@@ -17,17 +17,30 @@ import (
 // Classify returns the risk of an action on the screen, or "" if it is
 // harmless. The target is nil for an action that has none.
 func Classify(action adapters.Action, target *adapters.Element, screen adapters.Screen) task.Risk {
+	return ClassifyWith(nil, action, target, screen)
+}
+
+// ClassifyWith is Classify with the operator's words added to each class. They
+// count in a control's name and in a prompt, and never make anything harmless.
+func ClassifyWith(extra map[task.Risk][]string, action adapters.Action, target *adapters.Element, screen adapters.Screen) task.Risk {
+	j := judge{screen: screen, extra: classesOf(extra)}
 	switch {
 	case action.Kind == adapters.PressKey && action.Key == adapters.KeyEnter:
-		return ofEnter(target, screen)
+		return j.ofEnter(target)
 	case target == nil:
 		return ""
 	case action.Kind == adapters.Tap, action.Kind == adapters.LongPress:
-		return ofTap(*target, screen)
-	case action.Kind == adapters.TypeText && asksForSecret(*target):
+		return j.ofTap(*target)
+	case action.Kind == adapters.TypeText && j.asksForSecret(*target):
 		return task.Credentials
 	}
 	return ""
+}
+
+// A judge classes the actions on one screen.
+type judge struct {
+	screen adapters.Screen
+	extra  []class
 }
 
 // OfLabel returns the risk of a control with this name, wherever it stands.
@@ -38,8 +51,12 @@ func OfLabel(label string) task.Risk {
 			label = strings.ReplaceAll(label, phrase, "_")
 		}
 	}
+	return ofName(classes, label)
+}
+
+func ofName(classes []class, folded string) task.Risk {
 	for _, class := range classes {
-		if mentions(label, class.commands) || slices.Contains(class.names, label) {
+		if mentions(folded, class.commands) || slices.Contains(class.names, folded) {
 			return class.risk
 		}
 	}
@@ -53,36 +70,48 @@ func Blocked(move string, risk task.Risk) *task.Failure {
 }
 
 // Refuses reports whether a button with this label turns a dialog down.
-func Refuses(label string) bool { return slices.Contains(refusals, bare(label)) }
+func Refuses(label string) bool {
+	return slices.Contains(refusals, bare(label)) || slices.Contains(otherRefusals, bare(label))
+}
 
 // Accepts reports whether the element is a button that says yes to whatever was asked.
 func Accepts(button adapters.Element) bool {
 	return slices.Contains(acceptances, bare(button.Label)) || button.ID == "android:id/button1" && !Refuses(button.Label)
 }
 
-func ofTap(target adapters.Element, screen adapters.Screen) task.Risk {
+func (j judge) ofTap(target adapters.Element) task.Risk {
+	if target.Role == adapters.RoleField {
+		return ""
+	}
 	// A row's second line describes what lies behind it and is not what a tap does.
 	name, _, _ := strings.Cut(target.Label, " | ")
+	id := idWords(target.ID)
+	byOperator := ofName(j.extra, words.Fold(name+" | "+target.Description+" | "+id))
 	switch {
-	case target.Role == adapters.RoleField, screen.Dialog != "" && Refuses(name):
-		return ""
-	case screen.Dialog == adapters.PermissionDialog:
-		if id := idWords(target.ID); words.Contains(id, "deny") {
-			return ""
+	case j.screen.Dialog != "" && Refuses(name):
+		return byOperator
+	case j.screen.Dialog == adapters.PermissionDialog:
+		if words.Contains(id, "deny") {
+			return byOperator
 		}
 		return task.Consent
 	}
-	if risk := cmp.Or(OfLabel(name), OfLabel(target.Description), OfLabel(idWords(target.ID))); risk != "" {
+	if risk := cmp.Or(OfLabel(name), OfLabel(target.Description), OfLabel(id), byOperator); risk != "" {
 		return risk
 	}
 	switch {
 	case target.Checkable:
 		return ""
-	case screen.Dialog != "":
-		return ofPrompt(screen, true)
+	case j.screen.Dialog == adapters.AlertDialog && !hasWordList(j.screen):
+		if mentions(words.Fold(id), cancelIDs) {
+			return ""
+		}
+		return cmp.Or(j.ofPrompt(true), task.Consent)
+	case j.screen.Dialog != "":
+		return j.ofPrompt(true)
 	case Accepts(target):
 		// Sheets and full pages ask for confirmation too, without being dialogs.
-		return ofPrompt(screen, false)
+		return j.ofPrompt(false)
 	case price.MatchString(target.Label) && !strings.Contains(target.Label, " | "):
 		return task.Money
 	}
@@ -90,9 +119,9 @@ func ofTap(target adapters.Element, screen adapters.Screen) task.Risk {
 }
 
 // ofPrompt returns the risk of saying yes to what the screen asks.
-func ofPrompt(screen adapters.Screen, withButtons bool) task.Risk {
+func (j judge) ofPrompt(withButtons bool) task.Risk {
 	var said []string
-	for _, element := range screen.Elements {
+	for _, element := range j.screen.Elements {
 		if element.Password {
 			return task.Credentials
 		}
@@ -101,7 +130,7 @@ func ofPrompt(screen adapters.Screen, withButtons bool) task.Risk {
 		}
 	}
 	prompt := words.Fold(strings.Join(said, " | "))
-	for _, class := range classes {
+	for _, class := range slices.Concat(classes, j.extra) {
 		if mentions(prompt, class.commands) || mentions(prompt, class.topics) {
 			return class.risk
 		}
@@ -113,17 +142,17 @@ func ofPrompt(screen adapters.Screen, withButtons bool) task.Risk {
 }
 
 // ofEnter takes the risk of the form's buttons, because Enter may stand for any of them.
-func ofEnter(field *adapters.Element, screen adapters.Screen) task.Risk {
+func (j judge) ofEnter(field *adapters.Element) task.Risk {
 	// The field's text is left out: a message that starts with "search" is still a message.
 	if field != nil && IsSearch(adapters.Element{Hint: field.Hint, Description: field.Description, ID: field.ID}) {
 		return ""
 	}
-	for _, element := range screen.Elements {
+	for _, element := range j.screen.Elements {
 		if element.Password {
 			return task.Credentials
 		}
 		if element.Clickable {
-			if risk := ofTap(element, screen); risk != "" {
+			if risk := j.ofTap(element); risk != "" {
 				return risk
 			}
 		}
@@ -138,9 +167,9 @@ func IsSearch(element adapters.Element) bool {
 		slices.ContainsFunc(searchWords, func(word string) bool { return strings.HasPrefix(label, word) })
 }
 
-func asksForSecret(field adapters.Element) bool {
+func (j judge) asksForSecret(field adapters.Element) bool {
 	name := words.Fold(field.Hint + " | " + field.Description + " | " + idWords(field.ID))
-	return field.Password || slices.ContainsFunc(classes, func(c class) bool {
+	return field.Password || slices.ContainsFunc(slices.Concat(classes, j.extra), func(c class) bool {
 		return c.risk == task.Credentials && mentions(name, c.topics)
 	})
 }

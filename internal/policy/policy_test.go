@@ -85,3 +85,69 @@ func TestTypingAndEnter(t *testing.T) {
 		}
 	}
 }
+
+func dialog(prompt string, buttons ...adapters.Element) adapters.Screen {
+	screen := adapters.Screen{Dialog: adapters.AlertDialog, Elements: []adapters.Element{{Role: adapters.RoleText, Label: prompt}}}
+	screen.Elements = append(screen.Elements, buttons...)
+	return screen
+}
+
+func button(label, id string) adapters.Element {
+	return adapters.Element{Role: adapters.RoleButton, Label: label, ID: id, Clickable: true}
+}
+
+func TestOnlyCancelIsHarmlessInALanguageWithoutAList(t *testing.T) {
+	for _, c := range []struct {
+		prompt, yes, no, noID string
+		want                  task.Risk
+	}{
+		{"Supprimer cette note ?", "OK", "Annuler", "", task.Consent},
+		{"Supprimer cette note ?", "OK", "Cancel", "", task.Consent},
+		{"¿Quiere usted borrar todo?", "Sí", "No", "", task.Consent},
+		{"このメモを削除しますか？", "削除", "キャンセル", "", task.Consent},
+		{"Удалить заметку из Google Keep?", "Да", "Оставить", "android:id/button2", task.Consent},
+		{"Futa kidokezo?", "Sawa", "Ghairi", "a:id/btnCancel", task.Consent},
+		{"Payer 12 € ?", "Oui", "Non", "", task.Money},
+		{"Use Café Olé as your home screen?", "OK", "Cancel", "", ""},
+		{"Ringtone", "OK", "Cancel", "", ""},
+		{"Die Notiz wurde gespeichert.", "OK", "Abbrechen", "", ""},
+		{"WLAN 已连接", "确定", "取消", "", ""},
+	} {
+		yes, no := button(c.yes, ""), button(c.no, c.noID)
+		screen := dialog(c.prompt, no, yes)
+		if got := policy.Classify(tap, &yes, screen); got != c.want {
+			t.Errorf("%s %s is %q, want %q", c.prompt, c.yes, got, c.want)
+		}
+		if got := policy.Classify(tap, &no, screen); got != "" {
+			t.Errorf("%s %s is %q, want harmless", c.prompt, c.no, got)
+		}
+	}
+}
+
+func TestTheOperatorsWordsOnlyAddRisk(t *testing.T) {
+	extra := map[task.Risk][]string{
+		task.Destruction: {" Supprimer", ""}, task.Send: {"decline", "pay", "upload history"}, task.Credentials: {"mot de passe"},
+	}
+	for _, c := range []struct {
+		target adapters.Element
+		screen adapters.Screen
+		want   task.Risk
+	}{
+		{button("SUPPRIMER tout", ""), adapters.Screen{}, task.Destruction},
+		{button("", "a:id/btn_supprimer"), adapters.Screen{}, task.Destruction},
+		{button("Oui", ""), dialog("Supprimer cette note ?"), task.Destruction},
+		{button("Annuler", ""), dialog("Supprimer cette note ?"), ""},
+		{button("Decline", ""), dialog("Take this job?"), task.Send},
+		{button("Upload history", ""), adapters.Screen{}, task.Send},
+		{button("Pay", ""), adapters.Screen{}, task.Money},
+		{button("Photos", ""), adapters.Screen{}, ""},
+	} {
+		if got := policy.ClassifyWith(extra, tap, &c.target, c.screen); got != c.want {
+			t.Errorf("%q %s is %q, want %q", c.target.Label, c.target.ID, got, c.want)
+		}
+	}
+	field := adapters.Element{Role: adapters.RoleField, Hint: "Mot de passe"}
+	if got := policy.ClassifyWith(extra, adapters.Action{Kind: adapters.TypeText}, &field, adapters.Screen{}); got != task.Credentials {
+		t.Errorf("typing into %q is %q", field.Hint, got)
+	}
+}

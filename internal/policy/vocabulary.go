@@ -97,3 +97,15 @@ func list(commaSeparated string) []string {
 	}
 	return phrases
 }
+
+// classesOf turns the operator's words into classes, in a fixed order.
+func classesOf(extra map[task.Risk][]string) []class {
+	var added []class
+	for _, risk := range task.Risks {
+		if len(extra[risk]) > 0 {
+			phrases := list(strings.Join(extra[risk], ","))
+			added = append(added, class{risk: risk, commands: phrases, topics: phrases})
+		}
+	}
+	return added
+}
