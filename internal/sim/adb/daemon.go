@@ -6,6 +6,8 @@ import (
 	"net"
 	"strings"
 	"sync"
+
+	"github.com/phonefleet/phonefleet/internal/sim/socket"
 )
 
 const (
@@ -18,17 +20,17 @@ const (
 
 // Daemon is one phone's adbd on a TCP port. It asks for a key only while
 // FaultUnauthorized is staged, and then accepts none.
-type Daemon struct{ *listener }
+type Daemon struct{ *socket.Listener }
 
 // ListenDaemon serves a device at address. While the device is unplugged the
 // port stays bound, so that nothing else takes it, and hangs up on callers.
 func ListenDaemon(address string, device *Device) (*Daemon, error) {
-	l, err := listen(address, func(ctx context.Context, conn *net.TCPConn) {
+	l, err := socket.Listen(address, func(ctx context.Context, conn *net.TCPConn) {
 		link := device.currentLink()
 		if link.state == absent {
 			return
 		}
-		ctx, cancel := whileOpen(link.cable, ctx, conn)
+		ctx, cancel := socket.WhileOpen(link.cable, ctx, conn)
 		t := &transport{device: device, link: link, conn: conn, streams: make(map[uint32]*stream)}
 		t.serve(ctx)
 		cancel()

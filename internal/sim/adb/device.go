@@ -1,3 +1,6 @@
+// Package adb speaks both halves of the Android Debug Bridge for simulated
+// phones. A Daemon is one phone's adbd, which a real adb server can attach, and
+// a Server is an adb server with those phones plugged in. Neither dials out.
 package adb
 
 import (

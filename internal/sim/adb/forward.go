@@ -8,13 +8,15 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/phonefleet/phonefleet/internal/sim/socket"
 )
 
 const maxForwards = 1024
 
 // forward is a loopback port of the host that leads to a service of a device.
 type forward struct {
-	*listener
+	*socket.Listener
 	transportID           uint64
 	serial, local, remote string
 }
@@ -39,7 +41,7 @@ func (h *hub) addForward(p port, request string) (chosen string, err error) {
 		return "", errors.New("cannot bind listener: Too many open files")
 	}
 	h.dropForwardsLocked(same)
-	l, err := listen(net.JoinHostPort("127.0.0.1", number), func(ctx context.Context, conn *net.TCPConn) {
+	l, err := socket.Listen(net.JoinHostPort("127.0.0.1", number), func(ctx context.Context, conn *net.TCPConn) {
 		if serve, known := p.device.open(remote); known {
 			serve(ctx, client{TCPConn: conn})
 		}
@@ -51,7 +53,7 @@ func (h *hub) addForward(p port, request string) (chosen string, err error) {
 		_, chosen, _ = net.SplitHostPort(l.Address())
 		local = "tcp:" + chosen
 	}
-	h.forwards = append(h.forwards, &forward{listener: l, transportID: p.transportID, serial: p.serial, local: local, remote: remote})
+	h.forwards = append(h.forwards, &forward{Listener: l, transportID: p.transportID, serial: p.serial, local: local, remote: remote})
 	return chosen, nil
 }
 
@@ -71,8 +73,8 @@ func (h *hub) dropForwardsLocked(match func(*forward) bool) {
 		if !match(f) {
 			return false
 		}
-		_ = f.stop()
-		h.closing.Go(f.active.Wait)
+		_ = f.Stop()
+		h.closing.Go(f.Wait)
 		return true
 	})
 }

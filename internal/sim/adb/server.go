@@ -12,6 +12,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/phonefleet/phonefleet/internal/sim/socket"
 )
 
 const (
@@ -24,14 +26,14 @@ const (
 
 // Server is an adb server whose devices appear to be attached by USB.
 type Server struct {
-	*listener
+	*socket.Listener
 	hub *hub
 }
 
 // ListenServer serves the adb client protocol at address.
 func ListenServer(address string, devices []*Device) (*Server, error) {
 	hub := newHub(devices)
-	l, err := listen(address, func(ctx context.Context, conn *net.TCPConn) { client{conn, hub}.serve(ctx) })
+	l, err := socket.Listen(address, func(ctx context.Context, conn *net.TCPConn) { client{conn, hub}.serve(ctx) })
 	if err != nil {
 		return nil, err
 	}
@@ -40,7 +42,7 @@ func ListenServer(address string, devices []*Device) (*Server, error) {
 
 // Close ends every connection and forward, and waits for their goroutines. It may be repeated.
 func (s *Server) Close() error {
-	err := s.listener.Close()
+	err := s.Listener.Close()
 	s.hub.dropForwards(func(*forward) bool { return true })
 	s.hub.closing.Wait()
 	return err
@@ -86,7 +88,7 @@ func (c client) reply(text string)  { c.send("OKAY" + block(text)) }
 func (c client) fail(reason string) { c.send("FAIL" + block(reason)) }
 
 func (c client) serve(ctx context.Context) {
-	ctx, cancel := whileOpen(c.hub.currentLife(), ctx, c.TCPConn)
+	ctx, cancel := socket.WhileOpen(c.hub.currentLife(), ctx, c.TCPConn)
 	defer cancel()
 	if request, err := c.readRequest(); err == nil {
 		want, query := splitRequest(request)
@@ -249,7 +251,7 @@ func (c client) switchTo(ctx context.Context, want selector, withID bool) {
 		c.fail(err.Error())
 		return
 	}
-	ctx, cancel := whileOpen(p.cable, ctx, c.TCPConn)
+	ctx, cancel := socket.WhileOpen(p.cable, ctx, c.TCPConn)
 	defer cancel()
 	defer context.AfterFunc(p.session, cancel)()
 	accepted := []byte("OKAY")

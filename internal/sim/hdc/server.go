@@ -14,7 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/phonefleet/phonefleet/internal/sim/hdc/socket"
+	"github.com/phonefleet/phonefleet/internal/sim/socket"
 )
 
 const lingerTime = time.Second

@@ -1,7 +1,5 @@
-// Package adb speaks both halves of the Android Debug Bridge for simulated
-// phones. A Daemon is one phone's adbd, which a real adb server can attach, and
-// a Server is an adb server with those phones plugged in. Neither dials out.
-package adb
+// Package socket accepts the TCP connections of a simulated server.
+package socket
 
 import (
 	"context"
@@ -16,26 +14,27 @@ const (
 	acceptPause    = 50 * time.Millisecond
 )
 
-// listener serves each connection in a goroutine, and outlives them all.
-type listener struct {
+// Listener serves each connection in a goroutine, and outlives them all.
+type Listener struct {
 	socket net.Listener
 	cancel context.CancelFunc
 	active sync.WaitGroup
 }
 
-func listen(address string, serve func(context.Context, *net.TCPConn)) (*listener, error) {
+// Listen calls serve for each of up to 1024 connections, and closes it afterwards.
+func Listen(address string, serve func(context.Context, *net.TCPConn)) (*Listener, error) {
 	ctx, cancel := context.WithCancel(context.Background())
 	socket, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
 	if err != nil {
 		cancel()
 		return nil, err
 	}
-	l := &listener{socket: socket, cancel: cancel}
+	l := &Listener{socket: socket, cancel: cancel}
 	l.active.Go(func() { l.accept(ctx, serve) })
 	return l, nil
 }
 
-func (l *listener) accept(ctx context.Context, serve func(context.Context, *net.TCPConn)) {
+func (l *Listener) accept(ctx context.Context, serve func(context.Context, *net.TCPConn)) {
 	slots := make(chan struct{}, maxConnections)
 	for {
 		conn, err := l.socket.Accept()
@@ -54,15 +53,15 @@ func (l *listener) accept(ctx context.Context, serve func(context.Context, *net.
 		slots <- struct{}{}
 		l.active.Go(func() {
 			defer func() { <-slots }()
-			ctx, cancel := whileOpen(ctx, ctx, conn)
+			ctx, cancel := WhileOpen(ctx, ctx, conn)
 			defer cancel()
 			serve(ctx, tcp)
 		})
 	}
 }
 
-// whileOpen returns a context that ends with either ctx or also. Its end closes conn.
-func whileOpen(ctx, also context.Context, conn net.Conn) (context.Context, context.CancelFunc) {
+// WhileOpen returns a context that ends with either ctx or also. Its end closes conn.
+func WhileOpen(ctx, also context.Context, conn net.Conn) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(ctx)
 	stopAlso := context.AfterFunc(also, cancel)
 	context.AfterFunc(ctx, func() { _ = conn.Close() })
@@ -74,19 +73,22 @@ func whileOpen(ctx, also context.Context, conn net.Conn) (context.Context, conte
 }
 
 // Address is the HOST:PORT listened on.
-func (l *listener) Address() string { return l.socket.Addr().String() }
+func (l *Listener) Address() string { return l.socket.Addr().String() }
 
 // Close ends every connection and waits for their goroutines. It may be repeated.
-func (l *listener) Close() error {
-	defer l.active.Wait()
-	return l.stop()
+func (l *Listener) Close() error {
+	defer l.Wait()
+	return l.Stop()
 }
 
-func (l *listener) stop() error {
+// Stop frees the port and ends every connection, without waiting. It may be repeated.
+func (l *Listener) Stop() error {
 	l.cancel()
-	err := l.socket.Close()
-	if errors.Is(err, net.ErrClosed) {
-		return nil
+	if err := l.socket.Close(); !errors.Is(err, net.ErrClosed) {
+		return err
 	}
-	return err
+	return nil
 }
+
+// Wait returns once a stopped listener's goroutines have ended.
+func (l *Listener) Wait() { l.active.Wait() }
