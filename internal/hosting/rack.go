@@ -27,7 +27,7 @@ func AddFlags(flags *pflag.FlagSet) {
 	flags.String("adb-path", "", "start the adb server with this `PROGRAM` when none runs (default: adb on PATH, for the default server)")
 	flags.String("hdc-path", "", "likewise for hdc, which also moves files and installs apps")
 	flags.StringSlice("adb-connect", nil, "keep the Android phone at this `HOST:PORT` connected (may repeat)")
-	flags.StringSlice("hdc-connect", nil, "keep the HarmonyOS phone at this `HOST:PORT` connected (may repeat)")
+	flags.StringSlice("hdc-connect", nil, "keep the HarmonyOS phone at this `IP:PORT` connected (may repeat)")
 	flags.StringSlice("uiautomator2", nil, "read screens with Appium's UiAutomator2 server, given its two APK `FILES`")
 	flags.String("portal", "", "read screens with the Portal app, given its APK `FILE`")
 	flags.StringToString("backend", nil, "pin an Android phone, or *, to stock, uiautomator2 or portal, as `SERIAL=NAME` (may repeat)")
