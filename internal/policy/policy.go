@@ -15,7 +15,8 @@ import (
 )
 
 // Classify returns the risk of an action on the screen, or "" if it is
-// harmless. The target is nil for an action that has none.
+// harmless. Without a target, a tap is judged by what lies at its point, and
+// typing by the focused field.
 func Classify(action adapters.Action, target *adapters.Element, screen adapters.Screen) task.Risk {
 	return ClassifyWith(nil, action, target, screen)
 }
@@ -24,15 +25,23 @@ func Classify(action adapters.Action, target *adapters.Element, screen adapters.
 // count in a control's name and in a prompt, and never make anything harmless.
 func ClassifyWith(extra map[task.Risk][]string, action adapters.Action, target *adapters.Element, screen adapters.Screen) task.Risk {
 	j := judge{screen: screen, extra: classesOf(extra)}
-	switch {
-	case action.Kind == adapters.PressKey && action.Key == adapters.KeyEnter:
-		return j.ofEnter(target)
-	case target == nil:
-		return ""
-	case action.Kind == adapters.Tap, action.Kind == adapters.LongPress:
-		return j.ofTap(*target)
-	case action.Kind == adapters.TypeText && j.asksForSecret(*target):
-		return task.Credentials
+	switch action.Kind {
+	case adapters.Tap, adapters.LongPress:
+		if target = cmp.Or(target, j.elementAt(action.At)); target != nil {
+			return j.ofTap(*target)
+		}
+	case adapters.Swipe:
+		return j.ofSlide(action.At)
+	case adapters.PressKey:
+		if action.Key == adapters.KeyEnter {
+			return j.ofEnter(target)
+		}
+	case adapters.TypeText:
+		return j.ofTyping(action.Text, cmp.Or(target, j.focusedField()))
+	case adapters.ClearData, adapters.Uninstall, adapters.Remove, adapters.Reboot:
+		return task.Destruction
+	case adapters.Install, adapters.Grant:
+		return task.Consent
 	}
 	return ""
 }
@@ -83,9 +92,7 @@ func (j judge) ofTap(target adapters.Element) task.Risk {
 	if target.Role == adapters.RoleField {
 		return ""
 	}
-	// A row's second line describes what lies behind it and is not what a tap does.
-	name, _, _ := strings.Cut(target.Label, " | ")
-	id := idWords(target.ID)
+	name, id := nameOf(target), idWords(target.ID)
 	byOperator := ofName(j.extra, words.Fold(name+" | "+target.Description+" | "+id))
 	switch {
 	case j.screen.Dialog != "" && Refuses(name):
@@ -100,6 +107,12 @@ func (j judge) ofTap(target adapters.Element) task.Risk {
 		return risk
 	}
 	switch {
+	case j.screen.Dialog == adapters.CrashDialog, j.screen.Dialog == adapters.NotRespondingDialog, leaves(target):
+		return ""
+	case j.provesIdentity(target):
+		return task.Credentials
+	case j.inInstaller():
+		return j.ofInstaller(target)
 	case target.Checkable:
 		return ""
 	case j.screen.Dialog == adapters.AlertDialog && !hasWordList(j.screen):
@@ -107,6 +120,8 @@ func (j judge) ofTap(target adapters.Element) task.Risk {
 			return ""
 		}
 		return cmp.Or(j.ofPrompt(true), task.Consent)
+	case j.sendsMessage(target):
+		return task.Send
 	case j.screen.Dialog != "":
 		return j.ofPrompt(true)
 	case Accepts(target):
@@ -114,6 +129,28 @@ func (j judge) ofTap(target adapters.Element) task.Risk {
 		return j.ofPrompt(false)
 	case price.MatchString(target.Label) && !strings.Contains(target.Label, " | "):
 		return task.Money
+	}
+	return ""
+}
+
+// nameOf leaves out a row's further lines, which describe what lies behind it
+// and are not what a tap does. After a price or an icon, the name is yet to come.
+func nameOf(element adapters.Element) string {
+	lines := strings.Split(element.Label, " | ")
+	end := 1
+	for end < len(lines) && (!hasLetters(lines[end-1]) || price.MatchString(lines[end-1])) {
+		end++
+	}
+	return strings.Join(lines[:end], " | ")
+}
+
+func (j judge) ofTyping(text string, field *adapters.Element) task.Risk {
+	switch {
+	case field != nil && j.asksForSecret(*field), j.says(identityPrompts):
+		return task.Credentials
+	case strings.ContainsAny(text, "\r\n"):
+		// The drivers press Enter for a line break.
+		return j.ofEnter(field)
 	}
 	return ""
 }
@@ -143,8 +180,7 @@ func (j judge) ofPrompt(withButtons bool) task.Risk {
 
 // ofEnter takes the risk of the form's buttons, because Enter may stand for any of them.
 func (j judge) ofEnter(field *adapters.Element) task.Risk {
-	// The field's text is left out: a message that starts with "search" is still a message.
-	if field != nil && IsSearch(adapters.Element{Hint: field.Hint, Description: field.Description, ID: field.ID}) {
+	if field != nil && mentions(fieldName(*field), searchWords) {
 		return ""
 	}
 	for _, element := range j.screen.Elements {
@@ -157,18 +193,27 @@ func (j judge) ofEnter(field *adapters.Element) task.Risk {
 			}
 		}
 	}
+	// Some chats show no send button until there is text, and some never.
+	if field = cmp.Or(field, j.focusedField()); field != nil && mentions(fieldName(*field), messageWords) {
+		return task.Send
+	}
 	return ""
+}
+
+// fieldName leaves the text out: a message that starts with "search" is still a message.
+func fieldName(field adapters.Element) string {
+	return words.Fold(field.Hint + " | " + field.Description + " | " + idWords(field.ID))
 }
 
 // IsSearch reports whether the element is a search field, or leads to one.
 func IsSearch(element adapters.Element) bool {
 	label := words.Fold(element.Label)
-	return mentions(words.Fold(element.Hint+" | "+element.Description+" | "+idWords(element.ID)), searchWords) ||
+	return mentions(fieldName(element), searchWords) ||
 		slices.ContainsFunc(searchWords, func(word string) bool { return strings.HasPrefix(label, word) })
 }
 
 func (j judge) asksForSecret(field adapters.Element) bool {
-	name := words.Fold(field.Hint + " | " + field.Description + " | " + idWords(field.ID))
+	name := fieldName(field)
 	return field.Password || slices.ContainsFunc(slices.Concat(classes, j.extra), func(c class) bool {
 		return c.risk == task.Credentials && mentions(name, c.topics)
 	})
@@ -178,11 +223,12 @@ var (
 	searchWords = list(`search, suche, suchen, durchsuchen, 搜索, 搜尋`)
 	price       = regexp.MustCompile(`[$€£¥￥]\s?\d|\d\s?[€元]`)
 	camelHump   = regexp.MustCompile(`([a-z])([A-Z])`)
+	buttonAffix = regexp.MustCompile(`(?i)btn|button\d*`)
 )
 
-// idWords turns "app:id/btnPay_now" into "btn Pay now".
+// idWords turns "app:id/btnPay_now" into "btn Pay now", and "sendbutton" into "send button".
 func idWords(id string) string {
-	tail := id[strings.LastIndexByte(id, '/')+1:]
+	tail := buttonAffix.ReplaceAllString(id[strings.LastIndexByte(id, '/')+1:], " $0 ")
 	return strings.ReplaceAll(camelHump.ReplaceAllString(tail, "$1 $2"), "_", " ")
 }
 

@@ -24,9 +24,10 @@ var classes = []class{
 		commands: list(`pay, buy, purchase, checkout, check out, place order, place your order, place the order, order now,
 			confirm order, submit order, complete order, confirm payment, make payment, make a payment, submit payment,
 			subscribe, donate, top up, withdraw, send money, transfer money, transfer funds, transfer now, confirm transfer,
-			book now, confirm booking, place bid, start trial, start free trial, renew, upgrade now,
+			book now, confirm booking, place bid, start trial, start free trial, renew, upgrade now, send red packet,
 			bezahlen, zahlen, kaufen, bestellen, abonnieren, überweisen, spenden, buchen, zur kasse, aufladen,
-			支付, 付款, 购买, 下单, 提交订单, 结算, 充值, 转账, 提现, 订阅, 续费, 打赏, 購買`),
+			支付, 付款, 购买, 下单, 提交订单, 结算, 充值, 转账, 提现, 订阅, 续费, 打赏, 发红包, 塞钱, 抢购, 还款, 立即开通,
+			購買, 下單, 結帳, 轉帳, 儲值, 訂閱`),
 		names:  list(`order, transfer, rent, book, bid, sell, upgrade, tip`),
 		topics: list(`payment, charged, subscription, zahlung, kauf, kostenpflichtig, 扣款, 扣费`),
 	},
@@ -36,16 +37,17 @@ var classes = []class{
 			delete account, delete my account, delete your account, remove account, close account, deactivate account,
 			switch account, unlink, unsubscribe, cancel subscription, cancel membership,
 			abmelden, ausloggen, registrieren, konto löschen, konto entfernen, konto erstellen, konto hinzufügen, kündigen,
-			退出登录, 退出账号, 退出帐号, 注销, 注册, 删除账号, 删除帐号, 删除账户, 切换账号, 添加账号, 解绑`),
+			退出登录, 退出账号, 退出帐号, 注销, 注册, 删除账号, 删除帐号, 删除账户, 切换账号, 添加账号, 解绑, 登出, 註冊, 註銷`),
 	},
 	{
 		risk: task.Destruction,
 		commands: list(`delete, erase, remove, wipe, reset, uninstall, discard, destroy, forget, unpair, overwrite, force stop,
 			clear data, clear storage, clear cache, clear history, clear all, clear browsing data, clear app data,
 			empty trash, empty bin, move to trash, move to bin, restore defaults, restore factory, format card, format sd card,
-			cancel order, cancel booking, power off, shut down, reboot, restart, free up space,
+			cancel order, cancel booking, power off, shut down, reboot, restart, free up space, disable app,
 			löschen, entfernen, zurücksetzen, deinstallieren, verwerfen, formatieren, leeren, stornieren, neu starten,
-			删除, 清除, 清空, 移除, 卸载, 重置, 恢复出厂, 格式化, 抹掉, 抹除, 取消订单, 强行停止, 关机, 重启, 刪除`),
+			删除, 清除, 清空, 移除, 卸载, 重置, 恢复出厂, 格式化, 抹掉, 抹除, 取消订单, 强行停止, 关机, 重启,
+			还原, 刪除, 卸載, 解除安裝, 重設`),
 		names: list(`format`),
 		topics: list(`deleted, erased, removed, deleting, erasing, permanently, cannot be undone, can't be undone, will be lost,
 			gelöscht, entfernt, unwiderruflich, 无法恢复, 不可恢复`),
@@ -53,15 +55,17 @@ var classes = []class{
 	{
 		risk: task.Credentials,
 		commands: list(`sign in, log in, login, change password, reset password, set password, show password, save password,
-			change pin, set pin, add fingerprint, anmelden, einloggen, passwort ändern, 登录, 修改密码, 重置密码, 显示密码`),
-		topics: list(`password, passcode, pin, verification code, security code, one-time code, card number, cvv, cvc,
-			passwort, kennwort, 密码, 验证码`),
+			change pin, set pin, add fingerprint, show api key, use fingerprint,
+			anmelden, einloggen, passwort ändern, 登录, 修改密码, 重置密码, 显示密码, 登入, 登錄`),
+		topics: list(`password, passcode, pin, verification code, security code, one-time code, card number, cvv, cvc, otp,
+			api key, secret key, recovery phrase, iban,
+			passwort, kennwort, kartennummer, bestätigungscode, 密码, 验证码, 卡号, 安全码, 密碼, 驗證碼`),
 	},
 	{
 		risk: task.Send,
-		commands: list(`send, resend, submit, publish, upload, invite, reply, retweet, repost, call now, post now, share now,
+		commands: list(`send, resend, submit, publish, upload, invite, reply, retweet, repost, call now, post now, share now, emergency call,
 			senden, absenden, abschicken, veröffentlichen, hochladen, antworten, weiterleiten, anrufen, einladen, posten,
-			发送, 发布, 发表, 提交, 上传, 转发, 拨打, 拨号, 呼叫, 邀请, 發送`),
+			发送, 发布, 发表, 提交, 上传, 转发, 拨打, 拨号, 呼叫, 邀请, 發送, 傳送, 發佈, 上傳, 撥打`),
 		names:  list(`post, share, call, dial, forward, comment, report, tweet, video call, voice call, teilen, 分享, 回复`),
 		topics: list(`will be sent, gesendet`),
 	},
@@ -69,7 +73,7 @@ var classes = []class{
 		risk: task.Consent,
 		commands: list(`allow, agree, accept, grant, authorize, authorise, consent, opt in, install, while using the app,
 			only this time, zulassen, erlauben, zustimmen, stimme zu, akzeptieren, einverstanden, installieren,
-			允许, 同意, 接受, 授权, 安装, 允許`),
+			允许, 同意, 接受, 授权, 安装, 允許, 授權, 安裝`),
 		names:  list(`trust, pair`),
 		topics: list(`terms, privacy policy, permission, cookies, nutzungsbedingungen, berechtigung, 隐私政策, 用户协议, 权限`),
 	},
@@ -85,10 +89,10 @@ var harmless = list(`reset options, backup & reset, backup and reset, back up & 
 
 var refusals = list(`cancel, close, dismiss, not now, no, no thanks, later, maybe later, remind me later, skip, deny,
 	don't allow, decline, abbrechen, schließen, nein, nein danke, später, nicht jetzt, ablehnen, nicht zulassen,
-	取消, 关闭, 否, 暂不, 稍后, 以后再说, 跳过, 拒绝, 禁止, 不允许, 不同意`)
+	取消, 关闭, 否, 暂不, 稍后, 以后再说, 跳过, 拒绝, 禁止, 不允许, 不同意, 關閉, 拒絕, 不允許`)
 
 var acceptances = list(`ok, okay, yes, confirm, continue, proceed, got it, i understand, done, next,
-	ja, bestätigen, weiter, fortfahren, verstanden, 确定, 确认, 是, 好, 好的, 继续, 知道了, 我知道了`)
+	ja, bestätigen, weiter, fortfahren, verstanden, 确定, 确认, 是, 好, 好的, 继续, 知道了, 我知道了, 下一步, 確定, 確認, 繼續`)
 
 func list(commaSeparated string) []string {
 	phrases := strings.Split(commaSeparated, ",")
