@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"slices"
 	"strconv"
@@ -42,7 +43,9 @@ func (h *hub) addForward(p port, request string) (chosen string, err error) {
 	}
 	h.dropForwardsLocked(same)
 	l, err := socket.Listen(net.JoinHostPort("127.0.0.1", number), func(ctx context.Context, conn *net.TCPConn) {
-		if serve, known := p.device.open(remote); known {
+		if p.device.system.Strikes(FaultUnresponsive) {
+			_, _ = io.Copy(io.Discard, conn)
+		} else if serve, known := p.device.open(remote); known {
 			serve(ctx, client{TCPConn: conn})
 		}
 	})

@@ -201,6 +201,8 @@ func (h *hub) locate(want selector) (port, error) {
 	switch {
 	case len(ports) == 1:
 		return ports[0], nil
+	case len(ports) > 1 && want.serial != "" && ports[0].device.system.Staged(FaultSharedSerialNewer):
+		return port{}, errors.New("more than one device with serial " + want.serial)
 	case len(ports) > 1 && want.serial != "":
 		return port{}, errors.New("more than one device")
 	case len(ports) > 1:

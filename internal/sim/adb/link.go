@@ -3,12 +3,14 @@ package adb
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strconv"
 )
 
 // The faults of a phone's connection.
 const (
 	FaultSharedSerial          = "shared-serial"
+	FaultSharedSerialNewer     = "shared-serial-newer"
 	FaultMDNSSerial            = "mdns-serial"
 	FaultUnauthorized          = "unauthorized"
 	FaultOffline               = "offline"
@@ -29,10 +31,15 @@ const (
 	offline      state = "offline"
 	unauthorized state = "unauthorized"
 
+	wrongRules             = "user in plugdev group; are your udev rules wrong?"
+	missingRules           = "missing udev rules? user is in the plugdev group"
 	udevAdvice             = "; see [http://developer.android.com/tools/device.html]"
-	wrongUdevRules   state = "no permissions (user in plugdev group; are your udev rules wrong?)" + udevAdvice
-	missingUdevRules state = "no permissions (missing udev rules? user is in the plugdev group)" + udevAdvice
+	wrongUdevRules   state = "no permissions (" + wrongRules + ")" + udevAdvice
+	missingUdevRules state = "no permissions (" + missingRules + ")" + udevAdvice
 )
+
+const noPermissionsReason = `insufficient permissions for device: %s
+See [http://developer.android.com/tools/device.html] for more information`
 
 const unauthorizedReason = `device unauthorized.
 This adb server's $ADB_VENDOR_KEYS is not set
@@ -45,10 +52,11 @@ func (s state) refusal() error {
 	case online:
 		return nil
 	case unauthorized:
-		return errors.New(unauthorizedReason) //nolint:staticcheck,revive // adb's own words.
-	case wrongUdevRules, missingUdevRules:
-		return errors.New("insufficient permissions for device: user in plugdev group; are your udev rules wrong?\n" +
-			"See [http://developer.android.com/tools/device.html] for more information")
+		return errors.New(unauthorizedReason) //nolint:staticcheck // adb's own words.
+	case wrongUdevRules:
+		return fmt.Errorf(noPermissionsReason, wrongRules)
+	case missingUdevRules:
+		return fmt.Errorf(noPermissionsReason, missingRules)
 	default:
 		return errors.New("device offline")
 	}

@@ -38,7 +38,7 @@ func Start(t testing.TB) *Server {
 		t.Skip("adb is not installed; install it (apt-get install adb) to run this test")
 	}
 	home := t.TempDir()
-	ctx, cancel := context.WithCancel(context.Background())
+	ctx, cancel := context.WithCancel(context.WithoutCancel(t.Context()))
 	t.Cleanup(cancel)
 	// Nothing is inherited: variables such as ADBHOST would send adb elsewhere.
 	s := &Server{ctx: ctx, program: program, env: []string{"HOME=" + home, "TMPDIR=" + home, "ADB_EMU=0", "ADB_USB=0", "ADB_MDNS=0"}}

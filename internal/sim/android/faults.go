@@ -18,6 +18,7 @@ const (
 	faultSizeOverride       = "size-override"
 	faultFocusNotInWindows  = "focus-not-in-windows"
 	faultNullFocus          = "null-focus"
+	faultIdleDisplays       = "idle-displays"
 	faultNoScreenrecord     = "no-screenrecord"
 	faultInputRefused       = "input-refused"
 	faultInputRefusedNewer  = "input-refused-newer"
@@ -67,6 +68,7 @@ func Faults() []handset.Fault {
 		{Name: faultSizeOverride, Description: "the resolution is lowered"},
 		{Name: faultFocusNotInWindows, Description: "dumpsys window windows names no focus"},
 		{Name: faultNullFocus, Description: "the focused window is null"},
+		{Name: faultIdleDisplays, Description: "two displays with a null focus are listed before the real one"},
 		{Name: faultNoScreenrecord, Description: "screenrecord is missing"},
 		{Name: faultInputRefused, Description: "input lacks INJECT_EVENTS"},
 		{Name: faultInputRefusedNewer, Description: "input lacks INJECT_EVENTS, in newer words"},
@@ -95,6 +97,7 @@ func Faults() []handset.Fault {
 		{Name: faultBabble, Description: "a command line prints without end"},
 		{Name: faultMinimal, Description: "only uiautomator and input exist"},
 		{Name: adb.FaultSharedSerial, Description: "the serial is 0123456789ABCDEF"},
+		{Name: adb.FaultSharedSerialNewer, Description: "the serial is 0123456789ABCDEF, and adb refuses it in newer words"},
 		{Name: adb.FaultMDNSSerial, Description: "the serial is an mDNS name with a space"},
 		{Name: adb.FaultUnauthorized, Description: "the host's key is not accepted"},
 		{Name: adb.FaultOffline, Description: "the phone is offline"},

@@ -31,7 +31,7 @@ func (s *System) instrument(ctx context.Context, p *shell.Process) error {
 		p.Printf(processCrashed)
 		return nil
 	}
-	server := &automationServer{system: s}
+	server := &automationServer{system: s, charging: s.handset.Vitals().Charging}
 	server.life, server.stop = context.WithCancel(ctx)
 	defer server.stop()
 	s.mu.Lock()

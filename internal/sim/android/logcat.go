@@ -3,6 +3,7 @@ package android
 import (
 	"cmp"
 	"context"
+	"encoding/binary"
 	"fmt"
 	"maps"
 	"slices"
@@ -24,14 +25,33 @@ const (
 	debuggerPID = 1450
 	// threadNameSize is where the kernel cuts the name of a process.
 	threadNameSize = 15
+	// verbosePriority is the number of the first of logLevels.
+	verbosePriority = 2
+	entryHeaderSize = 28
 )
 
-var defaultBuffers = []string{"main", "system", "crash"}
+var (
+	defaultBuffers = []string{"main", "system", "crash"}
+	// bufferIDs lists the buffers by their numbers.
+	bufferIDs = []string{"main", "radio", "events", "system", "crash"}
+)
 
 // logMessage is an entry as Android would have written it. Its text may have several lines.
 type logMessage struct {
 	handset.LogEntry
 	buffer string
+}
+
+// binary is the message as logcat -B writes it, which heeds no filter of tags or levels.
+func (m logMessage) binary() []byte {
+	payload := fmt.Sprintf("%c%s\x00%s\x00", verbosePriority+strings.Index(logLevels, m.Level), m.Tag, m.Message)
+	entry := binary.LittleEndian.AppendUint16(nil, uint16(len(payload)))
+	entry = binary.LittleEndian.AppendUint16(entry, entryHeaderSize)
+	const uid = 1000
+	for _, field := range []int{m.PID, m.PID, int(m.At.Unix()), m.At.Nanosecond(), slices.Index(bufferIDs, m.buffer), uid} {
+		entry = binary.LittleEndian.AppendUint32(entry, uint32(field))
+	}
+	return append(entry, payload...)
 }
 
 // messages words an entry. A crash is reported by several, not all from the app's own process.
@@ -172,7 +192,7 @@ func (r *logReader) prefix(m logMessage) string {
 func (s *System) logcat(ctx context.Context, p *shell.Process) error {
 	o := parseOptions(p.Args, "-b", "-v", "-t", "-T", "--pid")
 	for option := range o.values {
-		if !slices.Contains([]string{"-b", "-v", "-t", "-T", "--pid", "-d", "-c", "-s"}, option) {
+		if !slices.Contains([]string{"-b", "-v", "-t", "-T", "--pid", "-d", "-c", "-s", "-B"}, option) {
 			return p.Fail(1, "logcat: Unknown option '%s'.", option)
 		}
 	}
@@ -200,7 +220,11 @@ func (s *System) logcat(ctx context.Context, p *shell.Process) error {
 			held = held[max(0, len(held)-r.tail):]
 		}
 		for _, m := range held {
-			r.print(p, m)
+			if o.has("-B") {
+				p.Printf("%s", m.binary())
+			} else {
+				r.print(p, m)
+			}
 		}
 		if o.has("-d") || o.has("-t") {
 			return nil

@@ -18,7 +18,7 @@ func (s *System) Property(name string) string { return s.properties()[name] }
 
 func (s *System) properties() map[string]string {
 	spec := s.handset.Spec()
-	if s.Staged(adb.FaultSharedSerial) {
+	if s.Staged(adb.FaultSharedSerial) || s.Staged(adb.FaultSharedSerialNewer) {
 		spec.Serial = "0123456789ABCDEF"
 	}
 	words := strings.Fields(strings.ToLower(spec.Model))

@@ -27,6 +27,8 @@ type automationServer struct {
 	session  string
 	idleWait time.Duration
 	elements map[string]node
+	// charging is what the server last saw of the cable.
+	charging, outlivesPower bool
 }
 
 // driverError is a failure in WebDriver's terms.
@@ -47,10 +49,16 @@ func invalidArgument(message string) error {
 	return refuse(http.StatusBadRequest, "invalid argument", message)
 }
 
+// driverSettings are those of the server's settings that have an effect.
+type driverSettings struct {
+	WaitForIdleTimeout        *int64
+	ShutdownOnPowerDisconnect *bool
+}
+
 // driverRequest holds the fields of every route's body.
 type driverRequest struct {
 	Capabilities json.RawMessage
-	Settings     *struct{ WaitForIdleTimeout *int64 }
+	Settings     *driverSettings
 	Offset       *struct{ X, Y float64 }
 	Duration     *float64
 	Actions      []struct{ Actions []pointerAction }
@@ -101,7 +109,7 @@ func (a *automationServer) routes() http.Handler {
 
 func (a *automationServer) serve(w http.ResponseWriter, r *http.Request, route driverRoute) {
 	switch {
-	case a.system.Strikes(faultServerDies):
+	case a.lostPower(), a.system.Strikes(faultServerDies):
 		a.stop()
 		dropConnection()
 	case a.system.Strikes(faultServerHangs):
@@ -122,6 +130,16 @@ func (a *automationServer) serve(w http.ResponseWriter, r *http.Request, route d
 		reply.SessionID = &session
 	}
 	writeJSON(w, status, toJSON(reply))
+}
+
+// lostPower reports whether charging has stopped since the last request, which ends the real server.
+func (a *automationServer) lostPower() bool {
+	charging := a.system.handset.Vitals().Charging
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	lost := a.charging && !charging && !a.outlivesPower
+	a.charging = charging
+	return lost
 }
 
 func (a *automationServer) call(r *http.Request, route driverRoute) (json.RawMessage, error) {
@@ -160,6 +178,7 @@ func (a *automationServer) startSession(_ context.Context, r driverRequest) (jso
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.session, a.idleWait, a.elements = uuid.NewString(), defaultIdleWait, map[string]node{}
+	a.outlivesPower = false
 	return toJSON(map[string]json.RawMessage{"sessionId": toJSON(a.session), "capabilities": r.Capabilities}), nil
 }
 
@@ -170,7 +189,7 @@ func (a *automationServer) endSession(context.Context, driverRequest) (json.RawM
 	return nil, nil
 }
 
-// changeSettings accepts every setting, and heeds one.
+// changeSettings accepts every setting, and heeds those in driverSettings.
 func (a *automationServer) changeSettings(_ context.Context, r driverRequest) (json.RawMessage, error) {
 	if r.Settings == nil {
 		return nil, invalidArgument("The mandatory field 'settings' is not present in JSON")
@@ -179,6 +198,9 @@ func (a *automationServer) changeSettings(_ context.Context, r driverRequest) (j
 	defer a.mu.Unlock()
 	if milliseconds := r.Settings.WaitForIdleTimeout; milliseconds != nil {
 		a.idleWait = time.Duration(*milliseconds) * time.Millisecond
+	}
+	if shutdown := r.Settings.ShutdownOnPowerDisconnect; shutdown != nil {
+		a.outlivesPower = !*shutdown
 	}
 	return nil, nil
 }

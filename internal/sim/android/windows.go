@@ -2,6 +2,7 @@ package android
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/phonefleet/phonefleet/internal/sim/apps"
 	"github.com/phonefleet/phonefleet/internal/sim/handset"
@@ -51,6 +52,9 @@ func (s *System) focusLines(screen handset.Screen) string {
 	lines := fmt.Sprintf("  mCurrentFocus=%s\n  mFocusedApp=%s\n", focus, app)
 	if s.Staged(faultTwoDisplays) {
 		lines = "  mCurrentFocus=null\n  mFocusedApp=ActivityRecord{6d02b1e u0 com.android.systemui/.subscreen.SubHomeActivity t9}\n\n" + lines
+	}
+	if s.Strikes(faultIdleDisplays) {
+		lines = strings.Repeat("  mCurrentFocus=null\n  mFocusedApp=null\n\n", 2) + lines
 	}
 	return lines
 }

@@ -20,7 +20,7 @@ const (
 
 // The errors of Files, worded as a phone's C library words them.
 //
-//nolint:staticcheck,revive // Commands print these verbatim, capitals included.
+//nolint:staticcheck // Commands print these verbatim, capitals included.
 var (
 	ErrNotFound     = errors.New("No such file or directory")
 	ErrReadOnly     = errors.New("Read-only file system")

@@ -14,7 +14,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-//nolint:staticcheck,revive // Printed verbatim, as a phone words it.
+//nolint:staticcheck // Printed verbatim, as a phone words it.
 var errNoTerminal = errors.New("No such device or address")
 
 // boundedBuffer is a pipe that holds at most MaxFileSize bytes.

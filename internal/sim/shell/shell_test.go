@@ -100,7 +100,7 @@ func TestACutEndsTheWholeLine(t *testing.T) {
 func TestQuotedTextIsNeverCode(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := rapid.StringOf(rapid.RuneFrom([]rune("a '\"$()`\\\n;|&*?{},.~#%-中"))).Draw(t, "text")
-		stdout, stderr, _, err := run(context.Background(), "printf %s '"+strings.ReplaceAll(text, "'", `'\''`)+"'")
+		stdout, stderr, _, err := run(t.Context(), "printf %s '"+strings.ReplaceAll(text, "'", `'\''`)+"'")
 		if stdout != text || err != nil {
 			t.Fatalf("got %q, %q, %v", stdout, stderr, err)
 		}
