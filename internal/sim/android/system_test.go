@@ -170,5 +170,34 @@ func TestPINLockOpensOnlyToItsPIN(t *testing.T) {
 	p := fullPhone(t, 33)
 	p.SetLock(handset.PINLock, "1234")
 	p.want("wm dismiss-keyguard; input text 9; input keyevent 66; dumpsys window", "mDreamingLockscreen=true", 0)
+	p.want(dump, `resource-id="com.android.systemui:id/pinEntry"`, 0)
 	p.want("input text 12; input keyevent 10 11 66; dumpsys window", "mDreamingLockscreen=false", 0)
+}
+
+func TestStateIsReadAndChangedAsOnAPhone(t *testing.T) {
+	p := fullPhone(t, 33)
+	p.SetVitals(handset.Vitals{Battery: 40, Celsius: 46.5, StorageTotal: 4 << 30, StorageFree: 1 << 30})
+	for line, want := range map[string]string{
+		"dumpsys battery":        "status: 3\n  health: 2\n  present: true\n  level: 40\n  scale: 100\n  voltage: 4212\n  temperature: 465\n",
+		"dumpsys thermalservice": "Thermal Status: 3\n",
+		"df -k /data":            "4194304  3145728   1048576  75% /data\n",
+		"ime list -s":            "com.android.inputmethod.latin/.LatinIME\n",
+		startShop + "; ps -A":    " S com.example.shop\n",
+
+		"svc power stayon true; settings get global stay_on_while_plugged_in":         "7\n",
+		"cmd -w wifi set-wifi-enabled disabled; settings get global wifi_on":          "0\n",
+		"cmd bluetooth_manager disable; settings get global bluetooth_on":             "0\n",
+		"cmd connectivity airplane-mode enable; settings get global airplane_mode_on": "1\n",
+		"cmd notification set_dnd on; settings get global zen_mode":                   "1\n",
+	} {
+		p.want(line, want, 0)
+	}
+}
+
+func TestOlderPhoneLacksNewerCommands(t *testing.T) {
+	p := fullPhone(t, 28)
+	p.want("input keycombination 113 29", "Error: Unknown command: keycombination", 0)
+	p.want("cmd wifi set-wifi-enabled disabled", "No shell command implementation.", 0)
+	p.want("dumpsys thermalservice", "Can't find service: thermalservice", 0)
+	p.want("dumpsys activity activities", "mResumedActivity: ", 0)
 }
