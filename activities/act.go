@@ -18,13 +18,21 @@ func (p *phone) act(ctx context.Context, v visit, in task.ActInput) (task.Acted,
 	if err != nil {
 		return task.Acted{}, err
 	}
+	if in.Move.Secret != "" {
+		if action.Text, err = p.secrets.take(in.Move.Secret); err != nil {
+			return task.Acted{}, err
+		}
+		action.Kind = adapters.TypeText
+	}
 	entry, err := p.pass(ctx, v, change{
+		move:   in.Move,
+		screen: in.Screen,
 		key:    store.JournalKey(in.Call, store.MainBranch),
 		action: action,
 		entry:  store.Entry{Summary: in.Move.Summary, Risk: in.Move.Risk},
 		outdated: func(ctx context.Context) (string, error) {
 			fresh := p.latest.Ref == in.Screen.Ref && time.Since(p.latest.at) < p.clocks.SnapshotAge
-			if in.Move.Risk == "" && (fresh || action.Kind == adapters.Launch) {
+			if in.Move.Risk == "" && in.Move.Secret == "" && (fresh || action.Kind == adapters.Launch) {
 				return "", nil
 			}
 			return p.lookAgain(ctx, v, in, target)
@@ -52,6 +60,9 @@ func (p *phone) act(ctx context.Context, v visit, in task.ActInput) (task.Acted,
 func (p *phone) lookAgain(ctx context.Context, v visit, in task.ActInput, target *adapters.Element) (string, error) {
 	const moved = "the screen changed after it was chosen"
 	now, err := p.capture(ctx, v)
+	if app := p.secrets.app; err == nil && in.Move.Secret != "" && app != "" && now.Package != app {
+		return "", task.Fail(task.SafetyBlocked, "SECRET_OUTSIDE_APP", "a secret is only typed into the task's app, %s, and %s is in front; check how the goal gets there", app, now.Package)
+	}
 	if err != nil || now.Fingerprint == in.Screen.Fingerprint {
 		return "", err
 	}

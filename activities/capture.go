@@ -4,11 +4,17 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"encoding/hex"
 	"errors"
 	"fmt"
+	"hash/fnv"
+	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/phonefleet/phonefleet/adapters"
+	"github.com/phonefleet/phonefleet/internal/ocr"
+	"github.com/phonefleet/phonefleet/internal/redact"
 	"github.com/phonefleet/phonefleet/internal/store"
 	"github.com/phonefleet/phonefleet/internal/task"
 )
@@ -34,19 +40,47 @@ func (p *phone) watch(ctx context.Context, v visit, enough func(screen adapters.
 }
 
 func (p *phone) capture(ctx context.Context, v visit) (adapters.Screen, error) {
-	screen, err := v.device.Observe(ctx)
+	screen, err := read(ctx, v.device)
 	if errors.Is(err, adapters.ErrAsleep) {
 		if _, err := p.wake(ctx, v); err != nil {
 			return screen, err
 		}
-		screen, err = v.device.Observe(ctx)
+		screen, err = read(ctx, v.device)
 	}
 	if err != nil {
 		return screen, p.blame(v, err)
 	}
 	p.trouble = trouble{}
-	return screen, nil
+	return p.secrets.redactor.Screen(screen), nil
 }
+
+// read captures the screen, secrets and all. One whose tree says nothing, as a game's does, is read from its picture.
+func read(ctx context.Context, device adapters.Device) (adapters.Screen, error) {
+	screen, err := device.Observe(ctx)
+	if err != nil || screen.Loading || slices.ContainsFunc(screen.Elements, isLabelled) || !ocr.Available() {
+		return screen, err
+	}
+	image, err := device.Screenshot(ctx)
+	var lines []adapters.Element
+	if err == nil {
+		lines, err = ocr.Read(ctx, image)
+	}
+	if err != nil {
+		slog.Debug("a screen without labels was not read from its picture", "error", err)
+	}
+	fingerprint := fnv.New64a()
+	for _, line := range lines {
+		line.Package = screen.Package
+		screen.Elements = append(screen.Elements, line)
+		fingerprint.Write([]byte(line.Label + "\n"))
+	}
+	if lines != nil {
+		screen.Fingerprint += hex.EncodeToString(fingerprint.Sum(nil))
+	}
+	return screen, ctx.Err()
+}
+
+func isLabelled(e adapters.Element) bool { return e.Label != "" }
 
 // wake lights the screen. Waking twice does no harm, so each time has a key of its own.
 func (p *phone) wake(ctx context.Context, v visit) (store.Entry, error) {
@@ -60,6 +94,7 @@ func (p *phone) wake(ctx context.Context, v visit) (store.Entry, error) {
 
 // blame lets Temporal retry a phone's failure until it has lasted for the grace period.
 func (p *phone) blame(v visit, err error) error {
+	err = redacted{err, p.secrets.redactor}
 	if p.trouble.epoch != v.lease.Epoch {
 		p.trouble = trouble{epoch: v.lease.Epoch, since: time.Now()}
 	}
@@ -78,6 +113,17 @@ func (p *phone) blame(v visit, err error) error {
 		return task.Fail(task.DeviceUnavailable, "SCREEN_UNREADABLE", "the screen of %s could not be read for %s: %v", p.id, p.clocks.Grace, err)
 	}
 }
+
+// redacted is a phone's error, which may quote what the phone printed.
+type redacted struct {
+	cause    error
+	redactor redact.Redactor
+}
+
+func (r redacted) Error() string { return r.redactor.Text(r.cause.Error()) }
+
+// Is stands in for Unwrap, because Temporal would store the message of an unwrapped cause.
+func (r redacted) Is(target error) bool { return errors.Is(r.cause, target) }
 
 // keep stores a screen for the next decision.
 func (p *phone) keep(ctx context.Context, call task.Call, screen adapters.Screen) (sight task.Sight, err error) {

@@ -15,7 +15,7 @@ import (
 // screen. A phone that gives neither earns warnings.
 func (p *phone) collect(ctx context.Context, v visit, in task.CollectInput) (collected task.Collected, err error) {
 	if in.Crashes != "" {
-		earlier, err := store.Value[[]adapters.Crash](ctx, p.store, in.Crashes)
+		earlier, err := store.Value[[]string](ctx, p.store, in.Crashes)
 		if err != nil {
 			return collected, err
 		}
@@ -25,11 +25,13 @@ func (p *phone) collect(ctx context.Context, v visit, in task.CollectInput) (col
 		} else if err != nil {
 			collected.Warnings = append(collected.Warnings, fmt.Sprintf("the crash log was not read: %v", err))
 		}
-		collected.Crash = firstNewCrash(earlier, now)
+		if collected.Crash = firstNewCrash(earlier, now); collected.Crash != nil {
+			collected.Crash.Message = p.secrets.redactor.Text(collected.Crash.Message)
+		}
 	}
-	image, err := v.device.Screenshot(ctx)
+	image, err := p.screenshot(ctx, v)
 	if err != nil {
-		collected.Warnings = append(collected.Warnings, fmt.Sprintf("no screenshot was kept: %v", err))
+		collected.Warnings = append(collected.Warnings, "no screenshot was kept: "+p.secrets.redactor.Text(err.Error()))
 		return collected, ctx.Err()
 	}
 	collected.Screenshot, err = p.store.PutArtifact(ctx, in.Call, "screenshot", image)
@@ -44,15 +46,23 @@ func crashes(ctx context.Context, device adapters.Device, app string) ([]adapter
 	return reader.Crashes(ctx, app)
 }
 
-func firstNewCrash(earlier, now []adapters.Crash) *task.Failure {
+// crashIDs leaves out the reports, which can quote anything that was ever typed.
+func crashIDs(crashes []adapters.Crash) (ids []string) {
+	for _, crash := range crashes {
+		ids = append(ids, crash.ID)
+	}
+	return ids
+}
+
+func firstNewCrash(earlier []string, now []adapters.Crash) *task.Failure {
 	for _, crash := range now {
-		if slices.ContainsFunc(earlier, func(old adapters.Crash) bool { return old.ID == crash.ID }) {
+		if slices.Contains(earlier, crash.ID) {
 			continue
 		}
 		if crash.NotResponding {
-			return task.Fail(task.AppCrashed, "NOT_RESPONDING", "%s stopped responding during the task: %.500s. The phone's log has the report", crash.App, crash.Summary)
+			return task.Fail(task.AppCrashed, "NOT_RESPONDING", "%s stopped responding during the task: %s. The phone's log has the report", crash.App, crash.Summary)
 		}
-		return task.Fail(task.AppCrashed, "CRASH", "%s crashed during the task: %.500s. The phone's log has the report", crash.App, crash.Summary)
+		return task.Fail(task.AppCrashed, "CRASH", "%s crashed during the task: %s. The phone's log has the report", crash.App, crash.Summary)
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/phonefleet/phonefleet/adapters"
 	"github.com/phonefleet/phonefleet/internal/agent"
+	"github.com/phonefleet/phonefleet/internal/deciding"
 	"github.com/phonefleet/phonefleet/internal/store"
 	"github.com/phonefleet/phonefleet/internal/task"
 )
@@ -14,28 +15,34 @@ import (
 // decide asks the agent for the next step.
 func (s server) decide(ctx context.Context, in task.DecideInput) (task.Decision, error) {
 	event := newEvent(in.Call, task.ActionSelected)
-	record, err := s.Tasks.Store.Task(ctx, in.Task)
+	turn, err := s.loadTurn(ctx, in)
 	if err != nil {
 		return task.Decision{}, err
 	}
-	chosen, err := s.choose(ctx, record.Task.Spec, in)
+	chosen, err := s.Agent.Decide(ctx, turn)
 	if err != nil {
 		return task.Decision{}, err
 	}
-	decision := task.Decision{ModelCalls: in.ModelCalls + chosen.ProviderCalls}
-	steps := in.Step
-	if chosen.Move != nil {
+	for _, used := range chosen.Usage {
+		event.Usage = append(event.Usage, task.Usage{Model: used.Model, InputTokens: used.InputTokens, OutputTokens: used.OutputTokens, Latency: task.Duration(used.Latency)})
+	}
+	decision, steps := task.Decision{Question: chosen.Ask, ModelCalls: in.ModelCalls + chosen.ProviderCalls}, in.Step
+	switch {
+	case chosen.Move != nil:
 		event.Message = chosen.Move.Summary
-		if decision.Move, err = encodeMove(*chosen.Move); err == nil {
-			decision.Memory, err = s.Tasks.Store.PutArtifact(ctx, in.Call, "memory", chosen.Memory)
-		}
-		if err != nil {
-			return task.Decision{}, err
-		}
-	} else {
+		decision.Move, err = encodeMove(*chosen.Move)
+	case chosen.Ask != nil:
+		event.Message = "Ask a person"
+	default:
 		steps--
 		event.Type = task.GoalConcluded
 		decision.Result, event.Message = conclusion(chosen)
+	}
+	if err == nil && decision.Result == nil {
+		decision.Memory, err = s.Tasks.Store.PutArtifact(ctx, in.Call, "memory", chosen.Memory)
+	}
+	if err != nil {
+		return task.Decision{}, err
 	}
 	if err := s.Tasks.Store.AddEvent(ctx, in.Task, event); err != nil {
 		return task.Decision{}, err
@@ -49,40 +56,19 @@ func (s server) decide(ctx context.Context, in task.DecideInput) (task.Decision,
 	return decision, s.Tasks.Progress(ctx, in.Call, steps, decision.ModelCalls, last)
 }
 
-func (s server) choose(ctx context.Context, spec task.Spec, in task.DecideInput) (agent.Decision, error) {
-	provider, known := s.Providers[spec.Provider]
-	if !known {
-		return agent.Decision{Failure: task.Fail(task.ProviderUnavailable, "PROVIDER_MISSING",
-			"provider %q is no longer configured on this fleetd; configure it, or choose another --provider", spec.Provider)}, nil
-	}
-	turn, err := s.loadTurn(ctx, spec, in)
+func (s server) loadTurn(ctx context.Context, in task.DecideInput) (turn deciding.Turn, err error) {
+	record, err := s.Tasks.Store.Task(ctx, in.Task)
 	if err != nil {
-		return agent.Decision{}, err
-	}
-	chosen, err := agent.Decide(ctx, provider, turn)
-	switch {
-	case ctx.Err() != nil:
-		return chosen, ctx.Err()
-	case err != nil:
-		chosen = agent.Decision{Failure: task.Fail(task.ProviderUnavailable, "PROVIDER_FAILED",
-			"provider %s gave no choice: %v; check it, or choose another --provider", spec.Provider, err)}
-	case chosen.Move != nil && in.Step > spec.MaxSteps:
-		chosen.Move, chosen.Failure = nil, task.Fail(task.StepLimit, "MAX_STEPS",
-			"the goal was not reached in %d steps; name the pages on the way in the goal, or raise --max-steps", spec.MaxSteps)
-	}
-	return chosen, nil
-}
-
-func (s server) loadTurn(ctx context.Context, spec task.Spec, in task.DecideInput) (turn agent.Turn, err error) {
-	platform := in.Lease.Platform
-	turn = agent.Turn{Goal: spec.Goal, App: spec.App[platform], HasExpect: len(spec.ChecksOn(platform)) > 0, Allow: spec.Allow, Last: in.Last}
-	if turn.Screen, err = store.Value[adapters.Screen](ctx, s.Tasks.Store, in.Screen.Ref); err != nil {
 		return turn, err
 	}
-	if turn.Apps, err = store.Value[[]adapters.App](ctx, s.Tasks.Store, in.Apps); err != nil || in.Memory == "" {
+	turn = deciding.Turn{DecideInput: in, Spec: record.Task.Spec}
+	if turn.Seen, err = store.Value[adapters.Screen](ctx, s.Tasks.Store, in.Screen.Ref); err != nil {
 		return turn, err
 	}
-	turn.Memory, err = s.Tasks.Store.Artifact(ctx, in.Memory)
+	if turn.Profile, err = store.Value[deciding.Profile](ctx, s.Tasks.Store, in.Profile); err != nil || in.Memory == "" {
+		return turn, err
+	}
+	turn.Recall, err = s.Tasks.Store.Artifact(ctx, in.Memory)
 	return turn, err
 }
 
@@ -96,7 +82,7 @@ func conclusion(chosen agent.Decision) (result *task.Result, message string) {
 }
 
 func encodeMove(chosen agent.Move) (move *task.Move, err error) {
-	move = &task.Move{Summary: chosen.Summary, Risk: chosen.Risk}
+	move = &task.Move{Summary: chosen.Summary, Risk: chosen.Risk, Secret: chosen.Secret, Wait: task.Duration(chosen.Wait)}
 	if chosen.Action != nil {
 		move.Action, err = json.Marshal(chosen.Action)
 	}

@@ -1,8 +1,10 @@
 package activities
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -23,6 +25,9 @@ type change struct {
 	key    string
 	action adapters.Action
 	entry  store.Entry
+	// move and screen are what a person saw, if the action needs approval.
+	move   task.Move
+	screen task.Sight
 	// outdated says why the action no longer suits the screen, or nothing if it does. It may be nil.
 	outdated func(context.Context) (string, error)
 }
@@ -80,6 +85,10 @@ func (p *phone) send(ctx context.Context, v visit, c change) (store.Entry, error
 		}
 		p.latest = sighting{}
 		err := v.device.Perform(ctx, c.action)
+		detail := p.secrets.redactor.Text(fmt.Sprint(err))
+		if c.move.Secret != "" { // the error could quote a part of it, which masking would miss
+			detail = "the phone did not confirm that it typed the secret"
+		}
 		if entry.Cause = causeOf(err); entry.Cause == store.OutOfService || entry.Cause == store.Unreachable {
 			p.suspect(p.id)
 		}
@@ -88,9 +97,9 @@ func (p *phone) send(ctx context.Context, v visit, c change) (store.Entry, error
 			entry.Outcome = task.Performed
 			return entry, nil
 		case !errors.Is(err, adapters.ErrNotPerformed):
-			return unanswered(entry, err.Error()), nil
+			return unanswered(entry, detail), nil
 		case sends == maxSends || entry.Risk != "" || entry.Cause != store.Unreachable:
-			entry.Outcome, entry.Detail = task.Refused, err.Error()
+			entry.Outcome, entry.Detail = task.Refused, detail
 			return entry, nil
 		}
 		pause(ctx, resendDelay)
@@ -138,8 +147,11 @@ func (p *phone) checkApproved(ctx context.Context, call task.Call, c change) err
 		return nil
 	}
 	record, err := p.store.Task(ctx, call.Task)
-	if err == nil && !slices.Contains(record.Task.Spec.Allow, entry.Risk) {
-		return task.Fail(task.SafetyBlocked, "NOT_APPROVED", "%s is classed as %s, which the task does not allow; if it is meant, submit with --allow %s",
+	asked := record.Asked
+	approved := asked.In(call) && asked.Reply != nil && asked.Reply.Granted && asked.Question.Type == task.Approval &&
+		bytes.Equal(asked.Move.Action, c.move.Action) && asked.Screen.Fingerprint == c.screen.Fingerprint
+	if err == nil && !approved && !slices.Contains(record.Task.Spec.Allow, entry.Risk) {
+		return task.Fail(task.SafetyBlocked, "NOT_APPROVED", "%s is classed as %s, which nobody approved; if it is meant, submit with --allow %s",
 			entry.Summary, entry.Risk, entry.Risk)
 	}
 	return err

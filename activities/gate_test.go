@@ -16,6 +16,7 @@ import (
 	"github.com/phonefleet/phonefleet/config"
 	"github.com/phonefleet/phonefleet/devicepool"
 	"github.com/phonefleet/phonefleet/internal/natstest"
+	"github.com/phonefleet/phonefleet/internal/roster"
 	"github.com/phonefleet/phonefleet/internal/seeded"
 	"github.com/phonefleet/phonefleet/internal/store"
 	"github.com/phonefleet/phonefleet/internal/task"
@@ -110,7 +111,7 @@ func (b *bench) ok(err error) {
 // restartWorker forgets all that a host holds in memory.
 func (b *bench) restartWorker() {
 	b.worker = newPhone("p", b.around)
-	b.worker.link(b.device)
+	b.worker.link(roster.Entry{Device: b.device})
 }
 
 // begin ends the last task's lease, and returns the first tap of a new task that has seen the screen.
@@ -240,6 +241,37 @@ func TestMoveOnAScreenThatHasChanged(t *testing.T) {
 		b.device.price, b.device.button = tc.price, tc.button
 		if acted, err := b.act(in); err != nil || acted.Outcome != tc.want || b.device.taps != tc.taps {
 			t.Errorf("%+v: got %q, %v, with %d taps", tc, acted.Outcome, err, b.device.taps)
+		}
+	}
+}
+
+func TestApprovalCoversOneActionOnOneScreenInOneStep(t *testing.T) {
+	b := newBench(t)
+	for name, tc := range map[string]struct {
+		alter func(*store.Asked)
+		taps  int
+	}{
+		"as given":       {func(*store.Asked) {}, 1},
+		"unanswered":     {func(a *store.Asked) { a.Reply = nil }, 0},
+		"denied":         {func(a *store.Asked) { a.Reply.Granted = false }, 0},
+		"another step":   {func(a *store.Asked) { a.Step-- }, 0},
+		"another action": {func(a *store.Asked) { a.Move.Action = []byte(`{"kind":"key"}`) }, 0},
+		"another screen": {func(a *store.Asked) { a.Screen.Fingerprint = "earlier" }, 0},
+		"a text answer":  {func(a *store.Asked) { a.Question.Type = task.TextQuestion }, 0},
+	} {
+		b.device.taps = 0
+		in := b.begin(task.Money)
+		_, err := b.around.store.ChangeTask(t.Context(), in.Task, func(record *store.Record) bool {
+			record.Asked = &store.Asked{
+				AskInput: task.AskInput{Call: in.Call, Question: task.Question{Type: task.Approval}, Move: in.Move, Screen: in.Screen},
+				Reply:    &task.Reply{Granted: true},
+			}
+			tc.alter(record.Asked)
+			return true
+		})
+		b.ok(err)
+		if _, err := b.act(in); b.device.taps != tc.taps {
+			t.Errorf("%s: %d taps, %v", name, b.device.taps, err)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package activities
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"sync"
@@ -44,28 +45,29 @@ type host struct {
 func RunHost(ctx context.Context, options HostOptions) (err error) {
 	h := &host{HostOptions: options, phones: map[string]*phone{}, workers: map[string]worker.Worker{}}
 	attached := roster.New(h.Drivers, h.Config.HostName, h.Config.Labels)
-	h.surroundings = surroundings{clocks: h.Config, allowed: h.Apps, suspect: attached.Suspect}
+	h.surroundings = surroundings{conn: h.Backends.NATS, clocks: h.Config, allowed: h.Apps, suspect: attached.Suspect}
 	if h.leases, err = devicepool.Join(ctx, h.Backends.NATS, h.Config.HostName); err != nil {
 		return err
 	}
 	if h.store, err = store.Open(ctx, h.Backends.NATS); err != nil {
 		return err
 	}
-	if err := remote.ServeScreens(ctx, h.Backends.NATS, h.Config.HostName, func(ctx context.Context, id string) (adapters.Screen, error) {
-		return h.phone(id).peek(ctx)
+	if err := remote.ServeScreens(ctx, h.Backends.NATS, h.Config.HostName, func(ctx context.Context, id string, withApps bool) (remote.View, error) {
+		return h.phone(id).peek(ctx, withApps)
 	}); err != nil {
 		return err
 	}
 	var background sync.WaitGroup
 	defer background.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	background.Go(func() { attached.Run(ctx) })
 	background.Go(func() {
 		h.leases.ConfirmRevocations(ctx, func(ctx context.Context, lease devicepool.Lease) error { return h.phone(lease.Phone).drain(ctx, lease) })
 	})
 
-	h.keepAnnouncing(ctx, attached)
-	h.stop(context.WithoutCancel(ctx))
-	return nil
+	defer h.stop(context.WithoutCancel(ctx))
+	return h.keepAnnouncing(ctx, attached)
 }
 
 // phone returns a phone's worker state, also for one that is not attached.
@@ -78,7 +80,7 @@ func (h *host) phone(id string) *phone {
 	return h.phones[id]
 }
 
-func (h *host) keepAnnouncing(ctx context.Context, attached *roster.Roster) {
+func (h *host) keepAnnouncing(ctx context.Context, attached *roster.Roster) error {
 	heartbeat := time.NewTicker(h.Config.Heartbeat)
 	defer heartbeat.Stop()
 	heard, announced := true, h.Announced
@@ -88,6 +90,9 @@ func (h *host) keepAnnouncing(ctx context.Context, attached *roster.Roster) {
 		announceCtx, cancel := context.WithTimeout(ctx, h.Config.Heartbeat)
 		err := h.leases.Announce(announceCtx, phones, list.Problem, h.Config.Heartbeat)
 		cancel()
+		if errors.Is(err, devicepool.ErrNameTaken) {
+			return err
+		}
 		if err != nil && heard && ctx.Err() == nil {
 			slog.Warn("fleetd does not hear this host, so its phones wait", "error", err)
 		} else if err == nil && !heard {
@@ -99,7 +104,7 @@ func (h *host) keepAnnouncing(ctx context.Context, attached *roster.Roster) {
 		}
 		select {
 		case <-ctx.Done():
-			return
+			return nil
 		case <-attached.Changed():
 		case <-heartbeat.C:
 		}
@@ -113,7 +118,7 @@ func (h *host) serve(entries []roster.Entry) []devicepool.Phone {
 	for _, entry := range entries {
 		if entry.State == devicepool.Ready {
 			devices[entry.ID] = entry.Device
-			h.phone(entry.ID).link(entry.Device)
+			h.phone(entry.ID).link(entry)
 			if err := h.ensureWorker(entry.ID); err != nil {
 				entry.State, entry.Reason = devicepool.Preparing, fmt.Sprintf("its worker has not started (%v); check that the host reaches Temporal", err)
 			}
@@ -122,7 +127,7 @@ func (h *host) serve(entries []roster.Entry) []devicepool.Phone {
 	}
 	for id := range h.workers {
 		if devices[id] == nil {
-			h.phone(id).link(nil)
+			h.phone(id).link(roster.Entry{})
 		}
 	}
 	return phones

@@ -2,6 +2,8 @@ package activities
 
 import (
 	"context"
+	"crypto/rand"
+	"regexp"
 	"time"
 
 	"github.com/phonefleet/phonefleet/adapters"
@@ -21,6 +23,9 @@ const (
 func (p *phone) observe(ctx context.Context, v visit, call task.Call) (task.Sight, error) {
 	event := newEvent(call, task.SnapshotObserved)
 	screen, err := p.watch(ctx, v, func(screen adapters.Screen, waited time.Duration) bool { return !screen.Loading || waited > patience })
+	if err == nil {
+		screen, err = p.closeCrashDialogs(ctx, v, screen)
+	}
 	if err != nil {
 		return task.Sight{}, err
 	}
@@ -32,31 +37,71 @@ func (p *phone) observe(ctx context.Context, v visit, call task.Call) (task.Sigh
 	return sight, p.store.AddEvent(ctx, call.Task, event)
 }
 
+var closeButton = regexp.MustCompile(`(?i)close|^ok |schließen|关闭|确定`)
+
+// closeCrashDialogs keeps an earlier task's crash from failing this one. If this
+// task's app crashed as it opened, its log says so, and so does the next launch.
+func (p *phone) closeCrashDialogs(ctx context.Context, v visit, screen adapters.Screen) (adapters.Screen, error) {
+	const maxDialogs = 3
+	for range maxDialogs {
+		if screen.Dialog != adapters.CrashDialog && screen.Dialog != adapters.NotRespondingDialog {
+			break
+		}
+		action := adapters.Action{Kind: adapters.PressKey, Key: adapters.KeyBack}
+		for _, e := range screen.Elements {
+			if e.Role == adapters.RoleButton && closeButton.MatchString(e.Label+" "+e.ID) {
+				action = adapters.Action{Kind: adapters.Tap, At: e.Bounds.Center()}
+			}
+		}
+		_, err := p.pass(ctx, v, change{
+			key: store.JournalKey(v.call, "close-"+rand.Text()), action: action, entry: store.Entry{Summary: "Close a crash dialog", Housekeeping: true},
+		})
+		if before := screen.Fingerprint; err == nil {
+			screen, err = p.watch(ctx, v, func(now adapters.Screen, waited time.Duration) bool {
+				return now.Fingerprint != before || waited > reactionTime
+			})
+		}
+		if err != nil {
+			return screen, err
+		}
+	}
+	return screen, nil
+}
+
 // verify reads the screen after a move, which is also the next step's observation.
 func (p *phone) verify(ctx context.Context, v visit, in task.VerifyInput) (task.Verified, error) {
 	if len(in.Expect) > 0 {
 		return p.checkExpectations(ctx, v, in)
 	}
 	event := newEvent(in.Call, task.SnapshotObserved)
-	action, _, err := decodeMove(in.Move)
+	action, target, err := decodeMove(in.Move)
 	if err != nil {
 		return task.Verified{}, err
 	}
+	if !pause(ctx, time.Duration(in.Move.Wait)) {
+		return task.Verified{}, ctx.Err()
+	}
+	shows := func(now adapters.Screen) bool { return now.Fingerprint != in.Before.Fingerprint }
 	var forChange time.Duration
 	switch {
 	case in.Outcome == task.Unknown:
-		forChange = patience
-	case in.Outcome == task.Performed && action.Kind != adapters.Swipe: // at the end of a list, no change is the answer
+		before, err := store.Value[adapters.Screen](ctx, p.store, in.Before.Ref)
+		if err != nil {
+			return task.Verified{}, err
+		}
+		forChange, shows = patience, func(now adapters.Screen) bool { return check.ShowsEffect(action.Kind, target, before, now) }
+	case action.Kind == "", action.Kind == adapters.ChangeSetting, action.Kind == adapters.Swipe: // at the end of a list, no change is the answer
+	case in.Outcome == task.Performed:
 		forChange = reactionTime
 	}
 	screen, err := p.watch(ctx, v, func(screen adapters.Screen, waited time.Duration) bool {
-		return (screen.Fingerprint != in.Before.Fingerprint || waited >= forChange) && (!screen.Loading || waited >= patience)
+		return (shows(screen) || waited >= forChange) && (!screen.Loading || waited >= patience)
 	})
 	if err != nil {
 		return task.Verified{}, err
 	}
 	seen := task.Verified{Changed: screen.Fingerprint != in.Before.Fingerprint}
-	if in.Outcome == task.Unknown && seen.Changed {
+	if seen.Proved = in.Outcome == task.Unknown && shows(screen); seen.Proved {
 		if err := p.markSeen(ctx, in.Call); err != nil {
 			return seen, err
 		}

@@ -7,11 +7,14 @@ import (
 	"sync"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"go.temporal.io/sdk/worker"
 
 	"github.com/phonefleet/phonefleet/adapters"
 	"github.com/phonefleet/phonefleet/config"
 	"github.com/phonefleet/phonefleet/devicepool"
+	"github.com/phonefleet/phonefleet/internal/remote"
+	"github.com/phonefleet/phonefleet/internal/roster"
 	"github.com/phonefleet/phonefleet/internal/store"
 	"github.com/phonefleet/phonefleet/internal/task"
 )
@@ -20,6 +23,7 @@ import (
 type surroundings struct {
 	store  *store.Store
 	leases *devicepool.Host
+	conn   *nats.Conn
 	clocks config.Config
 	// allowed, unless it is empty, holds the only apps that may be launched.
 	allowed []adapters.App
@@ -33,7 +37,7 @@ type phone struct {
 	id string
 
 	linking sync.Mutex
-	linked  adapters.Device // nil while the phone is away
+	linked  roster.Entry // without a Device while the phone is away
 
 	// turn is held for every use of the phone, and guards the fields below.
 	turn chan struct{}
@@ -42,6 +46,7 @@ type phone struct {
 	// unsaved holds outcomes that the journal could not yet take, by key.
 	unsaved map[string]store.Entry
 	trouble trouble
+	secrets heldSecrets
 }
 
 type sighting struct {
@@ -74,6 +79,7 @@ type visit struct {
 	call   task.Call
 	lease  devicepool.Lease
 	device adapters.Device
+	about  devicepool.Phone
 }
 
 // leased runs an activity alone on the phone, and only for its current holder.
@@ -89,7 +95,10 @@ func leased[In input, Out any](p *phone, run func(context.Context, visit, In) (O
 			v.lease, err = p.leases.Check(ctx, p.id, v.call.Lease.Epoch, v.call.FirstRun)
 		}
 		if err == nil {
-			v.device, err = p.device()
+			v.device, v.about, err = p.device()
+		}
+		if err == nil {
+			err = p.fetchSecrets(ctx, v)
 		}
 		if err == nil {
 			out, err = run(ctx, v, in)
@@ -112,32 +121,37 @@ func (p *phone) take(ctx context.Context) error {
 
 func (p *phone) give() { <-p.turn }
 
-func (p *phone) link(device adapters.Device) {
+func (p *phone) link(entry roster.Entry) {
 	p.linking.Lock()
 	defer p.linking.Unlock()
-	p.linked = device
+	p.linked = entry
 }
 
-func (p *phone) device() (adapters.Device, error) {
+func (p *phone) device() (adapters.Device, devicepool.Phone, error) {
 	p.linking.Lock()
 	defer p.linking.Unlock()
-	if p.linked == nil {
-		return nil, fmt.Errorf("%s is not attached or not in service; `fleetctl devices` says why", p.id)
+	if p.linked.Device == nil {
+		return nil, devicepool.Phone{}, fmt.Errorf("%s is not attached or not in service; `fleetctl devices` says why", p.id)
 	}
-	return p.linked, nil
+	return p.linked.Device, p.linked.Phone, nil
 }
 
-// peek reads the screen for a person, between the steps of whatever task runs.
-func (p *phone) peek(ctx context.Context) (adapters.Screen, error) {
+// peek looks at the phone for a person, between the steps of whatever task runs.
+func (p *phone) peek(ctx context.Context, withApps bool) (view remote.View, err error) {
 	if err := p.take(ctx); err != nil {
-		return adapters.Screen{}, err
+		return view, err
 	}
 	defer p.give()
-	device, err := p.device()
+	device, _, err := p.device()
 	if err != nil {
-		return adapters.Screen{}, err
+		return view, err
 	}
-	return device.Observe(ctx)
+	if view.Apps = p.allowed; withApps && len(view.Apps) == 0 {
+		view.Apps, _ = device.Apps(ctx) // the agent then looks for icons
+	}
+	view.Screen, err = read(ctx, device)
+	view.Screen = p.secrets.redactor.Screen(view.Screen)
+	return view, err
 }
 
 // drain returns once nothing that was sent under a revoked lease can still reach the phone.
@@ -146,6 +160,9 @@ func (p *phone) drain(ctx context.Context, lease devicepool.Lease) error {
 		return err
 	}
 	defer p.give()
+	if p.secrets.epoch == lease.Epoch {
+		p.secrets.forget()
+	}
 	if err := p.saveOutcomes(ctx); err != nil || lease.Intent.Key == "" {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/phonefleet/phonefleet/adapters"
+	"github.com/phonefleet/phonefleet/internal/deciding"
 	"github.com/phonefleet/phonefleet/internal/store"
 	"github.com/phonefleet/phonefleet/internal/task"
 )
@@ -38,7 +39,11 @@ func (p *phone) prepare(ctx context.Context, v visit, in task.PrepareInput) (pre
 			warn("the phone did not list its apps: %v", err)
 		}
 	}
-	if prepared.Apps, err = store.PutValue(ctx, p.store, in.Call, "apps", apps); err != nil || in.App == "" {
+	if reader, ok := v.device.(adapters.VitalsReader); ok { // a goal may ask for a reading, so it must be fresh
+		vitals, _ := reader.Vitals(ctx)
+		v.about.Battery = vitals.Battery
+	}
+	if prepared.Profile, err = store.PutValue(ctx, p.store, in.Call, "profile", deciding.Profile{Phone: v.about, Apps: apps}); err != nil || in.App == "" {
 		return prepared, err
 	}
 
@@ -46,7 +51,7 @@ func (p *phone) prepare(ctx context.Context, v visit, in task.PrepareInput) (pre
 		return prepared, p.blame(v, err)
 	} else if err != nil {
 		warn("a crash of %s will only be noticed by its dialog: %v", in.App, err)
-	} else if prepared.Crashes, err = store.PutValue(ctx, p.store, in.Call, "crashes", earlier); err != nil {
+	} else if prepared.Crashes, err = store.PutValue(ctx, p.store, in.Call, "crashes", crashIDs(earlier)); err != nil {
 		return prepared, err
 	}
 	app := adapters.App{ID: in.App}

@@ -2,19 +2,24 @@ package activities
 
 import (
 	"context"
+	"time"
 
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/worker"
 
-	"github.com/phonefleet/phonefleet/adapters"
+	"github.com/phonefleet/phonefleet/internal/deciding"
 	"github.com/phonefleet/phonefleet/internal/lifecycle"
 	"github.com/phonefleet/phonefleet/internal/task"
+	"github.com/phonefleet/phonefleet/internal/webhook"
 )
 
 // ServerOptions are what the server's activities work with.
 type ServerOptions struct {
-	Tasks     *lifecycle.Tasks
-	Providers map[string]adapters.Decider
+	Tasks *lifecycle.Tasks
+	Agent *deciding.Agent
+	// Webhook may be nil.
+	Webhook         *webhook.Hook
+	ApprovalTimeout time.Duration
 }
 
 type server ServerOptions
@@ -24,13 +29,37 @@ func RegisterServer(registry worker.ActivityRegistry, options ServerOptions) {
 	s := server(options)
 	register(registry, task.LeaseActivity, s.lease)
 	register(registry, task.DecideActivity, s.decide)
+	register(registry, task.AskActivity, s.ask)
+	register(registry, task.NotifyActivity, s.notify)
+	register(registry, task.ResumeActivity, s.Tasks.Resume)
 	register(registry, task.ReleaseActivity, s.release)
 	register(registry, task.FinishActivity, s.finish)
 }
 
+// lease first checks the provider, so that a bad key costs no phone's time.
 func (s server) lease(ctx context.Context, in task.LeaseInput) (struct{}, error) {
+	record, err := s.Tasks.Store.Task(ctx, in.Task)
+	if err == nil && record.Task.Spec.Selftest == nil {
+		err = s.Agent.CheckProvider(ctx, record.Task.Spec.Provider)
+	}
+	if err != nil {
+		return struct{}{}, err
+	}
 	workflow := activity.GetInfo(ctx).WorkflowExecution
 	return struct{}{}, s.Tasks.Enqueue(ctx, workflow.ID, workflow.RunID, in)
+}
+
+func (s server) ask(ctx context.Context, in task.AskInput) (task.Asked, error) {
+	question, err := s.Tasks.Ask(ctx, in, s.ApprovalTimeout)
+	return task.Asked{Question: question, Webhook: s.Webhook != nil}, err
+}
+
+func (s server) notify(ctx context.Context, call task.Call) (struct{}, error) {
+	record, err := s.Tasks.Store.Task(ctx, call.Task)
+	if err != nil || s.Webhook == nil || record.Task.Question == nil || !record.Asked.In(call) {
+		return struct{}{}, err
+	}
+	return struct{}{}, s.Webhook.Send(ctx, record.Task)
 }
 
 func (s server) release(ctx context.Context, in task.ReleaseInput) (task.Effects, error) {

@@ -44,14 +44,23 @@ type Config struct {
 
 	LogLevel  string `mapstructure:"log_level"`
 	LogFormat string `mapstructure:"log_format"`
-	Provider  string `mapstructure:"provider"`
 
-	Heartbeat      time.Duration `mapstructure:"heartbeat"`
-	Grace          time.Duration `mapstructure:"grace"`
-	SnapshotAge    time.Duration `mapstructure:"snapshot_age"`
-	CommandTimeout time.Duration `mapstructure:"command_timeout"`
-	TaskTimeout    time.Duration `mapstructure:"task_timeout"`
-	QueueTimeout   time.Duration `mapstructure:"queue_timeout"`
+	// Provider is for tasks that name none. If it is empty, the keys that are set decide.
+	Provider  string `mapstructure:"provider"`
+	ModelRate int    `mapstructure:"model_rate"` // requests a minute, for the whole fleet
+	Rules     string `mapstructure:"rules"`      // one a line, added to the providers' policy
+	// RiskWords adds words, separated by commas, to each risk class.
+	RiskWords     map[string]string `mapstructure:"risk_words"`
+	WebhookURL    string            `mapstructure:"webhook_url"`
+	WebhookSecret string            `mapstructure:"webhook_secret"`
+
+	Heartbeat       time.Duration `mapstructure:"heartbeat"`
+	Grace           time.Duration `mapstructure:"grace"`
+	SnapshotAge     time.Duration `mapstructure:"snapshot_age"`
+	CommandTimeout  time.Duration `mapstructure:"command_timeout"`
+	TaskTimeout     time.Duration `mapstructure:"task_timeout"`
+	QueueTimeout    time.Duration `mapstructure:"queue_timeout"`
+	ApprovalTimeout time.Duration `mapstructure:"approval_timeout"`
 }
 
 // Defaults returns the settings that hold when nothing else is given.
@@ -59,23 +68,24 @@ func Defaults() Config {
 	home, _ := os.UserHomeDir() // without one, the data directory lies in the current one
 	machine, _ := os.Hostname() // without one, validation asks for a name
 	return Config{
-		DataDir:        filepath.Join(home, ".phonefleet"),
-		Listen:         "127.0.0.1:7470",
-		TemporalPort:   7471,
-		UIPort:         7472,
-		NATSPort:       7473,
-		HostName:       machine,
-		ADBServer:      "127.0.0.1:5037",
-		HDCServer:      "127.0.0.1:8710",
-		LogLevel:       "info",
-		LogFormat:      "text",
-		Provider:       "local",
-		Heartbeat:      2 * time.Second,
-		Grace:          20 * time.Second,
-		SnapshotAge:    3 * time.Second,
-		CommandTimeout: 15 * time.Second,
-		TaskTimeout:    30 * time.Minute,
-		QueueTimeout:   time.Hour,
+		DataDir:         filepath.Join(home, ".phonefleet"),
+		Listen:          "127.0.0.1:7470",
+		TemporalPort:    7471,
+		UIPort:          7472,
+		NATSPort:        7473,
+		HostName:        machine,
+		ADBServer:       "127.0.0.1:5037",
+		HDCServer:       "127.0.0.1:8710",
+		LogLevel:        "info",
+		LogFormat:       "text",
+		ModelRate:       1200,
+		ApprovalTimeout: 15 * time.Minute,
+		Heartbeat:       2 * time.Second,
+		Grace:           20 * time.Second,
+		SnapshotAge:     3 * time.Second,
+		CommandTimeout:  15 * time.Second,
+		TaskTimeout:     30 * time.Minute,
+		QueueTimeout:    time.Hour,
 	}
 }
 
@@ -84,12 +94,15 @@ func (c *Config) tidy() {
 	for _, word := range []*string{&c.LogLevel, &c.LogFormat, &c.Provider, &c.ADBServer, &c.HDCServer} {
 		*word = strings.ToLower(strings.TrimSpace(*word))
 	}
+	for _, path := range []*string{&c.DataDir, &c.TokenFile, &c.ADBPath, &c.HDCPath, &c.Portal} {
+		*path = expandHome(*path)
+	}
 	c.Token = strings.TrimSpace(c.Token)
 	c.Server = strings.TrimRight(strings.TrimSpace(c.Server), "/")
 	if c.Server != "" && !strings.Contains(c.Server, "://") {
 		c.Server = "http://" + c.Server
 	}
-	c.Labels, c.Backend = tidyMap(c.Labels), tidyMap(c.Backend)
+	c.Labels, c.Backend, c.RiskWords = tidyMap(c.Labels), tidyMap(c.Backend), tidyMap(c.RiskWords)
 	for phone, backend := range c.Backend {
 		c.Backend[phone] = strings.ToLower(backend)
 	}
@@ -102,6 +115,18 @@ func (c *Config) tidy() {
 		}
 		*list = kept
 	}
+	for i, path := range c.UIAutomator2 {
+		c.UIAutomator2[i] = expandHome(path)
+	}
+}
+
+// expandHome does for a file or a variable what a shell does for an argument.
+func expandHome(path string) string {
+	rest, underHome := strings.CutPrefix(path+"/", "~/")
+	if home, err := os.UserHomeDir(); underHome && err == nil {
+		return filepath.Join(home, rest)
+	}
+	return path
 }
 
 func tidyMap(written map[string]string) map[string]string {

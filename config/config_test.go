@@ -34,8 +34,9 @@ func TestFlagBeatsVariableBeatsFileBeatsDefault(t *testing.T) {
 	t.Setenv("FLEET_NATS_PORT", "2")
 	t.Setenv("FLEET_ADB_CONNECT", "10.0.0.1:5555, 10.0.0.2,")
 	t.Setenv("FLEET_BACKEND", "ABC=Stock,*=auto")
-	got, err := load(t, "ui_port: 3\nnats_port: 3\ntemporal_port: 3\nlabels: {a: file}", "--ui-port=0", "--labels=b=flag", "--app=a.b/C=Shop, the")
+	got, err := load(t, "ui_port: 3\nnats_port: 3\ntemporal_port: 3\ndata_dir: ~/.phonefleet\nlabels: {a: file}", "--ui-port=0", "--labels=b=flag", "--app=a.b/C=Shop, the")
 	want := Defaults()
+	want.RiskWords = map[string]string{}
 	want.UIPort, want.NATSPort, want.TemporalPort = 0, 2, 3
 	want.ADBConnect, want.App = []string{"10.0.0.1:5555", "10.0.0.2"}, []string{"a.b/C=Shop, the"}
 	want.Labels, want.Backend = map[string]string{"b": "flag"}, map[string]string{"abc": "stock", "*": "auto"}

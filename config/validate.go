@@ -30,7 +30,10 @@ func (c Config) validate() error {
 		clock("command_timeout", c.CommandTimeout, 2*time.Minute),
 		clock("task_timeout", c.TaskTimeout, 7*24*time.Hour),
 		clock("queue_timeout", c.QueueTimeout, 7*24*time.Hour),
-		serverURL(c.Server),
+		clock("approval_timeout", c.ApprovalTimeout, 24*time.Hour),
+		webURL("server", c.Server),
+		webURL("webhook_url", c.WebhookURL),
+		c.validAgent(),
 		validLabels(c.Labels),
 		c.validBackends(),
 		phoneAddresses("adb_connect", c.ADBConnect),
@@ -102,9 +105,20 @@ func clock(key string, value, longest time.Duration) error {
 	return nil
 }
 
-func serverURL(server string) error {
-	if parsed, err := url.Parse(server); server != "" && (err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https") {
-		return fmt.Errorf("server is %q; write it like http://127.0.0.1:7470", server)
+func webURL(key, address string) error {
+	if parsed, err := url.Parse(address); address != "" && (err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https") {
+		return fmt.Errorf("%s is not a URL; write it like http://127.0.0.1:7470", key)
+	}
+	return nil
+}
+
+func (c Config) validAgent() error {
+	const shortestSecret = 16
+	if c.ModelRate < 1 {
+		return fmt.Errorf("model_rate is %d; give the requests allowed a minute, from 1", c.ModelRate)
+	}
+	if c.WebhookURL != "" && len(c.WebhookSecret) < shortestSecret {
+		return fmt.Errorf("a webhook must be signed; give webhook_secret, of %d characters or more", shortestSecret)
 	}
 	return nil
 }

@@ -59,14 +59,11 @@ func (p *Pool) plan() []Lease {
 		if len(ready) == 0 {
 			break
 		}
-		selector := w.On.String()
+		selector := fmt.Sprint(w.On, w.Avoid)
 		if unserved[selector] {
 			continue
 		}
-		at := slices.IndexFunc(ready, func(phone Phone) bool { return w.fits(phone) && !slices.Contains(w.Avoid, phone.ID) })
-		if at < 0 {
-			at = slices.IndexFunc(ready, w.fits)
-		}
+		at := slices.IndexFunc(ready, w.fits)
 		if at < 0 {
 			unserved[selector] = true
 			continue

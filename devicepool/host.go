@@ -1,6 +1,7 @@
 package devicepool
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -25,10 +26,10 @@ var (
 // A Host is a rack machine's side of the pool. It asks JetStream every time
 // and trusts no copy, so a host that is cut off cannot act.
 type Host struct {
-	name     string
-	instance string
-	conn     *nats.Conn
-	leases   jetstream.KeyValue
+	name          string
+	instance      string
+	conn          *nats.Conn
+	leases, hosts jetstream.KeyValue
 }
 
 // Join claims a host name for as long as conn is open.
@@ -54,13 +55,33 @@ func Join(ctx context.Context, conn *nats.Conn, name string) (*Host, error) {
 	if _, err := conn.Subscribe(claim, func(message *nats.Msg) { _ = message.Respond(nil) }); err != nil {
 		return nil, err
 	}
-	return &Host{name: name, instance: rand.Text(), conn: conn, leases: leases}, nil
+	h := &Host{name: name, instance: rand.Text(), conn: conn, leases: leases}
+	if h.hosts, err = js.KeyValue(ctx, hostsBucket); err != nil {
+		return nil, err
+	}
+	return h, put(ctx, h.hosts, name, h.instance)
+}
+
+// checkName fails once another process has joined under the name, as one can while this one is cut off.
+func (h *Host) checkName(ctx context.Context) error {
+	entry, err := h.hosts.Get(ctx, keyOf(h.name))
+	if err != nil {
+		return err
+	}
+	owner, err := decode[string](entry.Value())
+	if err == nil && owner != h.instance {
+		return fmt.Errorf("%w: another fleethost or fleetd has joined as %q; give each its own --host-name", ErrNameTaken, h.name)
+	}
+	return err
 }
 
 // Announce replaces the host's list of phones, and returns once the pool has
 // it. The next one is due within interval; zero says that the host is stopping.
 // problem says why phones may be missing from the list.
 func (h *Host) Announce(ctx context.Context, phones []Phone, problem string, interval time.Duration) error {
+	if err := h.checkName(ctx); err != nil {
+		return err
+	}
 	data, err := encode(announcement{Host: h.name, Interval: interval, Phones: phones, Problem: problem})
 	if err != nil {
 		return err
@@ -72,6 +93,9 @@ func (h *Host) Announce(ctx context.Context, phones []Phone, problem string, int
 // Check returns the current lease, or ErrStaleLease unless the workflow run
 // holds the phone on this host with this epoch.
 func (h *Host) Check(ctx context.Context, phone string, epoch uint64, run string) (Lease, error) {
+	if err := h.checkName(ctx); err != nil {
+		return Lease{}, err
+	}
 	record, err := readLease(ctx, h.leases, phone)
 	if err != nil {
 		return Lease{}, err
@@ -83,7 +107,10 @@ func (h *Host) Check(ctx context.Context, phone string, epoch uint64, run string
 // may be sent if, and only if, it returns nil. The caller must not admit again
 // a key that it has sent.
 func (h *Host) Admit(ctx context.Context, lease Lease, key string) error {
-	var refusal error
+	refusal := h.checkName(ctx)
+	if refusal != nil {
+		return refusal
+	}
 	_, err := changeLease(ctx, h.leases, lease.Phone, func(record *leaseRecord) bool {
 		if record.Intent.Key == key && record.Intent.By != h.instance {
 			refusal = ErrAlreadyAdmitted
@@ -116,7 +143,7 @@ func (h *Host) ConfirmRevocations(ctx context.Context, drain func(context.Contex
 		err := h.watchRevocations(ctx, func(lease Lease) {
 			confirming.Go(func() {
 				persist(ctx, lease, func() error {
-					if err := drain(ctx, lease); err != nil {
+					if err := cmp.Or(drain(ctx, lease), h.checkName(ctx)); err != nil {
 						return err
 					}
 					_, err := freeLease(ctx, h.leases, lease)

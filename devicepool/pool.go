@@ -82,6 +82,9 @@ func (p *Pool) start(ctx context.Context, conn *nats.Conn) error {
 			return err
 		}
 	}
+	if _, err := js.CreateOrUpdateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: hostsBucket}); err != nil {
+		return err
+	}
 	if err := p.load(ctx); err != nil {
 		return err
 	}
@@ -110,11 +113,11 @@ func (p *Pool) load(ctx context.Context) error {
 		return err
 	}
 	for _, ticket := range tickets {
-		fits, err := ticket.On.compile()
+		stored, err := newWaiter(ticket)
 		if err != nil {
 			return err
 		}
-		p.queue.add(&waiter{Ticket: ticket, fits: fits})
+		p.queue.add(stored)
 	}
 	return nil
 }

@@ -152,14 +152,24 @@ func TestOnlyTheOwningProcessOfTheOwningHostIsAdmitted(t *testing.T) {
 	if _, err := Join(t.Context(), r.connect(), "rack"); !errors.Is(err, ErrNameTaken) {
 		t.Errorf("Join under a taken name = %v", err)
 	}
-	twin := *r.host
-	twin.instance = "restarted"
-	if err := twin.Admit(t.Context(), lease, "pay"); !errors.Is(err, ErrAlreadyAdmitted) {
-		t.Errorf("Admit of the same action by another process = %v", err)
-	}
 	r.host.conn.Close()
 	if err := r.host.Admit(t.Context(), lease, "tap"); err == nil {
 		t.Error("a host that is cut off was admitted")
+	}
+
+	var successor *Host
+	for successor == nil { // until NATS has noticed the close
+		successor, _ = Join(t.Context(), r.connect(), "rack")
+	}
+	if err := successor.Admit(t.Context(), lease, "pay"); !errors.Is(err, ErrAlreadyAdmitted) {
+		t.Errorf("Admit of the same action by another process = %v", err)
+	}
+	returned := *successor
+	returned.instance = r.host.instance
+	for _, err := range []error{returned.Admit(t.Context(), lease, "tap"), returned.Announce(t.Context(), nil, "", time.Hour)} {
+		if !errors.Is(err, ErrNameTaken) {
+			t.Errorf("a replaced host that returns gets %v", err)
+		}
 	}
 }
 

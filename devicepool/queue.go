@@ -11,6 +11,11 @@ type waiter struct {
 	fits func(Phone) bool
 }
 
+func newWaiter(ticket Ticket) (*waiter, error) {
+	selected, err := ticket.On.compile()
+	return &waiter{Ticket: ticket, fits: func(p Phone) bool { return selected(p) && !slices.Contains(ticket.Avoid, p.ID) }}, err
+}
+
 // A queue keeps waiters in the order in which they are served.
 type queue struct {
 	ordered    []*waiter
@@ -38,7 +43,7 @@ func (q *queue) remove(workflow string) {
 
 // Enqueue puts a ticket in the queue. Repeating it changes nothing.
 func (p *Pool) Enqueue(ctx context.Context, ticket Ticket) error {
-	fits, err := ticket.On.compile()
+	added, err := newWaiter(ticket)
 	if err != nil {
 		return err
 	}
@@ -61,7 +66,7 @@ func (p *Pool) Enqueue(ctx context.Context, ticket Ticket) error {
 		return err
 	}
 	p.mu.Lock()
-	p.queue.add(&waiter{Ticket: ticket, fits: fits})
+	p.queue.add(added)
 	p.mu.Unlock()
 	p.nudge()
 	return nil

@@ -14,6 +14,7 @@ import (
 const (
 	phonesBucket = "phones"
 	leasesBucket = "leases"
+	hostsBucket  = "hosts" // the process that has each host name
 	queueBucket  = "queue"
 
 	announceSubject = "fleet.announce"
@@ -33,7 +34,7 @@ type Ticket struct {
 	On       Selector  `json:"on,omitempty"`
 	Priority int       `json:"priority,omitempty"` // larger goes first
 	Since    time.Time `json:"since"`              // then older
-	// Avoid lists phones to take only when no other is free.
+	// Avoid lists phones that it must not be granted.
 	Avoid []string `json:"avoid,omitempty"`
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"go.temporal.io/sdk/workflow"
 
@@ -26,20 +27,17 @@ func (t *taskRun) pursue(ctx workflow.Context) (task.Result, error) {
 	if err != nil {
 		return task.Result{}, err
 	}
-	result, screen, err := t.loop(ctx, prepared.Apps, screen)
+	result, err := t.pursueGoals(ctx, task.DecideInput{Call: t.call, Screen: screen, Profile: prepared.Profile})
 	if err != nil {
 		return task.Result{}, err
 	}
-	if result.Status == task.Succeeded {
-		if result, err = t.judge(ctx, result, screen); err != nil {
-			return task.Result{}, err
-		}
-	}
-	// The verdict stands, so losing the phone now costs a picture and never a second attempt.
 	collected, err := execute[task.Collected](ctx, t.phoneQueue(), task.CollectActivity,
 		"Keep the last screen and look for crashes", task.CollectInput{Call: t.call, App: app, Crashes: prepared.Crashes})
+	if err != nil && prepared.Crashes != "" && result.Status == task.Succeeded {
+		return task.Result{}, err // it is no success until the crash log has been read
+	}
 	if err != nil {
-		collected.Warnings = []string{"no screenshot was kept and no crash log was read, because the task was interrupted as it ended"}
+		collected.Warnings = []string{"no screenshot was kept, because the task was interrupted as it ended"}
 	}
 	if collected.Crash != nil {
 		result.Status, result.Verified, result.Failure = task.Failed, false, collected.Crash
@@ -49,32 +47,75 @@ func (t *taskRun) pursue(ctx workflow.Context) (task.Result, error) {
 	return result, nil
 }
 
-// loop decides, acts and verifies until the agent has a result. It returns the last screen too.
-func (t *taskRun) loop(ctx workflow.Context, apps string, screen task.Sight) (task.Result, task.Sight, error) {
-	turn := task.DecideInput{Call: t.call, Screen: screen, Apps: apps}
+// pursueGoals takes the task's goals in order, and goes on only from one that is verified.
+func (t *taskRun) pursueGoals(ctx workflow.Context, turn task.DecideInput) (task.Result, error) {
+	var all task.Result
+	goals := t.spec.Goals()
+	for i, goal := range goals {
+		turn.Subtask, turn.Memory, turn.Last, turn.Answer = i, "", "", ""
+		result, err := t.loop(ctx, &turn)
+		if err == nil && result.Status == task.Succeeded {
+			result, err = t.judge(ctx, result, &turn.Screen, goal.Expect, t.spec.Strict || i < len(goals)-1)
+		}
+		if err != nil {
+			return task.Result{}, err
+		}
+		result.Evidence, result.Warnings = slices.Concat(all.Evidence, result.Evidence), slices.Concat(all.Warnings, result.Warnings)
+		result.Answer = strings.Trim(all.Answer+"\n"+result.Answer, "\n")
+		if all = result; result.Status != task.Succeeded {
+			if len(goals) > 1 {
+				all.Failure.Message = fmt.Sprintf("subtask %d of %d (%.80s): %s", i+1, len(goals), cmp.Or(goal.Name, goal.Goal), all.Failure.Message)
+			}
+			break
+		}
+	}
+	return all, nil
+}
+
+// loop decides, acts and verifies until the agent has a result. It leaves turn at the last step and screen.
+func (t *taskRun) loop(ctx workflow.Context, turn *task.DecideInput) (task.Result, error) {
+	var doubts []string
 	for {
 		turn.Step++
 		turn.ModelCalls = t.modelCalls
-		decision, err := execute[task.Decision](ctx, task.ServerQueue, task.DecideActivity, fmt.Sprintf("Step %d: choose", turn.Step), turn)
+		decision, err := execute[task.Decision](ctx, task.ServerQueue, task.DecideActivity, fmt.Sprintf("Step %d: choose", turn.Step), *turn)
 		if err != nil {
-			return task.Result{}, turn.Screen, err
+			return task.Result{}, err
 		}
 		t.modelCalls = decision.ModelCalls
 		if decision.Result != nil {
-			return *decision.Result, turn.Screen, nil
+			turn.Step--
+			result := *decision.Result
+			result.Verified, result.Warnings = result.Verified && doubts == nil, append(result.Warnings, doubts...)
+			return result, nil
 		}
-		move := *decision.Move
+		move := *cmp.Or(decision.Move, &task.Move{Summary: "the answer"})
+		var reply task.Reply
+		if decision.Question != nil {
+			if reply, err = t.ask(ctx, task.AskInput{Call: turn.Call, Question: *decision.Question, Move: move, Screen: turn.Screen}); err != nil {
+				return task.Result{}, err
+			}
+			if !reply.Granted {
+				return failed(refusal(*decision.Question, reply)), nil
+			}
+		}
 		outcome, seen, err := t.step(ctx, turn.Call, move, turn.Screen)
 		if err != nil {
-			return task.Result{}, turn.Screen, err
+			return task.Result{}, err
 		}
 		// A screen can prove that an unanswered action happened, never that it did not.
-		if outcome == task.Unknown && move.Risk != "" && !seen.Changed {
+		if outcome == task.Unknown && move.Risk != "" && !seen.Proved {
 			return failed(task.Fail(task.OutcomeUnknown, "UNANSWERED_ACTION",
 				"%s (%s) was sent to %s without an answer, and the screen does not show whether it happened. It was not repeated; check its effect before you submit the task again",
-				move.Summary, move.Risk, t.call.Lease.Phone)), seen.Screen, nil
+				move.Summary, move.Risk, t.call.Lease.Phone)), nil
 		}
-		turn.Screen, turn.Memory, turn.Last = seen.Screen, decision.Memory, outcome
+		if outcome == task.Unknown && seen.Changed && !seen.Proved {
+			doubts = append(doubts, move.Summary+" got no answer, and the screen changed in a way that may have another cause")
+		}
+		turn.Screen, turn.Memory, turn.Last, turn.Answer = seen.Screen, decision.Memory, outcome, ""
+		if decision.Move == nil {
+			turn.Answer = reply.Answer
+		}
 	}
 }
 
@@ -97,13 +138,14 @@ func (t *taskRun) step(ctx workflow.Context, call task.Call, move task.Move, scr
 }
 
 // judge holds the agent's success against the task's own checks.
-func (t *taskRun) judge(ctx workflow.Context, result task.Result, screen task.Sight) (task.Result, error) {
-	if expect := t.spec.ChecksOn(t.call.Lease.Platform); len(expect) > 0 {
+func (t *taskRun) judge(ctx workflow.Context, result task.Result, screen *task.Sight, checks []task.Check, strict bool) (task.Result, error) {
+	if expect := t.spec.ChecksOn(t.call.Lease.Platform, checks); len(expect) > 0 {
 		seen, err := execute[task.Verified](ctx, t.phoneQueue(), task.VerifyActivity,
-			"Check the expectations", task.VerifyInput{Call: t.call, Before: screen, Expect: expect})
+			"Check the expectations", task.VerifyInput{Call: t.call, Before: *screen, Expect: expect})
 		if err != nil {
 			return task.Result{}, err
 		}
+		*screen = seen.Screen
 		result.Evidence = append(result.Evidence, seen.Evidence...)
 		result.Verified = true
 		for _, evidence := range seen.Evidence {
@@ -116,7 +158,7 @@ func (t *taskRun) judge(ctx workflow.Context, result task.Result, screen task.Si
 	}
 	if result.Status == task.Succeeded && !result.Verified {
 		const unverified = "no code checked this success on the phone; add `expect` or --expect-text"
-		if t.spec.Strict {
+		if strict {
 			result.Status, result.Failure = task.Failed, task.Fail(task.Unverified, "NO_EVIDENCE", unverified)
 		} else {
 			result.Warnings = append(result.Warnings, unverified)

@@ -11,7 +11,7 @@ import (
 // lease joins the queue and waits for the allocator's grant.
 func (t *taskRun) lease(ctx workflow.Context) error {
 	if _, err := execute[struct{}](ctx, task.ServerQueue, task.LeaseActivity,
-		"Queue for a phone", task.LeaseInput{Call: t.call, Avoid: t.lostPhones}); err != nil {
+		"Queue for a phone", task.LeaseInput{Call: t.call, Avoid: t.spoilt, Loss: t.lastLoss}); err != nil {
 		return err
 	}
 	lease, ok, err := awaitSignal(ctx, task.GrantedSignal, time.Duration(t.spec.QueueTimeout), "Queue timeout",
@@ -36,20 +36,10 @@ func (t *taskRun) attempt(ctx workflow.Context) (task.Result, error) {
 	attemptCtx, interrupt := workflow.WithCancel(ctx)
 	defer interrupt()
 	var interruption *task.Failure
-	attempt, phone := t.call.Attempt, t.call.Lease.Phone
 	workflow.Go(attemptCtx, func(ctx workflow.Context) {
-		loss, lost, err := awaitSignal(ctx, task.LostSignal, t.timeLeft, "Task timeout",
-			func(loss task.Loss) bool { return loss.Attempt == attempt })
-		switch {
-		case err != nil:
-			return
-		case lost:
-			interruption = task.Fail(task.DeviceUnavailable, task.PhoneLost, "%s was lost: %s", phone, loss.Reason)
-		default:
-			interruption = task.Fail(task.Timeout, "TASK_TIMEOUT",
-				"the task did not finish within %s on a phone; see `fleetctl events %s`, or raise --timeout", t.spec.Timeout, t.call.Task)
+		if interruption = t.awaitInterruption(ctx, began); interruption != nil {
+			interrupt()
 		}
-		interrupt()
 	})
 
 	result, err := t.pursue(attemptCtx)
@@ -57,6 +47,30 @@ func (t *taskRun) attempt(ctx workflow.Context) (task.Result, error) {
 		return task.Result{}, interruption
 	}
 	return result, err
+}
+
+// awaitInterruption returns why an attempt must stop, or nil once ctx ends.
+func (t *taskRun) awaitInterruption(ctx workflow.Context, began time.Time) *task.Failure {
+	// whileAsking bounds the timers that a wait for a person adds to the history.
+	const whileAsking = 10 * time.Second
+	attempt, phone := t.call.Attempt, t.call.Lease.Phone
+	for {
+		left := t.timeLeft - workflow.Now(ctx).Sub(began)
+		if !t.askedAt.IsZero() { // the clock stands still
+			left = max(t.timeLeft-t.askedAt.Sub(began), whileAsking)
+		}
+		if left <= 0 {
+			return task.Fail(task.Timeout, "TASK_TIMEOUT",
+				"the task did not finish within %s on a phone; see `fleetctl events %s`, or raise --timeout", t.spec.Timeout, t.call.Task)
+		}
+		loss, lost, err := awaitSignal(ctx, task.LostSignal, left, "Task timeout", func(loss task.Loss) bool { return loss.Attempt == attempt })
+		if err != nil {
+			return nil
+		}
+		if lost {
+			return task.Fail(task.DeviceUnavailable, task.PhoneLost, "%s was lost: %s", phone, loss.Reason)
+		}
+	}
 }
 
 // awaitSignal waits for a signal that is wanted. The allocator resends

@@ -31,8 +31,12 @@ type taskRun struct {
 	spec       task.Spec
 	call       task.Call
 	timeLeft   time.Duration
+	askedAt    time.Time // zero unless a person is being waited for
 	modelCalls int
-	lostPhones []string
+	losses     int
+	lastLoss   string
+	// spoilt are the lost phones that the task may have changed. Starting over on one would repeat actions there.
+	spoilt []string
 }
 
 func runTask(ctx workflow.Context, in task.Input) (task.Result, error) {
@@ -80,10 +84,12 @@ func (t *taskRun) recoverFrom(ctx workflow.Context, lost *task.Failure) error {
 			"%s. The task had already sent %s, so it was not restarted; check what that did before you submit it again",
 			lost.Message, effects.OutsideAction)
 	}
-	t.lostPhones = append(t.lostPhones, t.call.Lease.Phone)
-	if len(t.lostPhones) == maxPhones || workflow.GetInfo(ctx).GetCurrentHistoryLength() > restartableHistory {
+	if effects.ChangedPhone {
+		t.spoilt = append(t.spoilt, t.call.Lease.Phone)
+	}
+	if t.losses, t.lastLoss = t.losses+1, lost.Message; t.losses == maxPhones || workflow.GetInfo(ctx).GetCurrentHistoryLength() > restartableHistory {
 		return task.Fail(task.DeviceUnavailable, task.PhoneLost,
-			"%s. The task has now lost a phone %d times; look at `fleetctl devices`, then submit it again", lost.Message, len(t.lostPhones))
+			"%s. The task has now lost a phone %d times; look at `fleetctl devices`, then submit it again", lost.Message, t.losses)
 	}
 	t.call.Attempt++
 	t.call.Lease = task.Lease{}

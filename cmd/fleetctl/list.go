@@ -79,7 +79,7 @@ func taskRows(tasks []task.Task) (rows [][]string) {
 			note = string(t.Failure.Category)
 		}
 		rows = append(rows, []string{t.ID, string(t.Status), t.Device, strconv.Itoa(t.Steps),
-			t.CreatedAt.Local().Format(time.DateTime), fmt.Sprintf("%.50s", cmp.Or(t.Spec.Name, t.Spec.Goal)), note})
+			t.CreatedAt.Local().Format(time.DateTime), fmt.Sprintf("%.50s", cmp.Or(t.Spec.Name, t.Spec.Title())), note})
 	}
 	return rows
 }

@@ -27,6 +27,7 @@ and either FLEET_TOKEN or FLEET_TOKEN_FILE.`,
   fleetctl submit --wait "Open Settings and view battery information"
   source <(fleetctl completion bash)`,
 	}, submitCommand(), getCommand(), eventsCommand(), watchCommand(), listCommand(), cancelCommand(), retryCommand(),
+		approveCommand(), denyCommand(), answerCommand(), decideCommand(), secretCommand(),
 		devicesCommand(), screenCommand(), deviceCommand())
 	root.PersistentFlags().String("server", "", "fleetd's `URL` (default: the fleetd on this machine)")
 	root.PersistentFlags().String("token-file", "", "read the token from this `FILE`")

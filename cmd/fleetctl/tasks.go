@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -54,17 +55,27 @@ func onTask(command *cobra.Command, do func(ctx context.Context, s session, id s
 }
 
 func getCommand() *cobra.Command {
-	return onTask(&cobra.Command{
-		Use:     "get ID",
-		Short:   "Show a task, with its evidence or why it waits",
-		Example: `  fleetctl get --json "$id" | jq .verified`,
+	var screenshot string
+	command := onTask(&cobra.Command{
+		Use:   "get ID",
+		Short: "Show a task, with its evidence or why it waits",
+		Example: `  fleetctl get --json "$id" | jq .verified
+  fleetctl get --screenshot screen.png "$id"`,
 	}, func(ctx context.Context, s session, id string) error {
 		found, err := s.fleet.Task(ctx, id)
+		if err == nil && screenshot != "" {
+			var image []byte
+			if image, err = s.fleet.Screenshot(ctx, id); err == nil {
+				err = cli.Usage(os.WriteFile(screenshot, image, 0o600))
+			}
+		}
 		if err == nil {
 			cli.Show(s.out, found, s.out.Task)
 		}
 		return err
 	})
+	command.Flags().StringVar(&screenshot, "screenshot", "", "save the screen of its open question, or its last screen, in this `FILE`")
+	return command
 }
 
 func eventsCommand() *cobra.Command {

@@ -3,6 +3,8 @@ package main
 
 import (
 	"os"
+	"os/signal"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -12,6 +14,7 @@ import (
 )
 
 func main() {
+	signal.Ignore(syscall.SIGPIPE) // a reader that leaves must not stop a task halfway
 	root := cli.Group(&cobra.Command{
 		Use:   "fleetd",
 		Short: "The Phonefleet server",
@@ -57,7 +60,7 @@ func serve(command *cobra.Command, host *localHost) error {
 	if err != nil {
 		return err
 	}
-	running, err := start(command.Context(), settings, host)
+	running, err := start(command.Context(), settings, host, nil)
 	if err != nil {
 		return err
 	}
@@ -72,6 +75,5 @@ func serve(command *cobra.Command, host *localHost) error {
 			out.Line("  Phones       %d", len(running.host.Phones))
 		}
 	})
-	<-command.Context().Done()
-	return nil
+	return cli.Usage(running.host.Wait(command.Context()))
 }

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -17,7 +18,10 @@ import (
 	"github.com/phonefleet/phonefleet/internal/cli"
 	"github.com/phonefleet/phonefleet/internal/client"
 	"github.com/phonefleet/phonefleet/internal/hosting"
+	"github.com/phonefleet/phonefleet/internal/lifecycle"
+	"github.com/phonefleet/phonefleet/internal/server"
 	"github.com/phonefleet/phonefleet/internal/task"
+	"github.com/phonefleet/phonefleet/internal/wire"
 )
 
 func runCommand() *cobra.Command {
@@ -73,14 +77,40 @@ func runOnce(command *cobra.Command, host *localHost, submission *cli.Submission
 			return err
 		}
 	}
-	running, err := start(ctx, settings, host)
+	out := cli.PrinterOf(command)
+	running, err := start(ctx, settings, host, func(s *server.Server) error { return clearLeftovers(ctx, out, s.Tasks()) })
 	if err != nil {
 		return err
 	}
 	defer running.stop()
-	out := cli.PrinterOf(command)
+	spec.Tags = append(spec.Tags, runTag)
+	spec.NoQuestions = spec.NoQuestions || !cli.OnTerminal()
 	out.Note("Temporal UI, while this runs: %s", running.addresses.UI)
 	return submission.Send(ctx, out, client.New(config.Config{Server: running.addresses.URL, Token: running.token}), spec)
+}
+
+// runTag marks the tasks of `fleetd run`, which nobody waits for once it has gone.
+const runTag = "fleetd-run"
+
+// clearLeftovers keeps a one-shot run from carrying out, unseen, what an earlier fleetd left open.
+func clearLeftovers(ctx context.Context, out cli.Printer, tasks *lifecycle.Tasks) error {
+	open := tasks.Find(wire.Filter{Status: []task.Status{task.Queued, task.Running, task.Recovering, task.WaitingForUser}})
+	for _, id := range open {
+		record, err := tasks.Store.Task(ctx, id)
+		if err != nil {
+			return err
+		}
+		if !slices.Contains(record.Task.Spec.Tags, runTag) {
+			return cli.Usage(fmt.Errorf("the data directory has unfinished tasks, such as %s, which this run would carry out too; finish or cancel them under `fleetd dev`, or choose another --data-dir", id))
+		}
+	}
+	for _, id := range open {
+		out.Note("Cancelling %s, which an earlier `fleetd run` left unfinished.", id)
+		if err := tasks.Abandon(ctx, id); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // requirePhone says why no phone can take a task, before anything is started or stored.

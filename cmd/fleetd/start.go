@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -16,11 +17,13 @@ import (
 	"github.com/phonefleet/phonefleet/config"
 	"github.com/phonefleet/phonefleet/internal/cli"
 	"github.com/phonefleet/phonefleet/internal/datadir"
+	"github.com/phonefleet/phonefleet/internal/deciding"
 	"github.com/phonefleet/phonefleet/internal/embedded"
 	"github.com/phonefleet/phonefleet/internal/embedded/broker"
 	"github.com/phonefleet/phonefleet/internal/hosting"
 	"github.com/phonefleet/phonefleet/internal/server"
 	"github.com/phonefleet/phonefleet/internal/telemetry"
+	"github.com/phonefleet/phonefleet/internal/webhook"
 	"github.com/phonefleet/phonefleet/internal/wire"
 )
 
@@ -48,15 +51,19 @@ func (f *fleet) closeAtStop(what string, closePart func() error) {
 	})
 }
 
-// start refuses all that it can before it creates anything.
-func start(ctx context.Context, settings config.Config, host *localHost) (_ *fleet, err error) {
+// start refuses all that it can before it creates anything. beforePhones may be nil.
+func start(ctx context.Context, settings config.Config, host *localHost, beforePhones func(*server.Server) error) (_ *fleet, err error) {
 	f := &fleet{}
 	defer func() {
 		if err != nil {
 			f.stop()
 		}
 	}()
-	if err := server.CheckProvider(settings.Provider); err != nil {
+	options := server.Options{Config: settings}
+	if options.Agent, err = deciding.New(settings, os.Getenv); err != nil {
+		return nil, cli.Usage(err)
+	}
+	if options.Webhook, err = webhook.New(settings.WebhookURL, settings.WebhookSecret); err != nil {
 		return nil, cli.Usage(err)
 	}
 	if err := datadir.Check(settings.DataDir); err != nil {
@@ -90,11 +97,17 @@ func start(ctx context.Context, settings config.Config, host *localHost) (_ *fle
 	if err := dir.Publish(f.addresses); err != nil {
 		return nil, err
 	}
-	running, err := server.Start(ctx, server.Options{Config: settings, Token: dir.Token, Backends: backends})
+	options.Token, options.SecretsKey, options.Backends = dir.Token, dir.SecretsKey, backends
+	running, err := server.Start(ctx, options)
 	if err != nil {
 		return nil, err
 	}
 	f.atStop(running.Close)
+	if beforePhones != nil {
+		if err := beforePhones(running); err != nil {
+			return nil, err
+		}
+	}
 	if host != nil {
 		locate := func(context.Context) (wire.Backends, error) { return backends, nil }
 		if f.host, err = hosting.Start(ctx, settings, rack, locate); err != nil {

@@ -93,8 +93,7 @@ func run(ctx context.Context, out cli.Printer, settings config.Config) error {
 	cli.Show(out, joined{Host: settings.HostName, Devices: host.Phones}, func(joined) {
 		out.Line("Joined as %s. Phones attached: %d", settings.HostName, len(host.Phones))
 	})
-	<-ctx.Done()
-	return nil
+	return cli.Usage(host.Wait(ctx))
 }
 
 // awaitServer lets racks and server boot in any order. A refusal, such as of the token, ends the wait.

@@ -44,6 +44,7 @@ func New(options Options) http.Handler {
 	routes := humago.New(guarded, config)
 	routes.UseMiddleware(traceChanges)
 	addTaskRoutes(routes, options.Service)
+	addSecretRoutes(routes, options.Service)
 	addUploadRoutes(routes, options.Service)
 	addDeviceRoutes(routes, options.Service, options.Backends)
 
@@ -105,6 +106,14 @@ func reply[T any](value T, err error) (*body[T], error) {
 		return nil, problem(err)
 	}
 	return &body[T]{Body: value}, nil
+}
+
+// done answers a request that returns nothing.
+func done(err error) (*struct{}, error) {
+	if err != nil {
+		return nil, problem(err)
+	}
+	return &struct{}{}, nil
 }
 
 func problem(err error) huma.StatusError {

@@ -21,6 +21,11 @@ type deviceRequest struct {
 	ID string `path:"id" doc:"The phone's id or serial."`
 }
 
+type decideRequest struct {
+	ID   string `path:"id" doc:"The phone's id or serial."`
+	Body task.Spec
+}
+
 func addDeviceRoutes(routes huma.API, s *service.Service, backends wire.Backends) {
 	huma.Register(routes, operation(http.MethodGet, "/v1/devices", "list-devices", "List phones"),
 		func(_ context.Context, in *devicesRequest) (*body[[]devicepool.Phone], error) {
@@ -37,6 +42,10 @@ func addDeviceRoutes(routes huma.API, s *service.Service, backends wire.Backends
 	huma.Register(routes, operation(http.MethodPost, "/v1/devices/{id}/release", "release-device", "Free a phone whose host is gone"),
 		func(ctx context.Context, in *deviceRequest) (*body[devicepool.Phone], error) {
 			return reply(s.ReleaseDevice(ctx, in.ID))
+		})
+	huma.Register(routes, operation(http.MethodPost, "/v1/devices/{id}/decide", "decide", "Show a task's first step without touching the phone"),
+		func(ctx context.Context, in *decideRequest) (*body[wire.Decision], error) {
+			return reply(s.Decide(ctx, in.ID, in.Body))
 		})
 	huma.Register(routes, operation(http.MethodGet, "/v1/backends", "get-backends", "Tell a host how to reach Temporal and NATS"),
 		func(context.Context, *struct{}) (*body[wire.Backends], error) { return reply(backends, nil) })

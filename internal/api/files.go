@@ -22,12 +22,6 @@ func (r *fileRequest) Resolve(request huma.Context) []error {
 }
 
 func addUploadRoutes(routes huma.API, s *service.Service) {
-	done := func(err error) (*struct{}, error) {
-		if err != nil {
-			return nil, problem(err)
-		}
-		return &struct{}{}, nil
-	}
 	huma.Register(routes, operation(http.MethodGet, "/v1/files/{sha256}", "check-file", "Ask whether a file has been uploaded"),
 		func(ctx context.Context, in *fileRequest) (*struct{}, error) {
 			return done(s.CheckFile(ctx, in.Digest))

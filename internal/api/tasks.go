@@ -35,6 +35,11 @@ type taskRequest struct {
 	ID string `path:"id"`
 }
 
+type answerRequest struct {
+	ID   string `path:"id"`
+	Body wire.Answer
+}
+
 type eventsRequest struct {
 	ID    string `path:"id"`
 	After int    `query:"after" minimum:"0" doc:"Skip the events up to this seq."`
@@ -66,7 +71,9 @@ func addTaskRoutes(routes huma.API, s *service.Service) {
 		return &submitResponse{Status: http.StatusOK, Body: accepted}, nil
 	})
 	huma.Register(routes, operation(http.MethodPost, "/v1/plans", "plan-task", "Check a task without submitting it"),
-		func(_ context.Context, in *body[task.Spec]) (*body[wire.Plan], error) { return reply(s.Plan(in.Body)) })
+		func(ctx context.Context, in *body[task.Spec]) (*body[wire.Plan], error) {
+			return reply(s.Plan(ctx, in.Body))
+		})
 	huma.Register(routes, operation(http.MethodGet, "/v1/tasks", "list-tasks", "List tasks, newest first"),
 		func(ctx context.Context, in *listRequest) (*body[[]task.Task], error) {
 			filter := wire.Filter{Device: in.Device, Since: in.Since, Limit: in.Limit}
@@ -96,6 +103,10 @@ func addTaskRoutes(routes huma.API, s *service.Service) {
 	huma.Register(routes, operation(http.MethodGet, "/v1/tasks/{id}/transcript", "get-transcript", "Fetch a self-test's raw output as a zip file"),
 		func(ctx context.Context, in *taskRequest) (*fileResponse, error) {
 			return file(s.Transcript(ctx, in.ID))
+		})
+	huma.Register(routes, operation(http.MethodPost, "/v1/tasks/{id}/answer", "answer-task", "Approve, deny or answer a task's open question"),
+		func(ctx context.Context, in *answerRequest) (*body[task.Task], error) {
+			return reply(s.Answer(ctx, in.ID, in.Body))
 		})
 	addWatchRoute(routes, s)
 }

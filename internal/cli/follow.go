@@ -13,7 +13,8 @@ import (
 // cancelTimeout is how long an interrupted command waits to see its task end.
 const cancelTimeout = 20 * time.Second
 
-func newWatch(out Printer, fleet *client.Client, id string, onEvent func(task.Event)) *client.Watch {
+func newWatch(ctx context.Context, out Printer, fleet *client.Client, id string, onEvent func(task.Event)) *client.Watch {
+	person := &asker{out: out, fleet: fleet}
 	return &client.Watch{
 		Client: fleet,
 		ID:     id,
@@ -23,21 +24,25 @@ func newWatch(out Printer, fleet *client.Client, id string, onEvent func(task.Ev
 		OnUpdate: func(update wire.Update) {
 			if update.Event != nil {
 				onEvent(*update.Event)
-			} else if update.Task != nil && update.Task.Reason != "" {
-				out.Note("Waiting: %s", update.Task.Reason)
+			}
+			if now := update.Task; now != nil {
+				if now.Question == nil && now.Reason != "" {
+					out.Note("Waiting: %s", now.Reason)
+				}
+				person.show(ctx, *now)
 			}
 		},
 	}
 }
 
 // follow prints a task's steps and then its result. It owns the task if an interrupt is to cancel it.
-func follow(ctx context.Context, out Printer, fleet *client.Client, id string, owns bool) error {
-	watch := newWatch(out, fleet, id, out.Event)
+func follow(ctx context.Context, out Printer, fleet *client.Client, id string, owns bool) (task.Task, error) {
+	watch := newWatch(ctx, out, fleet, id, out.Event)
 	watch.Accepted = true
 	ended, err := watch.Wait(ctx)
 	interrupted := err != nil && ctx.Err() != nil
 	if interrupted && !owns {
-		return exit{code: exitInterrupted, err: fmt.Errorf("interrupted; the task goes on, and `fleetctl watch %s` follows it", id)}
+		return ended, exit{code: exitInterrupted, err: fmt.Errorf("interrupted; the task goes on, and `fleetctl watch %s` follows it", id)}
 	}
 	if interrupted {
 		out.Note("Interrupted; cancelling the task. Interrupt again to leave at once.")
@@ -45,23 +50,23 @@ func follow(ctx context.Context, out Printer, fleet *client.Client, id string, o
 		defer cancel()
 		_, _ = fleet.Cancel(ctx, id) // the watch shows whether it took, or the task ended first
 		if ended, err = watch.Wait(ctx); err != nil {
-			return exit{code: exitInterrupted, err: fmt.Errorf("interrupted, and the task was not seen to end; run `fleetctl cancel %s`", id)}
+			return ended, exit{code: exitInterrupted, err: fmt.Errorf("interrupted, and the task was not seen to end; run `fleetctl cancel %s`", id)}
 		}
 	}
 	if err != nil {
-		return err
+		return ended, err
 	}
 	out.Line("")
 	Show(out, ended, out.Task)
 	if interrupted {
-		return exit{code: exitInterrupted}
+		return ended, exit{code: exitInterrupted}
 	}
-	return verdict(ended)
+	return ended, nil
 }
 
 // Watch streams a task's events, and ends with its verdict. An interrupt leaves the task running.
 func Watch(ctx context.Context, out Printer, fleet *client.Client, id string) error {
-	ended, err := newWatch(out, fleet, id, func(event task.Event) { Show(out, event, out.Event) }).Wait(ctx)
+	ended, err := newWatch(ctx, out, fleet, id, func(event task.Event) { Show(out, event, out.Event) }).Wait(ctx)
 	if err != nil {
 		return err
 	}

@@ -22,18 +22,20 @@ import (
 
 // The exit codes of every command.
 const (
-	exitOK          = 0
-	exitFailed      = 1
-	exitUsage       = 2
-	exitStepLimit   = 4
-	exitFleet       = 5
-	exitCancelled   = 6
-	exitInterrupted = 130
+	exitOK           = 0
+	exitFailed       = 1
+	exitUsage        = 2
+	exitPersonNeeded = 3
+	exitStepLimit    = 4
+	exitFleet        = 5
+	exitCancelled    = 6
+	exitInterrupted  = 130
 )
 
 // ExitCodesHelp ends the help of a command that waits for a task.
-const ExitCodesHelp = `Exit codes: 0 succeeded, 1 the task failed, 2 bad usage or input, 4 step limit,
-5 the fleet's fault (no phone, server or provider), 6 cancelled, 130 interrupted.`
+const ExitCodesHelp = `Exit codes: 0 succeeded, 1 the task failed, 2 bad usage or input, 3 a person is
+needed (with --no-handoff), 4 step limit, 5 the fleet's fault (no phone, server
+or provider), 6 cancelled, 130 interrupted.`
 
 // An exit ends a command with a code. Without an error, all has been said already.
 type exit struct {

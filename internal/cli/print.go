@@ -112,9 +112,12 @@ func (p Printer) Task(shown task.Task) {
 		status += ", being cancelled"
 	}
 	field("Task", shown.ID)
-	field("Goal", shown.Spec.Goal)
+	field("Goal", shown.Spec.Title())
 	field("Status", status)
 	field("Waiting", shown.Reason)
+	if shown.Question != nil {
+		field("Reply", howToReply(shown))
+	}
 	field("Phone", shown.Device)
 	if !shown.StartedAt.IsZero() {
 		field("Steps", fmt.Sprintf("%d in %s", shown.Steps, cmp.Or(shown.FinishedAt, time.Now()).Sub(shown.StartedAt).Round(10*time.Millisecond)))
@@ -125,6 +128,9 @@ func (p Printer) Task(shown task.Task) {
 	}
 	for _, trial := range shown.Trials {
 		field("Trial", fmt.Sprintf("[%s] %s: %s", trial.Result, trial.Name, trial.Detail))
+	}
+	for _, reply := range shown.Replies {
+		field("Asked", fmt.Sprintf("%s [%s, by %s]", reply.Prompt, cmp.Or(reply.Answer, "no"), cmp.Or(reply.By, "expiry")))
 	}
 	field("Effects", shown.OutsideAction)
 	for _, warning := range shown.Warnings {

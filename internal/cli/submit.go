@@ -20,7 +20,7 @@ import (
 
 // A Submission is the flags that describe a task, and what to do about it.
 type Submission struct {
-	Wait, Detach bool
+	Wait, Detach, NoHandoff bool
 
 	flags                               *pflag.FlagSet
 	on, expectText, allow, tag, install []string
@@ -28,6 +28,7 @@ type Submission struct {
 	priority, maxSteps                  int
 	strict, dryRun                      bool
 	timeout, queueTimeout               time.Duration
+	agent                               agentFlags
 	idempotencyKey                      string
 }
 
@@ -43,13 +44,16 @@ func (s *Submission) AddFlags(command *cobra.Command) {
 	flags.StringSliceVar(&s.allow, "allow", nil, fmt.Sprintf("approve a risk `CLASS` beforehand: %v", task.Risks))
 	flags.StringArrayVar(&s.install, "install", nil, InstallHelp)
 	flags.StringSliceVar(&s.tag, "tag", nil, "add a `TAG` to the task")
-	flags.StringVar(&s.provider, "provider", "", "who chooses the steps (default local)")
+	flags.StringVar(&s.provider, "provider", "", "who chooses the steps: local, jev or openai (default: local, unless fleetd has a key)")
 	flags.BoolVar(&s.strict, "strict", false, "fail a success that code could not verify")
 	flags.IntVar(&s.maxSteps, "max-steps", 0, "give up after this many steps (default 30)")
 	flags.DurationVar(&s.timeout, "timeout", 0, "give up after this long on a phone (default 30m)")
 	flags.DurationVar(&s.queueTimeout, "queue-timeout", 0, "give up after this long in the queue (default 1h)")
 	flags.StringVar(&s.idempotencyKey, "idempotency-key", "", "repeating a request with this `KEY` returns the same task")
 	flags.BoolVar(&s.dryRun, "dry-run", false, "check the task and list the phones that could take it, without running it")
+
+	flags.BoolVar(&s.NoHandoff, "no-handoff", false, "where a person would be asked, fail at once, with exit code 3")
+	s.agent.add(command)
 
 	var risks []string
 	for _, risk := range task.Risks {
@@ -123,7 +127,8 @@ func (s *Submission) apply(spec *task.Spec) error {
 	if s.flags.Changed("strict") {
 		spec.Strict = s.strict
 	}
-	return spec.Narrow(on)
+	spec.NoQuestions = s.NoHandoff
+	return cmp.Or(s.agent.apply(spec, s.flags), spec.Narrow(on))
 }
 
 // Send submits the task, and follows it if Wait is set.
@@ -133,6 +138,9 @@ func (s *Submission) Send(ctx context.Context, out Printer, fleet *client.Client
 		if err == nil {
 			Show(out, plan, func(plan wire.Plan) {
 				out.Line("The task is valid, and was not submitted. Phones that could take it: %d", len(plan.Devices))
+				for _, warning := range plan.Warnings {
+					out.Line("Warning: %s", warning)
+				}
 				for _, phone := range plan.Devices {
 					out.Line("  %s (%s, %s)", phone.ID, phone.Model, phone.State)
 				}
@@ -158,5 +166,12 @@ func (s *Submission) Report(ctx context.Context, out Printer, fleet *client.Clie
 		return nil
 	}
 	out.Line("%s", accepted.ID)
-	return follow(ctx, out, fleet, accepted.ID, !s.Detach)
+	ended, err := follow(ctx, out, fleet, accepted.ID, !s.Detach)
+	if err != nil {
+		return err
+	}
+	if s.NoHandoff && ended.Failure != nil && ended.Failure.Reason == task.PersonNeeded {
+		return exit{code: exitPersonNeeded}
+	}
+	return verdict(ended)
 }

@@ -130,7 +130,7 @@ func call[T any](ctx context.Context, c *Client, r request) (value T, err error)
 		return value, err
 	}
 	defer func() { _ = body.Close() }()
-	if err := json.NewDecoder(body).Decode(&value); err != nil {
+	if err := json.NewDecoder(body).Decode(&value); err != nil && body != http.NoBody {
 		return value, fmt.Errorf("%w: its answer is unreadable (%w); check FLEET_SERVER", ErrUnreachable, err)
 	}
 	return value, nil

@@ -38,11 +38,7 @@ func (c *Client) Submit(ctx context.Context, spec task.Spec, idempotencyKey stri
 
 // Plan checks a task without submitting it.
 func (c *Client) Plan(ctx context.Context, spec task.Spec) (wire.Plan, error) {
-	body, err := json.Marshal(spec)
-	if err != nil {
-		return wire.Plan{}, err
-	}
-	return call[wire.Plan](ctx, c, request{method: http.MethodPost, path: "/v1/plans", body: bytes.NewReader(body)})
+	return send[task.Spec, wire.Plan](ctx, c, http.MethodPost, "/v1/plans", spec)
 }
 
 // Task reads one task.
@@ -100,10 +96,54 @@ func (c *Client) Backends(ctx context.Context) (wire.Backends, error) {
 
 // Transcript fetches a self-test's raw output.
 func (c *Client) Transcript(ctx context.Context, id string) ([]byte, error) {
-	body, err := c.open(ctx, request{method: http.MethodGet, path: taskPath(id, "/transcript")})
+	return c.download(ctx, taskPath(id, "/transcript"))
+}
+
+// Screenshot fetches the screen of a task's question, or its last one.
+func (c *Client) Screenshot(ctx context.Context, id string) ([]byte, error) {
+	return c.download(ctx, taskPath(id, "/screenshot"))
+}
+
+func (c *Client) download(ctx context.Context, path string) ([]byte, error) {
+	body, err := c.open(ctx, request{method: http.MethodGet, path: path})
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = body.Close() }()
 	return io.ReadAll(body)
+}
+
+func send[In, Out any](ctx context.Context, c *Client, method, path string, in In) (out Out, err error) {
+	body, err := json.Marshal(in)
+	if err != nil {
+		return out, err
+	}
+	return call[Out](ctx, c, request{method: method, path: path, body: bytes.NewReader(body)})
+}
+
+// Answer settles a task's open question.
+func (c *Client) Answer(ctx context.Context, id string, answer wire.Answer) (task.Task, error) {
+	return send[wire.Answer, task.Task](ctx, c, http.MethodPost, taskPath(id, "/answer"), answer)
+}
+
+// Decide asks what a task's first step would be on a phone.
+func (c *Client) Decide(ctx context.Context, device string, spec task.Spec) (wire.Decision, error) {
+	return send[task.Spec, wire.Decision](ctx, c, http.MethodPost, devicePath(device, "/decide"), spec)
+}
+
+// Secrets lists the secrets' names.
+func (c *Client) Secrets(ctx context.Context) ([]wire.Secret, error) {
+	return call[[]wire.Secret](ctx, c, request{method: http.MethodGet, path: "/v1/secrets"})
+}
+
+// SetSecret stores a secret.
+func (c *Client) SetSecret(ctx context.Context, name, value string) error {
+	_, err := send[wire.SecretValue, struct{}](ctx, c, http.MethodPut, "/v1/secrets/"+segment(name), wire.SecretValue{Value: value})
+	return err
+}
+
+// DeleteSecret forgets a secret.
+func (c *Client) DeleteSecret(ctx context.Context, name string) error {
+	_, err := call[struct{}](ctx, c, request{method: http.MethodDelete, path: "/v1/secrets/" + segment(name)})
+	return err
 }

@@ -23,6 +23,7 @@ const (
 	formatFile = "format.json"
 	lockFile   = "fleetd.lock"
 	tokenFile  = "admin.token"
+	keyFile    = "secrets.key"
 	serverFile = "server.json"
 )
 
@@ -30,7 +31,9 @@ const (
 type Dir struct {
 	Path  string
 	Token string
-	lock  *flock.Flock
+	// SecretsKey seals the secrets in the stores.
+	SecretsKey string
+	lock       *flock.Flock
 }
 
 type formatRecord struct {
@@ -103,12 +106,19 @@ func (d *Dir) initialise() (err error) {
 	if err := d.writeJSON(formatFile, formatRecord{Format: Format}); err != nil {
 		return err
 	}
-	d.Token, err = ReadToken(TokenPath(d.Path))
-	if errors.Is(err, fs.ErrNotExist) {
-		d.Token = "pf_" + strings.ToLower(rand.Text())
-		return d.write(tokenFile, []byte(d.Token+"\n"))
+	if d.Token, err = d.readOrCreate(tokenFile, "pf_"+strings.ToLower(rand.Text())); err != nil {
+		return err
 	}
+	d.SecretsKey, err = d.readOrCreate(keyFile, rand.Text()+rand.Text())
 	return err
+}
+
+func (d *Dir) readOrCreate(name, fresh string) (string, error) {
+	stored, err := ReadToken(filepath.Join(d.Path, name))
+	if errors.Is(err, fs.ErrNotExist) {
+		return fresh, d.write(name, []byte(fresh+"\n"))
+	}
+	return stored, err
 }
 
 // Close unlocks the directory.

@@ -64,7 +64,7 @@ func TestVerdicts(t *testing.T) {
 	wantFailure(t, f.finish(1, f.write("unmet.yaml", "goal: "+batteryGoal+"\nwithin: 200ms\nexpect: [{text: 7%}]")), task.CheckFailed, "7%")
 	wantFailure(t, f.finish(1, f.write("missing.yaml", "goal: Tap Start\napp: com.example.missing")), task.UnsupportedTask, "com.example.missing")
 
-	wantFailure(t, f.finish(1, eraseGoal), task.SafetyBlocked, "--allow destruction")
+	wantFailure(t, f.finish(3, "--no-handoff", eraseGoal), task.SafetyBlocked, "--allow destruction")
 	wantTaps(t, phone, eraseButton, 0)
 	erased := f.finish(1, "--allow", "destruction", "--strict", eraseGoal)
 	wantFailure(t, erased, task.Unverified, "expect")

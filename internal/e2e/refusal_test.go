@@ -87,7 +87,7 @@ func TestBadRequestsCreateNoTask(t *testing.T) {
 		"--device is empty":     {"submit", "--device", "", batteryGoal},
 		"looks for nothing":     {"submit", "--expect-text", "", batteryGoal},
 		"unknown risk class":    {"submit", "--allow", "everything", batteryGoal},
-		"unknown provider":      {"submit", "--provider", "oracle", batteryGoal},
+		"oracle":                {"submit", "--provider", "oracle", batteryGoal},
 		"unknown status":        {"list", "--status", "done"},
 		"is not a time":         {"list", "--since", "yesterday"},
 		"no task has the id":    {"watch", "*"},

@@ -19,6 +19,7 @@ type Host struct {
 	Phones  []devicepool.Phone
 	Problem string
 
+	ended   chan error
 	stop    context.CancelFunc
 	running sync.WaitGroup
 }
@@ -29,10 +30,10 @@ func Start(ctx context.Context, settings config.Config, rack Rack, locate connec
 	if err != nil {
 		return nil, err
 	}
-	h := &Host{}
+	started := make(chan error, 2)
+	h := &Host{ended: started}
 	var runCtx context.Context
 	runCtx, h.stop = context.WithCancel(context.WithoutCancel(ctx))
-	started := make(chan error, 2)
 	h.running.Go(func() {
 		defer backends.Close()
 		started <- activities.RunHost(runCtx, activities.HostOptions{
@@ -53,6 +54,20 @@ func Start(ctx context.Context, settings config.Config, rack Rack, locate connec
 		return nil, err
 	}
 	return h, nil
+}
+
+// Wait returns nil once ctx ends, or why the host had to stop before that. A nil Host just waits.
+func (h *Host) Wait(ctx context.Context) error {
+	var ended chan error
+	if h != nil {
+		ended = h.ended
+	}
+	select {
+	case err := <-ended:
+		return err
+	case <-ctx.Done():
+		return nil
+	}
 }
 
 // Close returns once the actions in flight have finished.

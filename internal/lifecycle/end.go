@@ -31,11 +31,8 @@ func (t *Tasks) End(ctx context.Context, id, workflowID string, result task.Resu
 	}
 	result.Warnings = append(result.Warnings, doubts...)
 	if result.Failure != nil {
-		failure := *result.Failure
+		failure := t.blame(*result.Failure, record.Task, waitedFor)
 		failure.Recoverable = failure.Recoverable && !effects.OutsideEffects
-		if failure.Reason == task.QueueTimeout && waitedFor != "" {
-			failure.Message += " (" + waitedFor + ")"
-		}
 		result.Failure = &failure
 	}
 	if err := t.Store.AddEvent(ctx, id, finalEvent(record.Task, result)); err != nil {
@@ -47,6 +44,7 @@ func (t *Tasks) End(ctx context.Context, id, workflowID string, result task.Resu
 		now.Evidence, now.Warnings, now.Effects = result.Evidence, result.Warnings, effects
 		now.Screenshot, record.Screenshot = result.Screenshot != "", result.Screenshot
 		now.Trials, record.Transcript = result.Trials, result.Transcript
+		now.Question, record.Asked = nil, nil
 		now.FinishedAt = time.Now().UTC()
 		return true
 	})
@@ -54,6 +52,29 @@ func (t *Tasks) End(ctx context.Context, id, workflowID string, result task.Resu
 		t.report(ctx, record)
 	}
 	return err
+}
+
+// Abandon cancels a task and ends it at once, so that it cannot act again.
+func (t *Tasks) Abandon(ctx context.Context, id string) error {
+	record, err := t.Cancel(ctx, id)
+	if err != nil {
+		return err
+	}
+	return t.End(ctx, id, record.Task.WorkflowID, task.Result{Status: task.Cancelled})
+}
+
+// blame keeps an outage of the fleet from reading as a slow app. waitedFor is what the pool last said of the task.
+func (t *Tasks) blame(failure task.Failure, ended task.Task, waitedFor string) task.Failure {
+	switch {
+	case failure.Reason == task.QueueTimeout && waitedFor != "":
+		failure.Message += " (" + waitedFor + ")"
+	case failure.Category != task.Timeout:
+	case ended.StartedAt.Before(t.since):
+		return *task.Fail(task.BackendUnavailable, "TIMEOUT_IN_OUTAGE", "the task's %s ran out, and fleetd was down for a part of them; submit it again", ended.Spec.Timeout)
+	case waitedFor != "":
+		return *task.Fail(task.DeviceUnavailable, "TIMEOUT_IN_OUTAGE", "the task's %s ran out while %s", ended.Spec.Timeout, waitedFor)
+	}
+	return failure
 }
 
 // effects reads the journal. doubts name the risky actions whose outcome nobody knows.

@@ -55,7 +55,7 @@ func (t *Tasks) Unfinished() int {
 	return len(t.index.open)
 }
 
-// Find returns the ids of the tasks that fit, newest first.
+// Find returns the ids of the tasks that fit, newest first and whatever the limit.
 func (t *Tasks) Find(filter wire.Filter) []string {
 	var found []summary
 	t.index.mu.Lock()
@@ -68,7 +68,7 @@ func (t *Tasks) Find(filter wire.Filter) []string {
 	t.index.mu.Unlock()
 	slices.SortFunc(found, func(a, b summary) int { return cmp.Or(b.created.Compare(a.created), cmp.Compare(a.id, b.id)) })
 	var ids []string
-	for _, s := range found[:min(len(found), cmp.Or(filter.Limit, wire.DefaultListLimit))] {
+	for _, s := range found {
 		ids = append(ids, s.id)
 	}
 	return ids

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	"go.temporal.io/api/enums/v1"
@@ -33,9 +34,16 @@ func (t *Tasks) Enqueue(ctx context.Context, workflowID, runID string, in task.L
 	if err != nil || record.Task.Status.Final() || record.Task.WorkflowID != workflowID {
 		return err
 	}
+	on := SelectorOf(record.Task.Spec)
+	if len(in.Avoid) > 0 {
+		if fitting, _ := t.Pool.Check(on); !slices.ContainsFunc(fitting, func(p devicepool.Phone) bool { return !slices.Contains(in.Avoid, p.ID) }) {
+			return task.Fail(task.DeviceUnavailable, "NO_OTHER_PHONE",
+				"%s. No other phone fits, and starting over on that one would repeat what the task did there; read `fleetctl events %s`, then submit it again", in.Loss, in.Task)
+		}
+	}
 	return t.Pool.Enqueue(ctx, devicepool.Ticket{
 		Workflow: workflowID, Run: runID, Task: in.Task, Attempt: in.Attempt,
-		On: SelectorOf(record.Task.Spec), Priority: record.Task.Spec.Priority, Since: record.Task.CreatedAt, Avoid: in.Avoid,
+		On: on, Priority: record.Task.Spec.Priority, Since: record.Task.CreatedAt, Avoid: in.Avoid,
 	})
 }
 
@@ -56,6 +64,7 @@ func (t *Tasks) Release(ctx context.Context, workflowID string, in task.ReleaseI
 			return false
 		}
 		record.Task.Status, record.Task.Effects = task.Recovering, effects
+		record.Task.Question, record.Asked = nil, nil
 		return true
 	})
 	return effects, err
@@ -97,7 +106,10 @@ func (t *Tasks) noteGrant(ctx context.Context, lease devicepool.Lease, phone dev
 		if now.StartedAt.IsZero() {
 			now.StartedAt = time.Now().UTC()
 		}
-		now.Status, now.Device, now.Attempt = task.Running, lease.Phone, ticket.Attempt
+		if now.Question == nil { // after a restart, grants are sent again
+			now.Status = task.Running
+		}
+		now.Device, now.Attempt = lease.Phone, ticket.Attempt
 		return true
 	})
 	return err

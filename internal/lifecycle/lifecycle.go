@@ -34,6 +34,7 @@ type Tasks struct {
 
 	temporal client.Client
 	index    index
+	since    time.Time     // when this process opened the tasks
 	opened   chan struct{} // closed once Pool is set
 	// changing keeps one task's events and record in the same order.
 	changing [64]sync.Mutex
@@ -49,7 +50,7 @@ func Open(ctx context.Context, conn *nats.Conn, temporalClient client.Client, gr
 	if err != nil {
 		return nil, err
 	}
-	t := &Tasks{Store: stored, temporal: temporalClient, opened: make(chan struct{}), seed: maphash.MakeSeed()}
+	t := &Tasks{Store: stored, temporal: temporalClient, opened: make(chan struct{}), seed: maphash.MakeSeed(), since: time.Now()}
 	if err := stored.EachTask(ctx, t.index.note); err != nil {
 		return nil, err
 	}
@@ -124,7 +125,7 @@ func (t *Tasks) startSoon(ctx context.Context, record store.Record) store.Record
 func (t *Tasks) start(ctx context.Context, record store.Record) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	queued := task.Event{Type: task.TaskQueued, Attempt: record.FirstAttempt, Message: "Queued: " + record.Task.Spec.Goal}
+	queued := task.Event{Type: task.TaskQueued, Attempt: record.FirstAttempt, Message: "Queued: " + record.Task.Spec.Title()}
 	if record.Retries > 0 {
 		queued.Type, queued.Message = task.TaskRetryQueued, fmt.Sprintf("Queued again (retry %d)", record.Retries)
 	}
@@ -135,7 +136,7 @@ func (t *Tasks) start(ctx context.Context, record store.Record) error {
 		ID:                    record.Task.WorkflowID,
 		TaskQueue:             task.ServerQueue,
 		WorkflowIDReusePolicy: enums.WORKFLOW_ID_REUSE_POLICY_REJECT_DUPLICATE,
-		StaticSummary:         task.Summary(record.Task.Spec.Goal),
+		StaticSummary:         task.Summary(record.Task.Spec.Title()),
 		TypedSearchAttributes: temporal.NewSearchAttributes(temporal.NewSearchAttributeKeyKeyword(task.StatusAttribute).ValueSet(string(task.Queued))),
 	}, task.WorkflowName, task.Input{Task: record.Task.ID, Attempt: record.FirstAttempt, Spec: record.Task.Spec, Trace: record.TaskSpan})
 	if _, started := errors.AsType[*serviceerror.WorkflowExecutionAlreadyStarted](err); err != nil && !started {
@@ -181,10 +182,10 @@ func (t *Tasks) Retry(ctx context.Context, id string, refuse func(task.Task) err
 		record.Retries++
 		record.Task = task.Task{
 			ID: id, Status: task.Queued, Attempt: before.Attempt + 1, Spec: before.Spec,
-			WorkflowID: fmt.Sprintf("%s-retry-%d", id, record.Retries), TraceID: before.TraceID, CreatedAt: before.CreatedAt,
+			WorkflowID: fmt.Sprintf("%s-retry-%d", id, record.Retries), TraceID: before.TraceID, CreatedAt: before.CreatedAt, Replies: before.Replies,
 		}
 		record.TaskSpan = telemetry.Reserve(record.SubmitSpan, record.Task.WorkflowID)
-		record.FirstAttempt, record.Started, record.Screenshot, record.Transcript = record.Task.Attempt, false, "", ""
+		record.FirstAttempt, record.Started, record.Screenshot, record.Transcript, record.Asked = record.Task.Attempt, false, "", "", nil
 		return true
 	})
 	unlock()

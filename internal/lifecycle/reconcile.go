@@ -7,6 +7,7 @@ import (
 
 	"go.temporal.io/api/enums/v1"
 
+	"github.com/phonefleet/phonefleet/devicepool"
 	"github.com/phonefleet/phonefleet/internal/store"
 	"github.com/phonefleet/phonefleet/internal/task"
 )
@@ -74,6 +75,8 @@ func (t *Tasks) align(ctx context.Context, record store.Record) error {
 			if err := t.temporal.CancelWorkflow(ctx, workflowID, ""); !isNotFound(err) {
 				return err
 			}
+		} else if asked := record.Asked; asked != nil && asked.Reply != nil && !asked.Heard {
+			return t.signal(ctx, devicepool.Ticket{Workflow: workflowID}, task.RepliedSignal, asked.Question.ID)
 		}
 		return nil
 	case enums.WORKFLOW_EXECUTION_STATUS_TERMINATED, enums.WORKFLOW_EXECUTION_STATUS_CANCELED, enums.WORKFLOW_EXECUTION_STATUS_UNSPECIFIED:

@@ -18,12 +18,19 @@ import (
 const timeout = time.Minute
 
 type screenRequest struct {
-	Phone string `json:"phone"`
+	Phone    string `json:"phone"`
+	WithApps bool   `json:"with_apps,omitempty"`
+}
+
+// A View is what a phone shows, and if they were asked for, its apps.
+type View struct {
+	Screen adapters.Screen `json:"screen"`
+	Apps   []adapters.App  `json:"apps,omitempty"`
 }
 
 type screenReply struct {
-	Screen adapters.Screen `json:"screen"`
-	Error  string          `json:"error,omitempty"`
+	View
+	Error string `json:"error,omitempty"`
 }
 
 func screenSubject(host string) string {
@@ -31,29 +38,29 @@ func screenSubject(host string) string {
 }
 
 // Screen asks a host what a phone shows.
-func Screen(ctx context.Context, conn *nats.Conn, host, phone string) (adapters.Screen, error) {
+func Screen(ctx context.Context, conn *nats.Conn, host, phone string, withApps bool) (View, error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	request, err := json.Marshal(screenRequest{Phone: phone})
+	request, err := json.Marshal(screenRequest{Phone: phone, WithApps: withApps})
 	if err != nil {
-		return adapters.Screen{}, err
+		return View{}, err
 	}
 	message, err := conn.RequestWithContext(ctx, screenSubject(host), request)
 	if err != nil {
-		return adapters.Screen{}, err
+		return View{}, err
 	}
 	var reply screenReply
 	if err := json.Unmarshal(message.Data, &reply); err != nil {
-		return adapters.Screen{}, err
+		return View{}, err
 	}
 	if reply.Error != "" {
-		return adapters.Screen{}, errors.New(reply.Error)
+		return View{}, errors.New(reply.Error)
 	}
-	return reply.Screen, nil
+	return reply.View, nil
 }
 
 // ServeScreens answers Screen until ctx ends.
-func ServeScreens(ctx context.Context, conn *nats.Conn, host string, look func(ctx context.Context, phone string) (adapters.Screen, error)) error {
+func ServeScreens(ctx context.Context, conn *nats.Conn, host string, look func(ctx context.Context, phone string, withApps bool) (View, error)) error {
 	answer := func(message *nats.Msg) {
 		ctx, cancel := context.WithTimeout(ctx, timeout)
 		defer cancel()
@@ -61,7 +68,7 @@ func ServeScreens(ctx context.Context, conn *nats.Conn, host string, look func(c
 		var reply screenReply
 		err := json.Unmarshal(message.Data, &request)
 		if err == nil {
-			reply.Screen, err = look(ctx, request.Phone)
+			reply.View, err = look(ctx, request.Phone, request.WithApps)
 		}
 		if err == nil {
 			err = respond(message, reply)

@@ -7,60 +7,51 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"maps"
 	"net"
 	"net/http"
-	"slices"
-	"strings"
 	"time"
 
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/worker"
 
 	"github.com/phonefleet/phonefleet/activities"
-	"github.com/phonefleet/phonefleet/adapters"
 	"github.com/phonefleet/phonefleet/config"
-	"github.com/phonefleet/phonefleet/internal/agent/local"
 	"github.com/phonefleet/phonefleet/internal/api"
 	"github.com/phonefleet/phonefleet/internal/connect"
+	"github.com/phonefleet/phonefleet/internal/deciding"
 	"github.com/phonefleet/phonefleet/internal/lifecycle"
+	"github.com/phonefleet/phonefleet/internal/secrets"
 	"github.com/phonefleet/phonefleet/internal/service"
 	"github.com/phonefleet/phonefleet/internal/task"
 	"github.com/phonefleet/phonefleet/internal/telemetry"
+	"github.com/phonefleet/phonefleet/internal/webhook"
 	"github.com/phonefleet/phonefleet/internal/wire"
 	"github.com/phonefleet/phonefleet/workflows"
 )
 
 const (
-	defaultMaxSteps = 30
-	defaultWithin   = 5 * time.Second
+	defaultMaxSteps      = 30
+	defaultMaxModelCalls = 200
+	defaultWithin        = 5 * time.Second
 )
 
 // Options say what to serve, and on what.
 type Options struct {
-	Config   config.Config
-	Token    string
-	Backends wire.Backends
+	Config     config.Config
+	Token      string
+	Backends   wire.Backends
+	SecretsKey string
+	Agent      *deciding.Agent
+	Webhook    *webhook.Hook // may be nil
 }
 
 // A Server is running until it is closed.
 type Server struct {
 	backends *connect.Backends
 	tasks    *lifecycle.Tasks
+	vault    *secrets.Vault
 	worker   worker.Worker
 	http     *http.Server
-}
-
-func providers() map[string]adapters.Decider {
-	return map[string]adapters.Decider{"local": local.New()}
-}
-
-// CheckProvider refuses a provider that does not exist.
-func CheckProvider(name string) error {
-	if names := slices.Sorted(maps.Keys(providers())); !slices.Contains(names, strings.ToLower(name)) {
-		return fmt.Errorf("unknown provider %.60q; choose from %s", name, strings.Join(names, ", "))
-	}
-	return nil
 }
 
 // Start returns once stored tasks are running again.
@@ -73,6 +64,14 @@ func Start(ctx context.Context, options Options) (_ *Server, err error) {
 		s.backends.Close()
 		return nil, err
 	}
+	if s.vault, err = secrets.NewVault(s.tasks.Store, options.SecretsKey); err == nil {
+		err = s.vault.Serve(s.backends.NATS, s.tasks.Pool)
+	}
+	if err != nil {
+		s.tasks.Close()
+		s.backends.Close()
+		return nil, err
+	}
 	s.worker = worker.New(s.backends.Temporal, task.ServerQueue, worker.Options{
 		// With the default of 2, new workflows starve while running ones keep the worker busy.
 		MaxConcurrentWorkflowTaskPollers: 16,
@@ -82,7 +81,7 @@ func Start(ctx context.Context, options Options) (_ *Server, err error) {
 		MaxHeartbeatThrottleInterval: time.Second,
 	})
 	workflows.Register(s.worker)
-	activities.RegisterServer(s.worker, activities.ServerOptions{Tasks: s.tasks, Providers: providers()})
+	activities.RegisterServer(s.worker, activities.ServerOptions{Tasks: s.tasks, Agent: options.Agent, Webhook: options.Webhook, ApprovalTimeout: options.Config.ApprovalTimeout})
 	s.http = &http.Server{Handler: s.handler(options), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
 	if err := s.worker.Start(); err != nil {
 		s.Close()
@@ -90,6 +89,9 @@ func Start(ctx context.Context, options Options) (_ *Server, err error) {
 	}
 	return s, nil
 }
+
+// Tasks returns the server's tasks.
+func (s *Server) Tasks() *lifecycle.Tasks { return s.tasks }
 
 // Serve answers the API in the background.
 func (s *Server) Serve(listener net.Listener) {
@@ -107,15 +109,17 @@ func (s *Server) handler(options Options) http.Handler {
 		Metrics:  telemetry.MetricsHandler(poolGauges{s.tasks.Pool}),
 		Ready:    s.ready,
 		Service: &service.Service{
-			Tasks:     s.tasks,
-			NATS:      s.backends.NATS,
-			Providers: slices.Sorted(maps.Keys(providers())),
+			Tasks: s.tasks,
+			NATS:  s.backends.NATS,
+			Agent: options.Agent,
+			Vault: s.vault,
 			Defaults: task.Spec{
-				Provider:     options.Config.Provider,
-				MaxSteps:     defaultMaxSteps,
-				Within:       task.Duration(defaultWithin),
-				Timeout:      task.Duration(options.Config.TaskTimeout),
-				QueueTimeout: task.Duration(options.Config.QueueTimeout),
+				Provider:      options.Agent.Providers.Default,
+				MaxModelCalls: defaultMaxModelCalls,
+				MaxSteps:      defaultMaxSteps,
+				Within:        task.Duration(defaultWithin),
+				Timeout:       task.Duration(options.Config.TaskTimeout),
+				QueueTimeout:  task.Duration(options.Config.QueueTimeout),
 			},
 		},
 	})

@@ -6,7 +6,9 @@ import (
 
 	"github.com/phonefleet/phonefleet/adapters"
 	"github.com/phonefleet/phonefleet/devicepool"
+	"github.com/phonefleet/phonefleet/internal/deciding"
 	"github.com/phonefleet/phonefleet/internal/remote"
+	"github.com/phonefleet/phonefleet/internal/task"
 	"github.com/phonefleet/phonefleet/internal/wire"
 )
 
@@ -37,19 +39,47 @@ func (s *Service) device(name string) (devicepool.Phone, error) {
 
 // Screen reads what a phone shows now.
 func (s *Service) Screen(ctx context.Context, name string) (adapters.Screen, error) {
-	phone, err := s.device(name)
+	_, view, err := s.look(ctx, name, false)
+	view.Screen.Elements = orEmpty(view.Screen.Elements)
+	return view.Screen, err
+}
+
+func (s *Service) look(ctx context.Context, name string, withApps bool) (phone devicepool.Phone, view remote.View, err error) {
+	if phone, err = s.device(name); err != nil {
+		return phone, view, err
+	}
+	if phone.State == devicepool.Offline || phone.State == devicepool.Unauthorized || phone.State == devicepool.Quarantined {
+		return phone, view, wire.Unavailable("%s is %s: %s", phone.ID, phone.State, phone.Reason)
+	}
+	if view, err = remote.Screen(ctx, s.NATS, phone.Host, phone.ID, withApps); err != nil {
+		err = wire.Unavailable("host %s could not read the screen of %s: %v", phone.Host, phone.ID, err)
+	}
+	return phone, view, err
+}
+
+// Decide says what a task's first step would be on a phone, without touching it.
+func (s *Service) Decide(ctx context.Context, name string, spec task.Spec) (wire.Decision, error) {
+	plan, err := s.Plan(ctx, spec)
 	if err != nil {
-		return adapters.Screen{}, err
+		return wire.Decision{}, err
 	}
-	if phone.State == devicepool.Offline || phone.State == devicepool.Unauthorized {
-		return adapters.Screen{}, wire.Unavailable("%s is %s: %s", phone.ID, phone.State, phone.Reason)
-	}
-	screen, err := remote.Screen(ctx, s.NATS, phone.Host, phone.ID)
+	phone, view, err := s.look(ctx, name, true)
 	if err != nil {
-		return adapters.Screen{}, wire.Unavailable("host %s could not read the screen of %s: %v", phone.Host, phone.ID, err)
+		return wire.Decision{}, err
 	}
-	screen.Elements = orEmpty(screen.Elements)
-	return screen, nil
+	turn := deciding.Turn{Spec: plan.Spec, Profile: deciding.Profile{Phone: phone, Apps: view.Apps}, Seen: view.Screen}
+	turn.Step = 1
+	chosen, err := s.Agent.Decide(ctx, turn)
+	decision := wire.Decision{
+		Package: view.Screen.Package, Provider: plan.Spec.Provider, ModelCalls: chosen.ProviderCalls,
+		Candidates: orEmpty(chosen.Considered), Question: chosen.Ask, Failure: chosen.Failure,
+	}
+	if chosen.Move != nil {
+		decision.Choice = chosen.Move.Summary
+	} else if chosen.Finish != nil {
+		decision.Choice = "Finish"
+	}
+	return decision, err
 }
 
 // ReleaseDevice frees a phone whose host never confirmed the end of its last lease.

@@ -21,6 +21,11 @@ func (s *Service) place(spec *task.Spec) ([]devicepool.Phone, error) {
 		return nil, err
 	}
 	spec.On = on
+	if state, given := on["state"]; given {
+		if ready, err := (devicepool.Selector{"state": state}).Filter([]devicepool.Phone{{State: devicepool.Ready}}); err == nil && len(ready) == 0 {
+			return nil, fmt.Errorf("a task only takes a phone that is ready, so state=%s can never fit; leave it out", state)
+		}
+	}
 	phones, err := s.Tasks.Pool.Check(lifecycle.SelectorOf(*spec))
 	if err != nil {
 		return nil, err
@@ -44,7 +49,10 @@ type need struct{ key, term, why, remedy string }
 
 func needsOf(spec task.Spec) (needs []need) {
 	for _, platform := range task.Platforms {
-		if len(spec.App) > 0 && spec.App[platform] == "" || len(spec.Install) > 0 && spec.InstallOn(platform) == nil {
+		if len(spec.Expect) > 0 && spec.ChecksOn(platform, spec.Expect) == nil {
+			needs = append(needs, need{"platform", "!" + platform,
+				"the task must pass checks that it does not give for " + platform, "add them to `expect`, or select another phone"})
+		} else if len(spec.App) > 0 && spec.App[platform] == "" || len(spec.Install) > 0 && spec.InstallOn(platform) == nil {
 			needs = append(needs, need{"platform", "!" + platform,
 				"the task must run an app that it does not name for " + platform, "name the app and its packages for that platform too, or select another phone"})
 		}
@@ -55,7 +63,11 @@ func needsOf(spec task.Spec) (needs []need) {
 	if len(spec.Install) > 0 {
 		needs = append(needs, need{"can", string(adapters.Install), "the task must install an app", "on HarmonyOS, give the host --hdc-path"})
 	}
-	steps, _ := goal.Parse(spec.Goal) // the agent reports a goal that it does not understand
+	var steps []goal.Requirement
+	for _, subtask := range spec.Goals() {
+		parsed, _ := goal.Parse(subtask.Goal) // the agent reports a goal that it does not understand
+		steps = append(steps, parsed...)
+	}
 	if at := slices.IndexFunc(steps, typesUnicode); at >= 0 {
 		needs = append(needs, need{"can", string(adapters.CanTypeUnicode), fmt.Sprintf("the goal must type %.60q, which is not plain ASCII", steps[at].Value),
 			"on Android, give the host --uiautomator2 or --portal, or install ADBKeyBoard"})
@@ -65,4 +77,15 @@ func needsOf(spec task.Spec) (needs []need) {
 
 func typesUnicode(step goal.Requirement) bool {
 	return (step.Kind == goal.Type || step.Kind == goal.Search) && strings.ContainsFunc(step.Value, func(r rune) bool { return r > unicode.MaxASCII })
+}
+
+// doubtsAbout names the goals that the local provider is likely to refuse.
+func doubtsAbout(spec task.Spec) []string {
+	doubts := []string{}
+	for _, subtask := range spec.Goals() {
+		if _, err := goal.Parse(subtask.Goal); err != nil && spec.Provider == "local" && spec.Selftest == nil {
+			doubts = append(doubts, fmt.Sprintf("the local provider may not understand the goal: %v", err))
+		}
+	}
+	return doubts
 }

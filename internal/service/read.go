@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -31,7 +32,9 @@ func (s *Service) view(record store.Record) task.Task {
 	shown := record.Task
 	if !shown.Status.Final() {
 		shown.Reason = s.Tasks.Pool.Explain(shown.WorkflowID)
-		if shown.Status == task.Running && shown.Reason != "" {
+		if shown.Question != nil {
+			shown.Reason = shown.Question.Prompt
+		} else if shown.Status == task.Running && shown.Reason != "" {
 			shown.Status = task.Recovering
 		} else if shown.Status != task.Running && shown.Reason == "" {
 			shown.Reason = "joining the queue for a phone"
@@ -63,12 +66,15 @@ func (s *Service) List(ctx context.Context, filter wire.Filter) ([]task.Task, er
 	if phone, err := s.device(filter.Device); err == nil {
 		filter.Device = phone.ID
 	}
-	wanted := filter.Status
+	wanted, limit := filter.Status, cmp.Or(filter.Limit, wire.DefaultListLimit)
 	if slices.Contains(wanted, task.Recovering) { // a running task whose phone is away reads as recovering
 		filter.Status = append(slices.Clone(wanted), task.Running)
 	}
 	tasks := []task.Task{}
 	for _, id := range s.Tasks.Find(filter) {
+		if len(tasks) == limit {
+			break
+		}
 		shown, err := s.Task(ctx, id)
 		if err != nil {
 			return nil, err
@@ -89,14 +95,14 @@ func (s *Service) Events(ctx context.Context, id string, after int) ([]task.Even
 	return events[min(after, len(events)):], err
 }
 
-// Screenshot returns the last screen of an ended task.
+// Screenshot returns the screen of a task's open question, or the last screen of one that has ended.
 func (s *Service) Screenshot(ctx context.Context, id string) ([]byte, error) {
 	record, err := s.record(ctx, id)
 	if err != nil {
 		return nil, err
 	}
 	if record.Screenshot == "" {
-		return nil, wire.NotFound("%s has no screenshot; one is kept when a task reaches its verdict on a phone", id)
+		return nil, wire.NotFound("%s has no screenshot; one is kept when a task asks a person or reaches its verdict on a phone", id)
 	}
 	return s.Tasks.Store.Artifact(ctx, record.Screenshot)
 }
@@ -140,7 +146,7 @@ func (s *Service) Watch(ctx context.Context, id string, after int, send func(wir
 			if now.Status == task.Queued && time.Since(now.CreatedAt) < time.Second/2 {
 				return false // most tasks have a phone before their wait is worth a word
 			}
-			if now.Status != sent.Status || now.Reason != sent.Reason {
+			if now.Status != sent.Status || now.Reason != sent.Reason || len(now.Replies) != len(sent.Replies) {
 				sent = now
 				send(wire.Update{Task: &now})
 			}

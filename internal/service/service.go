@@ -10,12 +10,13 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"errors"
-	"slices"
 	"strings"
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/phonefleet/phonefleet/internal/deciding"
 	"github.com/phonefleet/phonefleet/internal/lifecycle"
+	"github.com/phonefleet/phonefleet/internal/secrets"
 	"github.com/phonefleet/phonefleet/internal/store"
 	"github.com/phonefleet/phonefleet/internal/task"
 	"github.com/phonefleet/phonefleet/internal/wire"
@@ -29,29 +30,38 @@ type Service struct {
 	Tasks *lifecycle.Tasks
 	NATS  *nats.Conn
 	// Defaults fill what a Spec leaves out.
-	Defaults  task.Spec
-	Providers []string
+	Defaults task.Spec
+	Agent    *deciding.Agent
+	Vault    *secrets.Vault
 }
 
 // Plan checks a spec and says what submitting it would do.
-func (s *Service) Plan(spec task.Spec) (wire.Plan, error) {
+func (s *Service) Plan(ctx context.Context, spec task.Spec) (wire.Plan, error) {
 	if err := spec.Validate(); err != nil {
 		return wire.Plan{}, wire.Invalid("%v", err)
 	}
 	spec.Goal = strings.TrimSpace(spec.Goal)
 	spec.Provider = cmp.Or(strings.ToLower(spec.Provider), s.Defaults.Provider)
 	spec.MaxSteps = cmp.Or(spec.MaxSteps, s.Defaults.MaxSteps)
+	spec.MaxModelCalls = cmp.Or(spec.MaxModelCalls, s.Defaults.MaxModelCalls)
 	spec.Within = cmp.Or(spec.Within, s.Defaults.Within)
 	spec.Timeout = cmp.Or(spec.Timeout, s.Defaults.Timeout)
 	spec.QueueTimeout = cmp.Or(spec.QueueTimeout, s.Defaults.QueueTimeout)
-	if !slices.Contains(s.Providers, spec.Provider) {
-		return wire.Plan{}, wire.Invalid("unknown provider %q; choose from %s", spec.Provider, strings.Join(s.Providers, ", "))
+	if err := s.Agent.Providers.Missing(spec.Provider); err != nil {
+		return wire.Plan{}, wire.Invalid("%v", err)
+	}
+	for _, platform := range task.Platforms {
+		if _, err := s.Vault.Open(ctx, spec.InputsOn(platform)); errors.Is(err, secrets.ErrUnusable) {
+			return wire.Plan{}, wire.Invalid("%v", err)
+		} else if err != nil {
+			return wire.Plan{}, err
+		}
 	}
 	phones, err := s.place(&spec)
 	if err != nil {
 		return wire.Plan{}, wire.Invalid("%v", err)
 	}
-	return wire.Plan{Spec: spec, Devices: orEmpty(phones)}, nil
+	return wire.Plan{Spec: spec, Devices: orEmpty(phones), Warnings: doubtsAbout(spec)}, nil
 }
 
 // Submit accepts a task. The same key and spec give the same task, and created false.
@@ -81,7 +91,7 @@ func (s *Service) Submit(ctx context.Context, spec task.Spec, idempotencyKey str
 }
 
 func (s *Service) accept(ctx context.Context, id string, spec task.Spec, hash string) (store.Record, error) {
-	plan, err := s.Plan(spec)
+	plan, err := s.Plan(ctx, spec)
 	if err != nil {
 		return store.Record{}, err
 	}

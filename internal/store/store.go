@@ -18,6 +18,7 @@ const (
 	tasksBucket     = "tasks"
 	eventsBucket    = "events"
 	journalBucket   = "journal"
+	secretsBucket   = "secrets"
 	artifactsBucket = "artifacts"
 )
 
@@ -29,8 +30,8 @@ var (
 
 // A Store is safe for concurrent use. A write is on disk when it returns.
 type Store struct {
-	tasks, events, journal jetstream.KeyValue
-	artifacts              jetstream.ObjectStore
+	tasks, events, journal, secrets jetstream.KeyValue
+	artifacts                       jetstream.ObjectStore
 }
 
 // Open creates the buckets that are missing.
@@ -40,7 +41,7 @@ func Open(ctx context.Context, conn *nats.Conn) (*Store, error) {
 		return nil, err
 	}
 	s := &Store{}
-	for name, bucket := range map[string]*jetstream.KeyValue{tasksBucket: &s.tasks, eventsBucket: &s.events, journalBucket: &s.journal} {
+	for name, bucket := range map[string]*jetstream.KeyValue{tasksBucket: &s.tasks, eventsBucket: &s.events, journalBucket: &s.journal, secretsBucket: &s.secrets} {
 		if *bucket, err = js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: name}); err != nil {
 			return nil, fmt.Errorf("opening the %s store: %w", name, err)
 		}

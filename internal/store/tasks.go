@@ -24,9 +24,24 @@ type Record struct {
 	Started    bool   `json:"started,omitempty"`
 	Screenshot string `json:"screenshot,omitempty"`
 	Transcript string `json:"transcript,omitempty"`
+	// Asked is the task's latest question.
+	Asked *Asked `json:"asked,omitempty"`
 
 	// Revision rises with each write.
 	Revision uint64 `json:"-"`
+}
+
+// Asked is a question, what an approval of it would cover, and the reply.
+type Asked struct {
+	task.AskInput
+	Reply *task.Reply `json:"reply,omitempty"`
+	// Heard is set once the workflow has read the reply.
+	Heard bool `json:"heard,omitempty"`
+}
+
+// In reports whether the question belongs to this very step.
+func (a *Asked) In(call task.Call) bool {
+	return a != nil && a.Attempt == call.Attempt && a.Step == call.Step
 }
 
 // CreateTask stores a new task, or returns ErrExists.

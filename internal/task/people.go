@@ -1,6 +1,14 @@
 package task
 
-import "time"
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+)
 
 // QuestionType says what answers a Question.
 type QuestionType string
@@ -26,4 +34,49 @@ type Question struct {
 	// Screenshot says that the task's screenshot route shows the screen in question.
 	Screenshot bool      `json:"screenshot"`
 	ExpiresAt  time.Time `json:"expires_at" doc:"Silence until then counts as a no."`
+}
+
+// PersonNeeded is the reason of a task that failed because it may ask nobody.
+const PersonNeeded = "PERSON_NEEDED"
+
+// A Reply settles a Question.
+type Reply struct {
+	Question string `json:"question_id"`
+	Prompt   string `json:"prompt"`
+	// Granted is false for a denial, and for a question that expired.
+	Granted bool      `json:"granted"`
+	Expired bool      `json:"expired,omitempty"`
+	Answer  string    `json:"answer,omitempty"`
+	By      string    `json:"by,omitempty"`
+	At      time.Time `json:"at"`
+}
+
+// Settle turns what a person typed into a Reply, or says what is accepted.
+func (q Question) Settle(typed string, deny bool) (Reply, error) {
+	reply, typed := Reply{Question: q.ID, Prompt: q.Prompt}, strings.TrimSpace(typed)
+	switch number, _ := strconv.Atoi(typed); {
+	case deny:
+		return reply, nil
+	case q.Type == Approval || q.Type == Handoff:
+		word := strings.ToLower(typed)
+		if reply.Granted = slices.Contains([]string{"approve", "allow", "yes", "y", "done"}, word); reply.Granted {
+			reply.Answer = "approve"
+		} else if !slices.Contains([]string{"deny", "no", "n"}, word) {
+			return reply, errors.New("answer approve or deny")
+		}
+	case q.Type == SelectOption:
+		at := slices.IndexFunc(q.Options, func(option string) bool { return strings.EqualFold(option, typed) })
+		if at < 0 {
+			at = number - 1
+		}
+		if at < 0 || at >= len(q.Options) {
+			return reply, fmt.Errorf("answer one of %q, or its number from 1", q.Options)
+		}
+		reply.Granted, reply.Answer = true, q.Options[at]
+	case typed == "" || utf8.RuneCountInString(typed) > MaxAnswerLength:
+		return reply, fmt.Errorf("answer with a text of 1 to %d characters", MaxAnswerLength)
+	default:
+		reply.Granted, reply.Answer = true, typed
+	}
+	return reply, nil
 }

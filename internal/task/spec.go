@@ -17,6 +17,8 @@ const (
 	MaxTextLength           = 1000 // of a name, tag, check or selector
 	MaxListLength           = 100  // of checks, tags or selector keys
 	MaxSteps                = 1000
+	MaxModelCalls           = 10_000
+	MaxSubtasks             = 20
 	MaxIdempotencyKeyLength = 160
 	MaxWithin               = 5 * time.Minute
 	MaxTimeout              = 7 * 24 * time.Hour
@@ -25,7 +27,8 @@ const (
 // A Spec is what a user asks for. A zero field takes the server's default.
 type Spec struct {
 	Name         string            `json:"name,omitempty"`
-	Goal         string            `json:"goal" doc:"What to do, in plain words."`
+	Goal         string            `json:"goal,omitempty" doc:"What to do, in plain words."`
+	Subtasks     []Subtask         `json:"subtasks,omitempty" doc:"Goals that share one lease, in place of goal. Each must be verified before the next."`
 	App          map[string]string `json:"app,omitempty" doc:"The app to open first, by platform."`
 	On           map[string]string `json:"on,omitempty" doc:"A selector over the phones' fields and labels."`
 	Device       string            `json:"device,omitempty" doc:"One phone's id or serial."`
@@ -41,12 +44,18 @@ type Spec struct {
 	QueueTimeout Duration          `json:"queue_timeout,omitempty"`
 	Install      []Package         `json:"install,omitempty" doc:"Apps to install first. A phone takes those of its platform."`
 	Selftest     *Selftest         `json:"selftest,omitempty" doc:"Try the phone's capabilities, in place of pursuing the goal."`
+
+	Inputs         map[string]InputValue            `json:"inputs,omitempty" doc:"Values that the goal may have typed, by name."`
+	PlatformInputs map[string]map[string]InputValue `json:"platform_inputs,omitempty" doc:"Further inputs, by platform."`
+	NoQuestions    bool                             `json:"no_questions,omitempty" doc:"Fail at once where a person would be asked."`
+	MaxModelCalls  int                              `json:"max_model_calls,omitempty"`
+	Tuning
 }
 
 // ChecksOn returns the checks that apply on a platform, each with its time to wait.
-func (s Spec) ChecksOn(platform string) []Check {
+func (s Spec) ChecksOn(platform string, written []Check) []Check {
 	var checks []Check
-	for _, check := range s.Expect {
+	for _, check := range written {
 		if check.Platform == "" || check.Platform == platform {
 			check.Within = cmp.Or(check.Within, s.Within)
 			checks = append(checks, check)
@@ -63,25 +72,16 @@ var appName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_]*(\.[A-Za-z0-9_]+)*$`)
 // Validate reports the first thing wrong with the spec, and how to mend it.
 func (s Spec) Validate() error {
 	switch {
-	case strings.TrimSpace(s.Goal) == "":
-		return errors.New(`the goal is empty; say what to do, such as "Open Settings and view battery information"`)
-	case utf8.RuneCountInString(s.Goal) > MaxGoalLength:
-		return fmt.Errorf("the goal is longer than %d characters; split it into several tasks", MaxGoalLength)
-	case !utf8.ValidString(s.Goal):
-		return errors.New("the goal is not valid UTF-8; save or type it as UTF-8")
+	case s.MaxModelCalls < 0 || s.MaxModelCalls > MaxModelCalls:
+		return fmt.Errorf("max_model_calls is %d; give a number from 1 to %d", s.MaxModelCalls, MaxModelCalls)
 	case s.MaxSteps < 0 || s.MaxSteps > MaxSteps:
 		return fmt.Errorf("max_steps is %d; give a number from 1 to %d", s.MaxSteps, MaxSteps)
 	case max(len(s.Expect), len(s.Tags), len(s.On), len(s.Allow)) > MaxListLength:
 		return fmt.Errorf("expect, tags, allow and on may each hold %d entries at most; remove some", MaxListLength)
 	}
-	for _, validate := range []func() error{s.validateTexts, s.validateDurations, s.validateApp, s.validateAllow, s.validateInstall} {
+	for _, validate := range []func() error{s.validateGoals, s.validateInputs, s.Tuning.validate, s.validateTexts, s.validateDurations, s.validateApp, s.validateAllow, s.validateInstall} {
 		if err := validate(); err != nil {
 			return err
-		}
-	}
-	for i, check := range s.Expect {
-		if err := check.Validate(); err != nil {
-			return fmt.Errorf("expect %d: %w", i+1, err)
 		}
 	}
 	return nil

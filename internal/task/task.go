@@ -44,6 +44,7 @@ type Task struct {
 	Evidence   []Evidence `json:"evidence"`
 	Screenshot bool       `json:"screenshot" doc:"The last screen was kept as an image."`
 	Trials     []Trial    `json:"trials,omitempty" doc:"What a self-test found."`
+	Replies    []Reply    `json:"replies,omitempty" doc:"What people answered, and who."`
 	Effects
 	Attempt         int  `json:"attempt" doc:"Rises with each move to another phone and each retry."`
 	CancelRequested bool `json:"cancellation_requested"`
@@ -72,6 +73,7 @@ type Event struct {
 	Step    int       `json:"step,omitempty"`
 	Device  string    `json:"device,omitempty"`
 	Message string    `json:"message"`
+	Usage   []Usage   `json:"usage,omitempty" doc:"What the decision cost."`
 	// Began is when the work that the event reports was started.
 	Began time.Time `json:"began,omitzero"`
 }
@@ -92,6 +94,8 @@ const (
 	SnapshotObserved      EventType = "snapshot_observed"
 	ActionSelected        EventType = "action_selected"
 	MutationResolved      EventType = "mutation_resolved"
+	TaskWaitingForUser    EventType = "task_waiting_for_user"
+	UserAnswerReceived    EventType = "user_answer_received"
 	GoalConcluded         EventType = "goal_concluded"
 )
 

@@ -18,6 +18,7 @@ const (
 
 	GrantedSignal = "lease-granted" // carries a Lease
 	LostSignal    = "phone-lost"    // carries a Loss
+	RepliedSignal = "replied"       // carries a question's id; the reply itself is in the task's record
 
 	PhoneAttribute  = "Phone"
 	StatusAttribute = "TaskStatus"
@@ -28,6 +29,9 @@ const (
 	LeaseActivity   = "Lease"
 	DecideActivity  = "Decide"
 	ReleaseActivity = "Release"
+	AskActivity     = "Ask"
+	NotifyActivity  = "Notify"
+	ResumeActivity  = "Resume"
 	FinishActivity  = "Finish"
 )
 
@@ -97,7 +101,8 @@ type Sight struct {
 // LeaseInput joins the queue for a phone.
 type LeaseInput struct {
 	Call
-	Avoid []string `json:"avoid,omitempty"` // phones that this task has lost
+	Avoid []string `json:"avoid,omitempty"` // lost phones that this task may have changed
+	Loss  string   `json:"loss,omitempty"`  // why it queues again
 }
 
 // PrepareInput wakes the phone, installs the task's packages and opens its app.
@@ -107,10 +112,10 @@ type PrepareInput struct {
 	Install []Package `json:"install,omitempty"`
 }
 
-// Prepared refers to the stored lists of the phone's apps, and of the app's earlier crashes.
+// Prepared refers to the stored profile of the phone, and to the app's earlier crashes.
 type Prepared struct {
 	Crashes  string   `json:"crashes,omitempty"`
-	Apps     string   `json:"apps,omitempty"`
+	Profile  string   `json:"profile,omitempty"`
 	Warnings []string `json:"warnings,omitempty"`
 }
 
@@ -118,18 +123,21 @@ type Prepared struct {
 type DecideInput struct {
 	Call
 	Screen     Sight   `json:"screen"`
-	Apps       string  `json:"apps,omitempty"`
+	Profile    string  `json:"profile,omitempty"`
 	Memory     string  `json:"memory,omitempty"`
 	Last       Outcome `json:"last,omitempty"`
-	ModelCalls int     `json:"model_calls"` // so far
+	ModelCalls int     `json:"model_calls"`       // so far
+	Subtask    int     `json:"subtask,omitempty"` // an index into Spec.Goals
+	Answer     string  `json:"answer,omitempty"`
 }
 
-// A Decision is a Move or the agent's Result.
+// A Decision is a Move, a Question, or the agent's Result. A Move with a Question needs approval.
 type Decision struct {
-	Move       *Move   `json:"move,omitempty"`
-	Result     *Result `json:"result,omitempty"`
-	Memory     string  `json:"memory,omitempty"`
-	ModelCalls int     `json:"model_calls"` // so far, this decision included
+	Question   *Question `json:"question,omitempty"`
+	Move       *Move     `json:"move,omitempty"`
+	Result     *Result   `json:"result,omitempty"`
+	Memory     string    `json:"memory,omitempty"`
+	ModelCalls int       `json:"model_calls"` // so far, this decision included
 }
 
 // A Move is one step's action.
@@ -139,6 +147,30 @@ type Move struct {
 	// Action and Target are for the phone's worker. With no Action the step only looks again.
 	Action json.RawMessage `json:"action,omitempty"`
 	Target json.RawMessage `json:"target,omitempty"`
+	// Secret names the input whose secret the Action types.
+	Secret string   `json:"secret,omitempty"`
+	Wait   Duration `json:"wait,omitempty"` // before the look of a step with no Action
+}
+
+// AskInput puts a Question to people. An approval covers Move, on Screen, in this step.
+type AskInput struct {
+	Call
+	Question   Question `json:"question"`
+	Move       Move     `json:"move,omitzero"`
+	Screen     Sight    `json:"screen"`
+	Screenshot string   `json:"screenshot,omitempty"`
+}
+
+// Asked is a Question that now waits.
+type Asked struct {
+	Question Question `json:"question"`
+	Webhook  bool     `json:"webhook,omitempty"` // one is configured
+}
+
+// ResumeInput reads a question's Reply. With Expire, silence becomes a no.
+type ResumeInput struct {
+	Call
+	Expire bool `json:"expire,omitempty"`
 }
 
 // ActInput carries out a Move that was chosen on Screen.
@@ -165,8 +197,10 @@ type VerifyInput struct {
 
 // Verified is what Verify saw.
 type Verified struct {
-	Screen   Sight      `json:"screen"`
-	Changed  bool       `json:"changed"`
+	Screen  Sight `json:"screen"`
+	Changed bool  `json:"changed"`
+	// Proved says that the change shows an unanswered action to have happened.
+	Proved   bool       `json:"proved,omitempty"`
 	Evidence []Evidence `json:"evidence,omitempty"`
 }
 

@@ -43,12 +43,15 @@ func readCheck(node *yaml.Node, platform string) ([]task.Check, error) {
 		own := func(into *string) func(*yaml.Node) error {
 			return func(node *yaml.Node) error {
 				if node.Kind != yaml.MappingNode {
-					return text(into)(node)
+					return given(into)(node)
 				}
 				var values map[string]string
+				if len(node.Content) == 0 {
+					return errorAt(node, "a value is empty; give one, or leave its key out")
+				}
 				err := perPlatform(&values)(node)
 				*into = values[platform]
-				applies = applies && *into != "" || len(values) == 0
+				applies = applies && *into != ""
 				return err
 			}
 		}

@@ -149,10 +149,25 @@ func text(into *string) func(*yaml.Node) error {
 			return errorAt(node, "expected text; if it is text, put it in quotes")
 		case !strings.HasPrefix(node.Tag, "!!"):
 			return errorAt(node, "YAML reads %s as a tag; put the value in quotes", node.Tag)
+		case node.Style == 0 && cutShort.MatchString(node.LineComment):
+			return errorAt(node, "YAML reads %.40q as a comment; put the value in quotes, or a space after the #", node.LineComment)
 		case !isNull(node):
 			*into = node.Value
 		}
 		return nil
+	}
+}
+
+// cutShort matches a comment that is more likely the rest of a value, as in `Order #12`.
+var cutShort = regexp.MustCompile(`^#[^\s#]`)
+
+// given is text that may not be empty, since an unset variable in a template would silently drop a condition.
+func given(into *string) func(*yaml.Node) error {
+	return func(node *yaml.Node) error {
+		if err := text(into)(node); err != nil || strings.TrimSpace(*into) != "" {
+			return err
+		}
+		return errorAt(node, "a value is empty; give one, or leave its key out")
 	}
 }
 

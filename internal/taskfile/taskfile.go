@@ -52,7 +52,7 @@ func read(path string) (data []byte, err error) {
 }
 
 // notYet are the keys of files that this version cannot run.
-var notYet = []string{"startnodeid", "cases", "subtasks", "flow", "instrumentation", "inputs"}
+var notYet = []string{"startnodeid", "cases", "flow", "instrumentation"}
 
 func parse(data []byte, dir string) (spec task.Spec, err error) {
 	root, err := parseDocument(data)
@@ -61,7 +61,7 @@ func parse(data []byte, dir string) (spec task.Spec, err error) {
 	}
 	if err := eachPair(root, func(key, _ *yaml.Node) error {
 		if slices.Contains(notYet, plain(key.Value)) {
-			return errorAt(key, "this version runs single goals and does not support %q; write the task as a `goal`", key.Value)
+			return errorAt(key, "this version runs goals and does not support %q; write the task as a `goal` or `subtasks`", key.Value)
 		}
 		return nil
 	}); err != nil {
@@ -69,23 +69,36 @@ func parse(data []byte, dir string) (spec task.Spec, err error) {
 	}
 	var platform string
 	err = fields{
-		"name":          text(&spec.Name),
-		"goal":          text(&spec.Goal),
-		"app":           perPlatform(&spec.App),
-		"on":            selector(&spec.On),
-		"device":        text(&spec.Device),
-		"platform":      text(&platform),
-		"priority":      number(&spec.Priority),
-		"expect":        checks(&spec.Expect),
-		"within":        duration(&spec.Within),
-		"allow":         words(&spec.Allow),
-		"install":       packages(&spec.Install, dir),
-		"tags":          words(&spec.Tags),
-		"provider":      text(&spec.Provider),
-		"strict":        parsed(&spec.Strict, "true or false", parseBool),
-		"max_steps":     number(&spec.MaxSteps),
-		"timeout":       duration(&spec.Timeout),
-		"queue_timeout": duration(&spec.QueueTimeout),
+		"name":                text(&spec.Name),
+		"goal":                text(&spec.Goal),
+		"subtasks":            subtasks(&spec.Subtasks),
+		"inputs":              inputs(&spec),
+		"plan":                parsed(&spec.Plan, "", func(plan string) (string, error) { return strings.ReplaceAll(plan, "_", "-"), nil }),
+		"action_confidence":   probability(&spec.ActionConfidence),
+		"argument_confidence": probability(&spec.ArgumentConfidence),
+		"finish_confidence":   probability(&spec.FinishConfidence),
+		"margin":              probability(&spec.Margin),
+		"uncertain_retries": parsed(&spec.UncertainRetries, "a whole number", func(value string) (*int, error) {
+			retries, err := strconv.Atoi(value)
+			return &retries, err
+		}),
+		"reobserve_delay": duration(&spec.ReobserveDelay),
+		"max_model_calls": number(&spec.MaxModelCalls),
+		"app":             perPlatform(&spec.App),
+		"on":              selector(&spec.On),
+		"device":          given(&spec.Device),
+		"platform":        given(&platform),
+		"priority":        number(&spec.Priority),
+		"expect":          checks(&spec.Expect),
+		"within":          duration(&spec.Within),
+		"allow":           words(&spec.Allow),
+		"install":         packages(&spec.Install, dir),
+		"tags":            words(&spec.Tags),
+		"provider":        text(&spec.Provider),
+		"strict":          parsed(&spec.Strict, "true or false", parseBool),
+		"max_steps":       number(&spec.MaxSteps),
+		"timeout":         duration(&spec.Timeout),
+		"queue_timeout":   duration(&spec.QueueTimeout),
 	}.read(root)
 	if err == nil && platform != "" {
 		err = spec.Narrow(map[string]string{"platform": platform})
@@ -130,7 +143,7 @@ func perPlatform(into *map[string]string) func(*yaml.Node) error {
 	return func(node *yaml.Node) error {
 		set := func(platform string, node *yaml.Node) error {
 			var value string
-			if err := text(&value)(node); err != nil || value == "" {
+			if err := given(&value)(node); err != nil {
 				return err
 			}
 			if *into == nil {

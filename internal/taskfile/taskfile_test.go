@@ -72,14 +72,21 @@ func TestBadFileNamesItsCause(t *testing.T) {
 		"goal: a\non: {model: }":                 "lacks a key or a value",
 		"goal: a\non:\n  model: !Pixel\n":        "in quotes",
 		"goal: a\nexpect: [{txt: b}]":            `did you mean "text"`,
-		"goal: a\nexpect: [{text: }]":            "looks for nothing",
-		"goal: a\nexpect: [{text: {android: }}]": "looks for nothing",
+		"goal: a\nexpect: [{text: }]":            "is empty",
+		"goal: a\nexpect: [{text: {android: }}]": "is empty",
 		"goal: a\nexpect: [{regex: '('}]":        "RE2",
 		"goal: a\napp: {ios: b}":                 `unknown field "ios"`,
 		"goal: a\ninstall: app.aab":              "cannot install",
-		"cases: []":                              "does not support",
-		"goal: a\nexpect: &x [*x, *x]":           "expected text",
-		"goal: a\ntags: [" + strings.Repeat("a,", 101) + "]": "more than 100",
+		"goal: a\ndevice:":                       "is empty",
+		"goal: a\napp: ''":                       "is empty",
+		"goal: a\nexpect:\n- text: Order #12 confirmed":          "as a comment",
+		"goal: a\nexpect: [{text: {android: '', harmonyos: b}}]": "is empty",
+		"goal: a\nsubtasks: [b]":                                 "keep one",
+		"goal: a\ninputs: {pin: {secret: 'p@ss word'}}":          "given by its name",
+		"goal: a\nmargin: 80":                                    "from 0 to 1",
+		"cases: []":                                              "does not support",
+		"goal: a\nexpect: &x [*x, *x]":                           "expected text",
+		"goal: a\ntags: [" + strings.Repeat("a,", 101) + "]":     "more than 100",
 	} {
 		if _, err := parse([]byte(file), "."); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40q gives %v, want %q", file, err, want)
@@ -106,5 +113,21 @@ func TestExamplesLoad(t *testing.T) {
 		if _, err := Load(path); err != nil {
 			t.Error(err)
 		}
+	}
+}
+
+func TestSubtasksAndInputs(t *testing.T) {
+	got, err := parse([]byte(`subtasks: [Sign in, {id: pay, instruction: Tap Pay, expect: Thanks}]
+inputs: {pin: 0042, password: {secret: SHOP, description: the account's}, item: {harmonyos: 杯子}}
+plan: On_Escalation
+margin: 0,2`), ".")
+	want := task.Spec{
+		Subtasks:       []task.Subtask{{Goal: "Sign in"}, {Name: "pay", Goal: "Tap Pay", Expect: []task.Check{{Text: "Thanks"}}}},
+		Inputs:         map[string]task.InputValue{"pin": {Value: "0042"}, "password": {Secret: "SHOP", Description: "the account's"}},
+		PlatformInputs: map[string]map[string]task.InputValue{"harmonyos": {"item": {Value: "杯子"}}},
+		Tuning:         task.Tuning{Plan: task.PlanOnEscalation, Margin: 0.2},
+	}
+	if err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, %v", got, err)
 	}
 }

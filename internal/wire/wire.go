@@ -20,8 +20,40 @@ type Backends struct {
 
 // A Plan is what a submission would do.
 type Plan struct {
-	Spec    task.Spec          `json:"spec" doc:"With the server's defaults filled in."`
-	Devices []devicepool.Phone `json:"devices" doc:"The phones that could take it."`
+	Spec     task.Spec          `json:"spec" doc:"With the server's defaults filled in."`
+	Devices  []devicepool.Phone `json:"devices" doc:"The phones that could take it."`
+	Warnings []string           `json:"warnings"`
+}
+
+// A Decision is what a task's first step would be.
+type Decision struct {
+	Package    string               `json:"package" doc:"The app in front."`
+	Provider   string               `json:"provider"`
+	ModelCalls int                  `json:"model_calls"`
+	Candidates []task.Consideration `json:"candidates"`
+	Choice     string               `json:"choice"`
+	Question   *task.Question       `json:"question,omitempty" doc:"What a person would be asked first."`
+	Failure    *task.Failure        `json:"failure,omitempty"`
+}
+
+// An Answer replies to a task's open question.
+type Answer struct {
+	Question string `json:"question_id,omitempty" doc:"Refuse the answer unless this is the open question."`
+	Answer   string `json:"answer,omitempty"`
+	Approve  bool   `json:"approve,omitempty" doc:"For an approval or a handoff."`
+	Deny     bool   `json:"deny,omitempty" doc:"For any question."`
+	By       string `json:"by,omitempty" maxLength:"100" doc:"Who says so. It is recorded beside the token's name, and not checked."`
+}
+
+// A Secret is all that can be read back of one.
+type Secret struct {
+	Name  string    `json:"name"`
+	SetAt time.Time `json:"set_at"`
+}
+
+// A SecretValue sets a secret.
+type SecretValue struct {
+	Value string `json:"value"`
 }
 
 // A Filter picks tasks. A zero field picks all.

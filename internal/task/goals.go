@@ -1,0 +1,72 @@
+package task
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// A Subtask is one of several goals that run in order on one phone.
+type Subtask struct {
+	Name   string  `json:"name,omitempty"`
+	Goal   string  `json:"goal"`
+	Expect []Check `json:"expect,omitempty"`
+}
+
+// Goals returns what the task pursues, in order. The last has the task's own checks too.
+func (s Spec) Goals() []Subtask {
+	if len(s.Subtasks) == 0 {
+		return []Subtask{{Goal: s.Goal, Expect: s.Expect}}
+	}
+	goals := slices.Clone(s.Subtasks)
+	last := &goals[len(goals)-1]
+	last.Expect = slices.Concat(last.Expect, s.Expect)
+	return goals
+}
+
+// Title is the task's goal, or all of them.
+func (s Spec) Title() string {
+	var goals []string
+	for _, subtask := range s.Goals() {
+		goals = append(goals, subtask.Goal)
+	}
+	return strings.Join(goals, "; ")
+}
+
+func (s Spec) validateGoals() error {
+	if len(s.Subtasks) > 0 && s.Goal != "" {
+		return errors.New("the task has both a goal and subtasks; keep one of the two")
+	}
+	if len(s.Subtasks) > MaxSubtasks {
+		return fmt.Errorf("the task has more than %d subtasks; split it", MaxSubtasks)
+	}
+	for i, subtask := range s.Goals() {
+		if err := subtask.validate(); err != nil && len(s.Subtasks) > 0 {
+			return fmt.Errorf("subtask %d: %w", i+1, err)
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s Subtask) validate() error {
+	switch {
+	case strings.TrimSpace(s.Goal) == "":
+		return errors.New(`the goal is empty; say what to do, such as "Open Settings and view battery information"`)
+	case utf8.RuneCountInString(s.Goal) > MaxGoalLength:
+		return fmt.Errorf("the goal is longer than %d characters; split it into subtasks", MaxGoalLength)
+	case !utf8.ValidString(s.Goal):
+		return errors.New("the goal is not valid UTF-8; save or type it as UTF-8")
+	case len(s.Expect) > MaxListLength:
+		return fmt.Errorf("expect holds more than %d checks; remove some", MaxListLength)
+	}
+	for i, check := range s.Expect {
+		if err := check.Validate(); err != nil {
+			return fmt.Errorf("expect %d: %w", i+1, err)
+		}
+	}
+	return validateLengths(s.Name)
+}
