@@ -31,7 +31,7 @@ func (p *phone) act(ctx context.Context, v visit, in task.ActInput) (task.Acted,
 		action: action,
 		entry:  store.Entry{Summary: in.Move.Summary, Risk: in.Move.Risk},
 		outdated: func(ctx context.Context) (string, error) {
-			fresh := p.latest.Ref == in.Screen.Ref && time.Since(p.latest.at) < p.clocks.SnapshotAge
+			fresh := p.latest.Revision == in.Screen.Revision && in.Screen.Revision != "" && time.Since(p.latest.at) < p.clocks.SnapshotAge
 			if in.Move.Risk == "" && in.Move.Secret == "" && (fresh || action.Kind == adapters.Launch) {
 				return "", nil
 			}
@@ -63,21 +63,27 @@ func (p *phone) lookAgain(ctx context.Context, v visit, in task.ActInput, target
 	if app := p.secrets.app; err == nil && in.Move.Secret != "" && app != "" && now.Package != app {
 		return "", task.Fail(task.SafetyBlocked, "SECRET_OUTSIDE_APP", "a secret is only typed into the task's app, %s, and %s is in front; check how the goal gets there", app, now.Package)
 	}
-	if err != nil || now.Fingerprint == in.Screen.Fingerprint {
-		return "", err
-	}
-	if in.Move.Risk != "" {
-		return moved, nil
-	}
-	then, err := store.Value[adapters.Screen](ctx, p.store, in.Screen.Ref)
 	if err != nil {
 		return "", err
 	}
-	stillThere := target == nil || slices.ContainsFunc(now.Elements, func(e adapters.Element) bool {
-		return e.Role == target.Role && e.Label == target.Label && e.Bounds == target.Bounds && e.Checked == target.Checked && e.Focused == target.Focused
-	})
-	if now.Package != then.Package || now.Dialog != then.Dialog || !stillThere {
+	// Fingerprints leave out positions, and another control may now lie where the target was.
+	if target != nil && !slices.ContainsFunc(now.Elements, func(e adapters.Element) bool { return samePlace(e, *target) }) {
 		return moved, nil
 	}
-	return "", nil
+	if now.Fingerprint == in.Screen.Fingerprint {
+		return "", nil
+	}
+	then, err := store.Value[adapters.Screen](ctx, p.store, in.Screen.Ref)
+	if err != nil || in.Move.Risk == "" && now.Package == then.Package && now.Dialog == then.Dialog {
+		return "", err
+	}
+	return moved, nil
+}
+
+// samePlace reports whether an element is the target, in its state, and within a few pixels of where it was.
+func samePlace(e, target adapters.Element) bool {
+	const slack = 8
+	here, there := e.Bounds.Center(), target.Bounds.Center()
+	return max(here.X-there.X, there.X-here.X, here.Y-there.Y, there.Y-here.Y) <= slack &&
+		e.Role == target.Role && e.Label == target.Label && e.Checked == target.Checked && e.Focused == target.Focused
 }

@@ -128,7 +128,7 @@ func (r redacted) Is(target error) bool { return errors.Is(r.cause, target) }
 // keep stores a screen for the next decision.
 func (p *phone) keep(ctx context.Context, call task.Call, screen adapters.Screen) (sight task.Sight, err error) {
 	captured := time.Now()
-	sight.Fingerprint = screen.Fingerprint
+	sight.Revision, sight.Fingerprint = screen.Revision, screen.Fingerprint
 	if sight.Ref, err = store.PutValue(ctx, p.store, call, "screen", screen); err == nil {
 		p.latest = sighting{Sight: sight, at: captured}
 	}

@@ -2,6 +2,7 @@ package activities
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"math"
@@ -40,10 +41,11 @@ type till struct {
 	taps   int
 	price  string
 	button string
+	top    int
 }
 
 func (d *till) Observe(context.Context) (adapters.Screen, error) {
-	return adapters.Screen{Fingerprint: d.price + d.button, Elements: []adapters.Element{{Label: d.button}}}, nil
+	return adapters.Screen{Revision: rand.Text(), Fingerprint: d.price + d.button, Elements: []adapters.Element{{Label: d.button, Bounds: adapters.Rect{Top: d.top, Bottom: d.top}}}}, nil
 }
 
 func (d *till) Perform(context.Context, adapters.Action) error {
@@ -228,17 +230,21 @@ func TestMoveOnAScreenThatHasChanged(t *testing.T) {
 	for _, tc := range []struct {
 		risk          task.Risk
 		price, button string
+		top           int
 		want          task.Outcome
 		taps          int
 	}{
-		{task.Money, "€9", "Pay", task.Performed, 1},
-		{task.Money, "€900", "Pay", task.Stale, 0},
-		{"", "€900", "Pay", task.Performed, 1},
-		{"", "€9", "Delete", task.Stale, 0},
+		{task.Money, "€9", "Pay", 0, task.Performed, 1},
+		{task.Money, "€900", "Pay", 0, task.Stale, 0},
+		{"", "€900", "Pay", 0, task.Performed, 1},
+		{"", "€9", "Delete", 0, task.Stale, 0},
+		{task.Money, "€9", "Pay", 300, task.Stale, 0},
+		{"", "€9", "Pay", 300, task.Stale, 0},
+		{task.Money, "€9", "Pay", 3, task.Performed, 1},
 	} {
 		*b.device = till{price: "€9", button: "Pay"}
 		in := b.begin(tc.risk, task.Money)
-		b.device.price, b.device.button = tc.price, tc.button
+		b.device.price, b.device.button, b.device.top = tc.price, tc.button, tc.top
 		if acted, err := b.act(in); err != nil || acted.Outcome != tc.want || b.device.taps != tc.taps {
 			t.Errorf("%+v: got %q, %v, with %d taps", tc, acted.Outcome, err, b.device.taps)
 		}

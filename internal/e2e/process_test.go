@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -76,6 +77,7 @@ type machine struct {
 	home    string
 	dataDir string
 	env     []string
+	stdin   io.Reader // of the next process
 }
 
 func newMachine(t testing.TB, env ...string) *machine {
@@ -96,6 +98,7 @@ func (m *machine) start(program string, args ...string) *process {
 	m.t.Helper()
 	p := &process{t: m.t, command: exec.Command(filepath.Join(binDir, program), args...), done: make(chan struct{})}
 	p.command.Env, p.command.Stdout, p.command.Stderr = m.env, &p.stdout, &p.stderr
+	p.command.Stdin = m.stdin
 	if err := p.command.Start(); err != nil {
 		m.t.Fatal(err)
 	}

@@ -3,7 +3,6 @@ package hosting
 import (
 	"context"
 	"fmt"
-	"maps"
 	"os"
 	"os/exec"
 	"regexp"
@@ -75,12 +74,6 @@ func androidDriver(settings config.Config) (adapters.Driver, error) {
 	for _, path := range slices.Concat(settings.UIAutomator2, []string{settings.Portal}) {
 		if info, err := os.Stat(path); path != "" && (err != nil || info.IsDir()) {
 			return nil, fmt.Errorf("there is no APK at %s; check the path after --uiautomator2 or --portal", path)
-		}
-	}
-	pins := slices.Collect(maps.Values(settings.Backend))
-	for backend, given := range map[string]bool{"uiautomator2": len(settings.UIAutomator2) > 0, "portal": settings.Portal != ""} {
-		if !given && slices.Contains(pins, backend) {
-			return nil, fmt.Errorf("a phone is pinned to %s, which cannot be installed without its APK; give --%s", backend, backend)
 		}
 	}
 	return android.New(android.Options{

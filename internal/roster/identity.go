@@ -45,7 +45,10 @@ func (r *Roster) identifyLocked(l adapters.Link, info adapters.Info) string {
 }
 
 func (r *Roster) atPort(name string, l adapters.Link) string {
-	return name + "@" + r.host + ":" + cmp.Or(l.USB, l.Key)
+	if l.USB == "" || l.USB == "usb" { // hdc does not say which port
+		return name + "@" + r.host + ":" + l.Key
+	}
+	return name + "@" + r.host + ":" + l.USB
 }
 
 // serialID names a phone by its serial. One that only means something on this
@@ -81,12 +84,15 @@ func (r *Roster) List() List {
 		list.Complete = list.Complete && report.heard
 		list.Problem = cmp.Or(list.Problem, report.problem)
 	}
-	listed := map[string]bool{}
+	listed := map[string]*link{}
 	for _, l := range r.linksLocked() {
 		entry := r.entry(l)
 		list.Complete = list.Complete && (entry.State != devicepool.Preparing || l.trouble != "")
-		if !listed[entry.ID] {
-			listed[entry.ID] = true
+		if first := listed[entry.ID]; first != nil && l.id == "" && first.Serial == l.Serial && first.USB != l.USB {
+			entry.ID = r.atPort(l.Serial, l.Link) // a twin, whose state and remedy must show too
+		}
+		if listed[entry.ID] == nil {
+			listed[entry.ID] = l
 			list.Phones = append(list.Phones, entry)
 		}
 	}
@@ -96,7 +102,7 @@ func (r *Roster) List() List {
 
 func (r *Roster) entry(l *link) Entry {
 	phone := devicepool.Phone{
-		ID: cmp.Or(l.id, r.serialID(l.Link)), Serial: l.Serial, Host: r.host, USB: l.USB, Platform: l.Platform,
+		ID: cmp.Or(l.id, r.lastID[place{l.Serial, l.USB}], r.serialID(l.Link)), Serial: l.Serial, Host: r.host, USB: l.USB, Platform: l.Platform,
 		Model: l.info.Model, OS: l.info.OS, API: l.info.API, Locale: l.info.Locale,
 		Battery: l.vitals.Battery, Temperature: l.vitals.Temperature, FreeStorage: l.vitals.FreeStorage, Labels: r.labels,
 		State: devicepool.Offline, Reason: l.Reason,

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/phonefleet/phonefleet/adapters"
@@ -35,7 +36,11 @@ func (r *Roster) probe(ctx context.Context, l *link) {
 		info, err := l.Device.Describe(ctx)
 		if err == nil {
 			vitals, _ := readVitals(ctx, l.Device)
-			r.update(func() { l.info, l.vitals, l.trouble, l.id = info, vitals, "", r.identifyLocked(l.Link, info) })
+			r.checkNamesakes(ctx, info)
+			r.update(func() {
+				l.info, l.vitals, l.trouble, l.id = info, vitals, "", r.identifyLocked(l.Link, info)
+				r.lastID[place{l.Serial, l.USB}] = l.id
+			})
 			break
 		}
 		r.update(func() { l.trouble = err.Error() })
@@ -57,6 +62,26 @@ func (r *Roster) probe(ctx context.Context, l *link) {
 				l.trouble = fmt.Sprintf("listed as connected, but does not answer (%v); replug it or reset its hub", err)
 			})
 		}
+	}
+}
+
+// checkNamesakes asks again the links that claim this hardware in another boot.
+// They lead to a twin, or date from before the phone restarted.
+func (r *Roster) checkNamesakes(ctx context.Context, info adapters.Info) {
+	r.mu.Lock()
+	namesakes := slices.DeleteFunc(r.linksLocked(), func(other *link) bool {
+		return info.HardwareID == "" || other.info.HardwareID != info.HardwareID || other.info.BootID == info.BootID
+	})
+	r.mu.Unlock()
+	for _, other := range namesakes {
+		now, err := other.Device.Describe(ctx)
+		r.update(func() {
+			if err != nil {
+				other.trouble = err.Error()
+			} else {
+				other.info = now
+			}
+		})
 	}
 }
 

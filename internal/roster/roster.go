@@ -21,7 +21,11 @@ type Roster struct {
 
 	mu      sync.Mutex
 	reports []report // by driver
+	// lastID names a link that cannot be asked who it is, by place.
+	lastID map[place]string
 }
+
+type place struct{ serial, usb string }
 
 // A report is a driver's latest word.
 type report struct {
@@ -59,7 +63,7 @@ type List struct {
 
 // New returns a Roster that is empty until it is Run.
 func New(drivers []adapters.Driver, host string, labels map[string]string) *Roster {
-	return &Roster{drivers: drivers, host: host, labels: labels, changed: make(chan struct{}, 1), reports: make([]report, len(drivers))}
+	return &Roster{drivers: drivers, host: host, labels: labels, changed: make(chan struct{}, 1), reports: make([]report, len(drivers)), lastID: map[place]string{}}
 }
 
 // Run watches the drivers until ctx ends.

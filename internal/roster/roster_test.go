@@ -19,8 +19,14 @@ type device struct {
 	problem string
 }
 
-func (d *device) Describe(context.Context) (adapters.Info, error) { return d.info, nil }
-func (d *device) Condition() adapters.Condition                   { return adapters.Condition{Problem: d.problem} }
+func (d *device) Describe(context.Context) (adapters.Info, error) {
+	if d.hung.Load() {
+		return adapters.Info{}, adapters.ErrUnreachable
+	}
+	return d.info, nil
+}
+
+func (d *device) Condition() adapters.Condition { return adapters.Condition{Problem: d.problem} }
 
 func (d *device) Vitals(context.Context) (adapters.Vitals, error) {
 	if d.hung.Load() {
@@ -76,6 +82,7 @@ func TestIdentity(t *testing.T) {
 		"HW by HW ready; HW@rack:1-2 by HW ready":                  {online("HW", "1-1", "HW", "one"), online("HW", "1-2", "HW", "two")},
 		"emulator-5554@rack by emulator-5554 ready":                {online("emulator-5554", "", "", "one")},
 		"0000@rack:1-1 by 0000 ready; 0000@rack:1-2 by 0000 ready": {online("0000", "1-2", "", "one"), online("0000", "1-1", "", "two")},
+		"X by X ready; X@rack:1-2 by X unauthorized":               {online("X", "1-1", "X", ""), {Key: "X2", Serial: "X", USB: "1-2", State: adapters.Unauthorized}},
 		"X by X unauthorized":                                      {{Key: "X", Serial: "X", State: adapters.Unauthorized}},
 	} {
 		synctest.Test(t, func(t *testing.T) {
@@ -106,5 +113,17 @@ func TestSilentPhoneIsQuarantinedUntilItAnswers(t *testing.T) {
 		link.Device.(*device).hung.Store(false)
 		time.Sleep(retryDelay)
 		want(t, r, "A by A ready; B by B quarantined")
+	})
+}
+
+func TestPhoneKeepsItsIDThroughARebootAndWhileOffline(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		dead := online("10.0.0.1:5555", "", "HW", "before")
+		r, d := attach(t, dead)
+		dead.Device.(*device).hung.Store(true)
+		d <- []adapters.Link{dead, online("KEY", "1-1", "HW", "after")}
+		want(t, r, "HW by KEY ready")
+		d <- []adapters.Link{{Key: "new", Serial: "KEY", USB: "1-1", State: adapters.Offline}}
+		want(t, r, "HW by KEY offline")
 	})
 }

@@ -95,6 +95,7 @@ func (c Call) Caller() Call { return c }
 // A Sight refers to a stored screen.
 type Sight struct {
 	Ref         string `json:"ref"`
+	Revision    string `json:"revision"`
 	Fingerprint string `json:"fingerprint"`
 }
 
