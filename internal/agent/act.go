@@ -66,11 +66,19 @@ func (s *step) namedControl() verdict {
 	case len(options) == 0 && s.want.Kind == goal.Tap && s.grade(s.view.Tab) >= terms.Loose:
 		return s.proved("the tab %.80q is selected", s.view.Tab)
 	case len(options) == 0:
-		return s.blockedCommand()
+		return firstVerdict(s.blockedCommand, s.towardPayment)
 	case len(enabled) == 0:
 		return fail(task.CheckFailed, "CONTROL_DISABLED", "could not %s: it is disabled on %s. Add the steps that enable it to the goal", s.want, s.where())
 	case len(enabled) > 1 && (goal.IsCommand(s.want.Name) || s.risk(enabled[0]) != "" || enabled[0].Target.Checkable):
-		return s.ambiguous(len(enabled))
+		var controls []adapters.Element
+		for _, o := range enabled {
+			controls = append(controls, *o.Target)
+		}
+		at, open := s.whichControl(controls)
+		if open.decided() {
+			return open
+		}
+		return must(enabled[at])
 	}
 	return verdict{options: enabled}
 }
@@ -107,7 +115,7 @@ func (s *step) namedTaps() []option {
 
 // blockedCommand spares the search for a control that the task could not tap.
 func (s *step) blockedCommand() verdict {
-	if risk := policy.OfLabel(s.want.Name); risk != "" && !slices.Contains(s.Allow, risk) {
+	if risk := policy.OfLabel(s.want.Name); risk != "" && !slices.Contains(s.Allow, risk) && !s.CanAsk && (risk != task.Credentials || s.memory.SecretOn == "") {
 		return verdict{failure: policy.Blocked(fmt.Sprintf("%.80q", s.want.Name), risk)}
 	}
 	return verdict{}
@@ -123,6 +131,9 @@ func (s *step) runCommand() verdict {
 		return s.namedControl()
 	case !s.changedSince(act):
 		return s.proveEffect()
+	}
+	if v := s.commandEffect(); v.decided() {
+		return v
 	}
 	leadsOn := s.Screen.Dialog != "" || s.view.Title != act.Title && s.grade(s.view.Title) != terms.None
 	if next := s.memory.Todo[1:]; leadsOn && len(next) > 0 && slices.Contains([]goal.Kind{goal.Confirm, goal.Tap, goal.Type}, next[0].Kind) {

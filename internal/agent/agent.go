@@ -91,12 +91,12 @@ func Decide(ctx context.Context, decider adapters.Decider, turn Turn) (Decision,
 	if failure != nil {
 		return Decision{Failure: failure, Memory: turn.Memory}, nil
 	}
-	s := newStep(turn, remembered)
-	decision, err := s.decide(ctx, decider)
+	s := newStep(decider, turn, remembered)
+	decision, err := s.decide(ctx)
+	decision.ProviderCalls, decision.Usage, decision.Considered = s.providerCalls, s.usage, s.considered
 	if err != nil {
-		return Decision{ProviderCalls: s.providerCalls}, err
+		return decision, err
 	}
-	decision.ProviderCalls = s.providerCalls
 	decision.Memory, err = json.Marshal(remembered)
 	return decision, err
 }

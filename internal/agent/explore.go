@@ -13,13 +13,19 @@ import (
 	"github.com/phonefleet/phonefleet/internal/task"
 )
 
-// patience is how many moves may go into looking for one thing. It ends a
-// hopeless search with its cause before the default step limit ends it without.
-const patience = 27
+// outOfPatience ends a hopeless search with its cause, just before the step
+// limit would end it without. A search that has hardly begun runs into the limit.
+func (s *step) outOfPatience() bool {
+	const fairSearch, reserve, withoutLimit = 12, 3, 100
+	if s.StepsLeft == 0 {
+		return s.progress.Moves >= withoutLimit
+	}
+	return s.progress.Moves >= fairSearch && s.StepsLeft <= reserve
+}
 
 // explore offers the harmless moves that may still bring the requirement into view.
 func (s *step) explore() verdict {
-	if s.atlas.Here == nowhere || s.progress.Moves >= patience {
+	if s.atlas.Here == nowhere || s.outOfPatience() {
 		return verdict{}
 	}
 	if s.onOwnResults() {
@@ -53,7 +59,7 @@ func (s *step) isDoor(row page.Row) bool {
 func (s *step) pinned() bool {
 	switch s.want.Kind {
 	case goal.Tap, goal.Do:
-		return len(s.name.Core()) < 2 && (goal.IsCommand(s.want.Name) || policy.OfLabel(s.want.Name) != "")
+		return s.want.Here || len(s.name.Core()) < 2 && (goal.IsCommand(s.want.Name) || policy.OfLabel(s.want.Name) != "")
 	case goal.Type, goal.See:
 		return true
 	default:

@@ -9,6 +9,9 @@ import (
 	"github.com/phonefleet/phonefleet/internal/task"
 )
 
+// longestWait is how often a screen that is loading is looked at again.
+const longestWait = 6
+
 // blank reports whether the screen has no content yet. A spinner among rows,
 // as on a page that scans for networks, may never stop.
 func (s *step) blank() bool {
@@ -17,7 +20,6 @@ func (s *step) blank() bool {
 
 // blockedScreen deals with screens that can prove nothing.
 func (s *step) blockedScreen() verdict {
-	const longestWait = 6
 	if dialog := s.Screen.Dialog; dialog == adapters.CrashDialog || dialog == adapters.NotRespondingDialog {
 		if s.App == "" && s.memory.App == "" && s.progress.Launch.Starts == 0 {
 			return s.dismissDialog() // an earlier task left it

@@ -82,18 +82,28 @@ func (s *step) enterApp() verdict {
 		}
 		return verdict{}
 	}
-	app := s.findApp(defaultApp)
-	if s.arrived(app, defaultApp) {
-		s.settleIn(defaultApp)
+	name := defaultApp
+	switch s.want.Kind {
+	case goal.Create:
+		name = s.want.Name // a note is made in Notes
+	case goal.SignIn:
+		return fail(task.Unverified, "APP_NOT_FOUND", "could not sign in: no app is open. Name it in the goal, or as the task's `app`")
+	default:
+	}
+	app := s.findApp(name)
+	if s.arrived(app, name) {
+		s.settleIn(name)
 		return verdict{}
 	}
-	return s.orNoApp(s.bringUp(app, defaultApp), defaultApp)
+	return s.orNoApp(s.bringUp(app, name), name)
 }
 
 func (s *step) worksInFrontApp() bool {
 	switch s.want.Kind {
 	case goal.Open, goal.View, goal.Read, goal.Assert, goal.Switch, goal.Choose:
 		return s.memory.Previous.Kind == goal.Tap && !s.onLauncher()
+	case goal.Create:
+		return !s.onLauncher() && s.progress.Launch.Starts == 0 && s.findApp(s.want.Name).ID == ""
 	case goal.Tap:
 		return !s.onLauncher() && s.progress.Launch.Starts == 0 || s.onLauncher() && len(s.namedRows(terms.Loose)) > 0
 	default:
@@ -107,6 +117,9 @@ func (s *step) namesApp() bool {
 		return s.want.Kind == goal.App
 	}
 	known := s.findApp(s.want.Name).ID
+	if ids := s.namesakes(s.want.Name); known == "" && s.CanAsk && len(ids) > 1 {
+		known = ids[0]
+	}
 	if s.App != "" {
 		return s.memory.Previous.Kind == "" && answersTo(s.appByID(s.App), s.want.Name)
 	}
@@ -127,6 +140,12 @@ func (s *step) openNamedApp() verdict {
 	app := s.findApp(name)
 	if s.App != "" && answersTo(s.appByID(s.App), name) {
 		app = s.appByID(s.App)
+	} else if ids := s.namesakes(name); len(ids) > 1 && s.CanAsk {
+		at, open := s.which(fmt.Sprintf("Several apps are called %.80q. Which is meant?", name), ids)
+		if open.decided() {
+			return open
+		}
+		app = s.appByID(ids[at])
 	}
 	if s.arrived(app, name) {
 		s.want = goal.Requirement{Kind: goal.App, Name: name}
@@ -216,6 +235,23 @@ func (s *step) orNoApp(v verdict, name string) verdict {
 	}
 	return fail(task.Unverified, "APP_NOT_FOUND",
 		"could not %s: the phone has no app called %.80q that opens. Install it, or give its package name as the task's `app`", s.want, name)
+}
+
+// namesakes returns the packages that have the name as their label, or else answer to it.
+func (s *step) namesakes(name string) []string {
+	var labelled, others []string
+	for _, app := range s.Apps {
+		if answersTo(adapters.App{Label: app.Label}, name) {
+			labelled = append(labelled, app.ID)
+		} else if answersTo(app, name) {
+			others = append(others, app.ID)
+		}
+	}
+	if len(labelled) == 0 {
+		labelled = others
+	}
+	slices.Sort(labelled)
+	return slices.Compact(labelled)
 }
 
 // findApp returns the app that the name certainly means, or the zero App.

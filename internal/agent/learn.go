@@ -13,12 +13,21 @@ func (s *step) learn() {
 	if last := s.memory.Last; last != nil {
 		s.memory.Last, last.Outcome = nil, s.Last
 		s.recount(last)
+		if last.Purpose == toUseTool && s.Last != task.Stale {
+			s.progress.Tool = last
+		}
+		if last.Purpose != toPage && last.Purpose != toWait {
+			s.progress.Page = 0
+		}
 		if s.Last == task.Stale || s.Last == task.Refused {
 			s.learnUnsent(last)
 		} else {
 			s.moved = last
 			s.learnSent(last)
 		}
+	}
+	if len(s.view.Fields) == 0 && s.Screen.Dialog == "" && !s.blank() && s.moved != nil && !createLabel.MatchString(s.moved.Label) && s.moved.Purpose != toWait {
+		s.memory.OwnEditor = false
 	}
 	if s.Screen.Package == s.memory.App {
 		s.memory.Away = false
@@ -48,7 +57,7 @@ func (s *step) learnUnsent(last *sentMove) {
 
 func (s *step) learnSent(last *sentMove) {
 	p := s.progress
-	if last.Purpose == toWait {
+	if last.Purpose == toWait || last.Purpose == toPage {
 		return
 	}
 	p.Waits = 0
@@ -56,6 +65,7 @@ func (s *step) learnSent(last *sentMove) {
 	if !s.changedSince(last) {
 		s.wear(last, wearOfNothing)
 	}
+	s.learnAuthorship(last)
 	switch last.Purpose {
 	case toAct:
 		p.Acts, p.Act, s.memory.Query = p.Acts+1, last, ""
@@ -81,6 +91,25 @@ func (s *step) learnSent(last *sentMove) {
 	case toLaunch, toGoHome, toTurnPage, toOpenDrawer, toTapIcon:
 		s.learnLaunching(last)
 	default:
+	}
+}
+
+// learnAuthorship keeps track of which text and which form are the task's own.
+func (s *step) learnAuthorship(last *sentMove) {
+	m := s.memory
+	switch {
+	case last.Secret:
+		m.SecretOn = last.Package + " " + last.Title
+	case last.Covered:
+		m.SecretOn = ""
+	}
+	switch {
+	case last.Purpose == toType && last.Text == "":
+		m.TypedPassword = true
+	case last.Purpose == toType && !slices.Contains(m.Typed, last.Text):
+		m.Typed = append(m.Typed, last.Text)
+	case last.Purpose == toAct && createLabel.MatchString(last.Label) && !addsTo.MatchString(last.Label):
+		m.OwnEditor = true
 	}
 }
 

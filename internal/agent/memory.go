@@ -38,6 +38,19 @@ type memory struct {
 	// Risky lists the risky moves that were sent, or may have been.
 	Risky  []string `json:"risky,omitempty"`
 	Recent []string `json:"recent,omitempty"`
+
+	// Replies holds what people answered, by question. Pending is the question that is open.
+	Replies map[string]string `json:"replies,omitempty"`
+	Pending string            `json:"pending,omitempty"`
+	// Typed lists the texts that the task typed into plain fields.
+	Typed         []string `json:"typed,omitempty"`
+	TypedPassword bool     `json:"typed_password,omitempty"`
+	// SecretOn is the page that a secret was typed on, until its form is sent.
+	SecretOn string `json:"secret_on,omitempty"`
+	// OwnEditor says that the task's own tap on a button such as "New" opened the form in front.
+	OwnEditor bool `json:"own_editor,omitempty"`
+	// Led says that a step of the goal opened the page in front, and not merely its app.
+	Led bool `json:"led,omitempty"`
 }
 
 // progress is the state of the current requirement.
@@ -57,6 +70,16 @@ type progress struct {
 	// Miss says what came closest, for the message if nothing is found.
 	Miss string `json:"miss,omitempty"`
 
+	SignIn signingIn `json:"sign_in,omitzero"`
+	Create creating  `json:"create,omitzero"`
+	// Tool is the latest call of a tool that reached the phone.
+	Tool *sentMove `json:"tool,omitempty"`
+	// Page is the page of candidates to offer, and Unsure counts the doubtful choices in a row.
+	Page   int `json:"page,omitempty"`
+	Unsure int `json:"unsure,omitempty"`
+	// Readings are a slider's values after each act.
+	Readings []float64 `json:"readings,omitempty"`
+
 	Typing typing      `json:"typing,omitzero"`
 	Search searchStage `json:"search,omitempty"`
 	// SearchPlace is where the results of the agent's own search are, and Results those tried.
@@ -72,6 +95,12 @@ type sentMove struct {
 	RiskKey string  `json:"risk_key,omitempty"`
 	// Switch is the position that the switch called Label had before the move.
 	Switch string `json:"switch,omitempty"`
+	// Text is what was typed into a plain field.
+	Text   string `json:"text,omitempty"`
+	Secret bool   `json:"secret,omitempty"`
+	// Covered says that a declared secret stood in for the move's approval.
+	Covered bool  `json:"covered,omitempty"`
+	Trace   trace `json:"trace,omitzero"`
 
 	// The screen that the move was made on.
 	Fingerprint string `json:"fingerprint"`

@@ -2,12 +2,10 @@ package agent
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/phonefleet/phonefleet/adapters"
+	"github.com/phonefleet/phonefleet/internal/agent/goal"
 	"github.com/phonefleet/phonefleet/internal/agent/page"
-	"github.com/phonefleet/phonefleet/internal/policy"
-	"github.com/phonefleet/phonefleet/internal/task"
 )
 
 // A purpose says why a move is made, and so what the next step learns from it.
@@ -34,6 +32,8 @@ const (
 	toDismiss    purpose = "dismiss"
 	toUndo       purpose = "undo"
 	toWait       purpose = "wait"
+	toPage       purpose = "page" // shows the decider further candidates
+	toUseTool    purpose = "tool"
 )
 
 // An option is a move that the current step could make.
@@ -45,6 +45,8 @@ type option struct {
 	offer adapters.Candidate
 	// stage tells apart the confirmations of one command, which may share a label.
 	stage int
+	// reopens says that the row bears the task's own text, which is no command whatever it says.
+	reopens bool
 }
 
 func tap(why purpose, name string, element adapters.Element) option {
@@ -82,47 +84,17 @@ func swipe(why purpose, summary string, from, to adapters.Point) option {
 	}
 }
 
-// risk classifies the option by its element, and by the name that the page gives it.
-func (s *step) risk(o option) task.Risk {
-	if o.Action == nil {
-		return ""
-	}
-	if risk := policy.Classify(*o.Action, o.Target, s.Screen); risk != "" || o.Action.Kind != adapters.Tap || o.name == o.Target.Label {
-		return risk
-	}
-	named := *o.Target
-	named.Label = o.name + " | "
-	return policy.Classify(*o.Action, &named, s.Screen)
-}
-
-// send is the one gate that every move passes, whoever chose it.
-func (s *step) send(o option) Decision {
-	sent := s.record(o)
-	if o.Risk = s.risk(o); o.Risk != "" {
-		if !slices.Contains(s.Allow, o.Risk) {
-			return Decision{Failure: policy.Blocked(o.Summary, o.Risk)}
-		}
-		sent.RiskKey = fmt.Sprintf("%s dialog=%t stage=%d", o.Summary, sent.OnDialog, o.stage)
-		if slices.Contains(s.memory.Risky, sent.RiskKey) {
-			return Decision{Failure: task.Fail(task.SafetyBlocked, "RISKY_MOVE_REPEATED",
-				"%s (%s) was already sent once, and a task never repeats a risky move. Check its effect, and use a second task to do it again", o.Summary, o.Risk)}
-		}
-		s.memory.Risky = append(s.memory.Risky, sent.RiskKey)
-	}
-	if s.worn(o) {
-		return Decision{Failure: task.Fail(task.Unverified, "NO_PROGRESS",
-			"could not %s: %s was tried again and again on %s and led nowhere. Check that the phone and the app respond to input", s.want, o.Summary, s.where())}
-	}
-	s.wear(sent, 1)
-	s.memory.Last = sent
-	return Decision{Move: &o.Move}
-}
-
 func (s *step) record(o option) *sentMove {
 	sent := &sentMove{
 		Purpose: o.purpose, Summary: o.Summary, Label: o.name,
 		Fingerprint: s.Screen.Fingerprint, Package: s.Screen.Package, Title: s.view.Title,
-		OnDialog: s.Screen.Dialog != "", Content: s.content(),
+		OnDialog: s.Screen.Dialog != "", Content: s.content(), Secret: o.Secret != "",
+	}
+	if o.purpose == toType && !o.Target.Password {
+		sent.Text = o.Action.Text
+	}
+	if o.purpose == toAct && s.want.Kind == goal.Do {
+		sent.Trace = s.traceOf(s.want.Name)
 	}
 	for _, control := range s.view.Switches {
 		if control.Name == o.name && o.name != "" {
@@ -139,7 +111,7 @@ const (
 )
 
 func (s *step) worn(o option) bool {
-	return s.progress.Wear[(&sentMove{Fingerprint: s.Screen.Fingerprint, Summary: o.Summary}).wearKey()] >= wornOut && o.purpose != toWait
+	return s.progress.Wear[(&sentMove{Fingerprint: s.Screen.Fingerprint, Summary: o.Summary}).wearKey()] >= wornOut && o.Action != nil
 }
 
 func (s *step) wear(move *sentMove, amount int) {

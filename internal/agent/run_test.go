@@ -8,6 +8,7 @@ import (
 
 	"github.com/phonefleet/phonefleet/adapters"
 	"github.com/phonefleet/phonefleet/internal/agent"
+	"github.com/phonefleet/phonefleet/internal/sim/apps"
 	"github.com/phonefleet/phonefleet/internal/task"
 )
 
@@ -19,6 +20,13 @@ type phone interface {
 	apps() []adapters.App
 }
 
+// A person answers the questions asked about a phone.
+type person interface {
+	answer(question task.Question) string
+}
+
+var secrets = map[string]string{"RIGHT": apps.ShopPassword, "WRONG": "not-the-password"}
+
 // tester is what testing.T and rapid.T share.
 type tester interface {
 	Helper()
@@ -29,6 +37,8 @@ type tester interface {
 type result struct {
 	agent.Decision
 	moves []string
+	risks []task.Risk // of the moves that had one
+	asked []task.Question
 }
 
 func (r result) verified() bool { return r.Finish != nil && r.Finish.Verified }
@@ -50,12 +60,24 @@ func run(t tester, p phone, decider adapters.Decider, turn agent.Turn) result {
 	var r result
 	for turn.Apps = p.apps(); ; turn.Memory = r.Memory {
 		turn.Screen = p.observe()
+		if turn.StepsLeft = stepLimit - len(r.moves); turn.StepsLeft == 0 {
+			turn.StepsLeft = -1
+		}
 		var err error
 		if r.Decision, err = agent.Decide(t.Context(), decider, turn); err != nil {
 			t.Fatalf("Decide: %v", err)
 		}
 		if again, _ := agent.Decide(t.Context(), decider, turn); !reflect.DeepEqual(again, r.Decision) {
 			t.Fatalf("a repeated step decided otherwise after %v", r)
+		}
+		if r.Ask != nil {
+			r.asked = append(r.asked, *r.Ask)
+			answering, ok := p.(person)
+			if !ok || len(r.asked) > 5 {
+				return r
+			}
+			turn.Answer = answering.answer(*r.Ask)
+			continue
 		}
 		if r.Move == nil && (r.Finish == nil) == (r.Failure == nil) || r.Move != nil && (r.Finish != nil || r.Failure != nil) {
 			t.Fatalf("not exactly one of move, finish and failure after %v", r)
@@ -64,8 +86,16 @@ func run(t tester, p phone, decider adapters.Decider, turn agent.Turn) result {
 			return r
 		}
 		if len(r.moves) == stepLimit {
-			r.Failure = task.Fail(task.StepLimit, "STEP_LIMIT", "too many steps")
-			return r
+			t.Fatalf("a move beyond the step limit after %v", r)
+		}
+		if r.Move.Risk != "" {
+			r.risks = append(r.risks, r.Move.Risk)
+		}
+		if r.Move.Secret != "" {
+			if r.Move.Action.Text != "" {
+				t.Fatalf("a secret move has text after %v", r)
+			}
+			r.Move.Action.Text = secrets[turn.Inputs[r.Move.Secret].Secret]
 		}
 		r.moves, turn.Last = append(r.moves, r.Move.Summary), task.Performed
 		if r.Move.Action != nil {

@@ -124,7 +124,7 @@ func submit(field page.Field) option {
 
 // searchOption offers the app's search as a way to the requirement, once.
 func (s *step) searchOption() []option {
-	if s.progress.Search != "" || s.pinned() || s.confined() || s.want.Kind == goal.Search || policy.OfLabel(s.want.Name) == task.Credentials {
+	if s.progress.Search != "" || s.pinned() || s.confined() || s.want.Kind == goal.Search || s.want.Kind == goal.SignIn || s.want.Kind == goal.Create || policy.OfLabel(s.want.Name) == task.Credentials {
 		return nil
 	}
 	entry, ok := s.searchEntry()

@@ -22,12 +22,17 @@ type adbPhone struct {
 
 func attach(t *testing.T, server string) adapters.Device {
 	t.Helper()
+	return firstDevice(t, android.New(android.Options{Server: server}))
+}
+
+func firstDevice(t *testing.T, driver adapters.Driver) adapters.Device {
+	t.Helper()
 	devices, ended := make(chan adapters.Device, 1), make(chan struct{})
 	ctx, stop := context.WithCancel(t.Context())
 	t.Cleanup(func() { stop(); <-ended })
 	go func() {
 		defer close(ended)
-		android.New(android.Options{Server: server}).Watch(ctx, func(links []adapters.Link, _ error) {
+		driver.Watch(ctx, func(links []adapters.Link, _ error) {
 			if len(links) > 0 && links[0].State == adapters.Online && len(devices) == 0 {
 				devices <- links[0].Device
 			}

@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 	"hash/fnv"
-	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/phonefleet/phonefleet/adapters"
@@ -18,6 +16,7 @@ import (
 // A step is one call of Decide.
 type step struct {
 	Turn
+	decider  adapters.Decider
 	view     page.View
 	memory   *memory
 	progress *progress
@@ -28,6 +27,9 @@ type step struct {
 	// moved is the move that led to this screen, or nil if none was sent.
 	moved         *sentMove
 	providerCalls int
+	usage         []adapters.Usage
+	considered    []task.Consideration
+	risks         map[riskKey]task.Risk
 }
 
 // A verdict is what a step makes of the screen for the current requirement.
@@ -36,7 +38,9 @@ type verdict struct {
 	met     bool     // the evidence has been recorded
 	move    *option  // code leaves no choice
 	options []option // the decider chooses
+	ask     *task.Question
 	failure *task.Failure
+	err     error // the decider's
 }
 
 func must(o option) verdict { return verdict{move: &o} }
@@ -46,7 +50,7 @@ func fail(category task.Category, reason, format string, args ...any) verdict {
 }
 
 func (v verdict) decided() bool {
-	return v.met || v.move != nil || len(v.options) > 0 || v.failure != nil
+	return v.met || v.move != nil || len(v.options) > 0 || v.ask != nil || v.failure != nil || v.err != nil
 }
 
 func firstVerdict(judges ...func() verdict) verdict {
@@ -58,65 +62,74 @@ func firstVerdict(judges ...func() verdict) verdict {
 	return verdict{}
 }
 
-func newStep(turn Turn, m *memory) *step {
-	return &step{Turn: turn, view: page.Read(turn.Screen), memory: m, progress: &m.Progress, atlas: &m.Atlas}
+func newStep(decider adapters.Decider, turn Turn, m *memory) *step {
+	return &step{
+		Turn: turn, decider: decider, view: page.Read(turn.Screen),
+		memory: m, progress: &m.Progress, atlas: &m.Atlas, risks: map[riskKey]task.Risk{},
+	}
 }
 
-func (s *step) decide(ctx context.Context, decider adapters.Decider) (Decision, error) {
+func (s *step) decide(ctx context.Context) (Decision, error) {
+	s.hear()
 	s.takeUp()
 	s.learn()
 	for {
-		v := firstVerdict(s.blockedScreen, s.undoFlip, s.enterApp, s.pursue, s.dismissDialog, s.explore, s.notFound)
+		v := firstVerdict(s.resolve, s.lockedOut, s.blockedScreen, s.undoFlip, s.useTool, s.enterApp, s.pursue, s.challenged, s.dismissDialog, s.explore, s.notFound)
+		if len(v.options) > 0 {
+			v = s.choose(ctx, v.options)
+		}
 		switch {
+		case v.err != nil:
+			return Decision{}, v.err
 		case v.failure != nil:
 			return Decision{Failure: v.failure}, nil
+		case v.ask != nil:
+			return Decision{Ask: v.ask}, nil
 		case v.move != nil:
 			return s.send(*v.move), nil
-		case !v.met:
-			return s.ask(ctx, decider, v.options)
+		case v.met && len(s.memory.Todo) == 1:
+			return s.finish(), nil
+		case v.met:
+			s.advance()
 		}
-		s.memory.Previous, s.memory.Todo = s.want, s.memory.Todo[1:]
-		if len(s.memory.Todo) == 0 {
-			return Decision{Finish: &Finish{
-				Verified: !s.memory.Unproved, Evidence: s.memory.Evidence,
-				Answer: strings.Join(s.memory.Answers, "; "), Warnings: s.memory.Warnings,
-			}}, nil
-		}
-		next := progress{}
-		if s.want.Kind == goal.App {
-			next.Moves = s.progress.Moves // opening the app is a part of looking in it
-		}
-		*s.progress, s.moved = next, nil
-		s.atlas.restart()
-		s.takeUp()
-		s.survey()
 	}
+}
+
+func (s *step) finish() Decision {
+	return Decision{Finish: &Finish{
+		Verified: !s.memory.Unproved, Evidence: s.memory.Evidence,
+		Answer: strings.Join(s.memory.Answers, "; "), Warnings: s.memory.Warnings,
+	}}
+}
+
+// advance takes up the next requirement.
+func (s *step) advance() {
+	m := s.memory
+	m.Previous, m.Todo = s.want, m.Todo[1:]
+	m.Previous.Body = "" // it may be a password
+	m.Led = s.want.Kind != goal.App && (m.Led || s.want.Kind != goal.Type)
+	next := progress{}
+	if s.want.Kind == goal.App {
+		next.Moves = s.progress.Moves // opening the app is a part of looking in it
+	}
+	s.begin(next)
+}
+
+// begin starts afresh on the first requirement that is left.
+func (s *step) begin(fresh progress) {
+	*s.progress, s.moved = fresh, nil
+	s.atlas.restart()
+	s.takeUp()
+	s.survey()
 }
 
 func (s *step) takeUp() {
 	s.want = s.memory.Todo[0]
 	s.name = terms.NewName(s.want.Name)
-}
-
-func (s *step) ask(ctx context.Context, decider adapters.Decider, options []option) (Decision, error) {
-	question := adapters.Question{Goal: s.Goal, Subgoal: s.want.String(), Screen: s.Screen, Recent: s.memory.Recent}
-	for i, o := range options {
-		o.offer.ID = "c" + strconv.Itoa(i+1)
-		question.Candidates = append(question.Candidates, o.offer)
-	}
-	s.providerCalls++
-	choice, err := decider.Decide(ctx, question)
-	if err != nil {
-		return Decision{}, fmt.Errorf("choose how to %s: %w", s.want, err)
-	}
-	if choice.ID == "" {
-		return Decision{Failure: s.notFound().failure}, nil
-	}
-	at := slices.IndexFunc(question.Candidates, func(c adapters.Candidate) bool { return c.ID == choice.ID })
-	if at < 0 {
-		return Decision{}, fmt.Errorf("the decider chose %.40q, which is not one of the %d candidates", choice.ID, len(options))
-	}
-	return s.send(options[at]), nil
+	// What the last move taught is judged by the inputs' values. A question about them is put later.
+	pending := s.memory.Pending
+	s.resolve()
+	s.memory.Pending = pending
 }
 
 // proved records what code saw for the current requirement.
@@ -198,7 +211,11 @@ func (s *step) pursue() verdict {
 	case goal.Switch:
 		return s.setSwitch()
 	case goal.Choose:
-		return s.chooseOption()
+		return firstVerdict(s.setSlider, s.chooseOption)
+	case goal.SignIn:
+		return s.signIn()
+	case goal.Create:
+		return s.create()
 	case goal.Type:
 		return s.typeText()
 	case goal.Search:

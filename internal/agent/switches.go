@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/phonefleet/phonefleet/adapters"
 	"github.com/phonefleet/phonefleet/internal/agent/goal"
 	"github.com/phonefleet/phonefleet/internal/agent/page"
 	"github.com/phonefleet/phonefleet/internal/agent/terms"
@@ -42,7 +43,15 @@ func (s *step) setSwitch() verdict {
 		return s.openNamedRow()
 	}
 	if len(switches) > 1 {
-		return s.ambiguous(len(switches))
+		var controls []adapters.Element
+		for _, control := range switches {
+			controls = append(controls, control.Element)
+		}
+		at, open := s.whichControl(controls)
+		if open.decided() {
+			return open
+		}
+		switches = switches[at:]
 	}
 	control, wanted := switches[0], s.want.Value
 	if wanted == goal.Flipped {
@@ -84,10 +93,6 @@ func (s *step) unchanged() verdict {
 func (s *step) unanswered(act *sentMove) verdict {
 	return fail(task.OutcomeUnknown, "UNANSWERED_ACTION",
 		"%s was sent without an answer, and the screen does not show whether it happened. It was not repeated; check its effect before you submit the task again", act.Summary)
-}
-
-func (s *step) ambiguous(count int) verdict {
-	return fail(task.UnsupportedTask, "AMBIGUOUS", "could not %s: %d controls on %s have that name. Open the page of the one that is meant first", s.want, count, s.where())
 }
 
 // chooseOption sets a row such as "Screen timeout" to one of the options behind it.

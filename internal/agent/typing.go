@@ -3,8 +3,10 @@ package agent
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/phonefleet/phonefleet/adapters"
+	"github.com/phonefleet/phonefleet/internal/agent/goal"
 	"github.com/phonefleet/phonefleet/internal/agent/page"
 	"github.com/phonefleet/phonefleet/internal/agent/terms"
 	"github.com/phonefleet/phonefleet/internal/check"
@@ -20,6 +22,10 @@ type typing struct {
 	Cleared   bool   `json:"cleared,omitempty"`
 	Typed     bool   `json:"typed,omitempty"`
 	Submitted bool   `json:"submitted,omitempty"`
+	// Lost says that the typing got no answer, and Retyped that it was made up for.
+	Lost    bool `json:"lost,omitempty"`
+	Retyped bool `json:"retyped,omitempty"`
+	Slot    slot `json:"slot,omitempty"` // of a sign-in form's field
 	// Before is the page's content before the text was typed.
 	Before uint64 `json:"before,omitempty"`
 }
@@ -27,11 +33,11 @@ type typing struct {
 func (t *typing) learn(last *sentMove) {
 	switch last.Purpose {
 	case toFocus:
-		t.Focused = true
+		t.Focused = last.Outcome != task.Unknown
 	case toClear:
 		t.Cleared = true
 	case toType:
-		t.Typed, t.Before = true, last.Content
+		t.Typed, t.Before, t.Lost = true, last.Content, last.Outcome == task.Unknown
 	default:
 		t.Submitted = true
 	}
@@ -63,6 +69,8 @@ func (s *step) namedField() (page.Field, bool) {
 		fields = slices.DeleteFunc(slices.Clone(fields), func(f page.Field) bool {
 			return (!wantsSearch || !f.Search) && !slices.ContainsFunc(f.Names, func(name string) bool { return s.grade(name) >= terms.Loose })
 		})
+	} else if own := s.fieldsFor(s.want.Input); s.want.Input != "" && (len(own) > 0 || s.inputSlot(s.want.Input) == passwordSlot) {
+		fields = own
 	} else if at := slices.IndexFunc(fields, isFocused); at >= 0 {
 		return fields[at], true
 	}
@@ -80,11 +88,14 @@ func (s *step) typeText() verdict {
 		}
 		return verdict{}
 	}
-	if field.Element.Password && s.progress.Typing.Typed {
-		return s.unproved("a password field does not show its text")
-	}
 	if v := s.fill(field, s.want.Value); v.decided() {
 		return v
+	}
+	if field.Element.Password {
+		if next := s.memory.Todo[1:]; len(next) > 0 && next[0].Kind == goal.SignIn {
+			return verdict{met: true} // the sign-in proves it
+		}
+		return s.unproved("a password field does not show its text")
 	}
 	if field.Search {
 		s.memory.Query = field.Value
@@ -100,8 +111,17 @@ func (s *step) fill(field page.Field, text string) verdict {
 	if len(field.Names) > 0 {
 		name = field.Names[0]
 	}
+	hidden := field.Element.Password
+	// Emptying a field and filling it again does no harm, whether or not the first text arrived.
+	if t.Typed && t.Lost && !t.Retyped && (hidden || !check.ReadsBack(text, field.Value)) {
+		if v := s.wait(1); v.decided() {
+			return v
+		}
+		t.Typed, t.Cleared, t.Retyped = false, false, true
+		s.memory.Risky = slices.DeleteFunc(s.memory.Risky, func(key string) bool { return strings.HasPrefix(key, "Type ") })
+	}
 	switch {
-	case field.Value == text, t.Typed && check.ReadsBack(text, field.Value):
+	case field.Value == text, t.Typed && (hidden || check.ReadsBack(text, field.Value)):
 		return verdict{}
 	case t.Typed:
 		if v := s.wait(1); v.decided() {
@@ -112,14 +132,21 @@ func (s *step) fill(field page.Field, text string) verdict {
 	// Some fields never report focus, so one tap is enough unless another field holds it.
 	case !field.Element.Focused && (!t.Focused || slices.ContainsFunc(s.view.Fields, isFocused)):
 		return must(tap(toFocus, name, field.Element))
-	case field.Value != "" && !t.Cleared:
+	case (field.Value != "" || hidden) && !t.Cleared:
 		return must(clearField(field))
 	}
 	summary := fmt.Sprintf("Type %.80q", text)
 	if field.Element.Password {
 		summary = fmt.Sprintf("Type into %.80q", name)
 	}
-	return must(option{Move: Move{Summary: summary, Action: &adapters.Action{Kind: adapters.TypeText, Text: text}, Target: &field.Element}, purpose: toType})
+	o := option{Move: Move{Summary: summary, Action: &adapters.Action{Kind: adapters.TypeText, Text: text}, Target: &field.Element}, purpose: toType}
+	if o.Secret = s.secretIn(text); o.Secret != "" {
+		if text != task.SecretMask(o.Secret) {
+			return fail(task.UnsupportedTask, "SECRET_IN_TEXT", "could not %s: a secret is typed by itself, never within other text. Store the whole text as the secret", s.want)
+		}
+		o.Summary, o.Action.Text = fmt.Sprintf("Type the secret %.80q", o.Secret), ""
+	}
+	return must(o)
 }
 
 func (s *step) empty(field page.Field) verdict {

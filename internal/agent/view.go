@@ -115,6 +115,9 @@ func (s *step) provePage(titled terms.Grade) verdict {
 	case !justOpened:
 		return verdict{}
 	}
+	if slices.ContainsFunc(s.formFields(), func(f page.Field) bool { return f.Value == opened.Label }) && s.content() != opened.Content {
+		return s.proved("the row %.80q opened an editor that holds that name", opened.Label)
+	}
 	for _, heading := range []string{s.view.Title, s.view.Heading} {
 		// A page may word its title more fully than the row that leads to it: "Order history" for "Orders".
 		fuller := heading == s.view.Title && heading != opened.Title && s.Screen.Dialog == "" &&
@@ -136,7 +139,7 @@ func (s *step) headedByItsSwitch() bool {
 	return s.name.IsSettings() && s.Screen.Dialog == "" && s.atlas.Here != nowhere && s.atlas.here().AtTop &&
 		len(s.view.Switches) == 1 && len(s.namedSwitches()) == 1 && lineNames(s.view)[0] == s.view.Switches[0].Name &&
 		!slices.ContainsFunc(s.view.Rows, func(row page.Row) bool {
-			return row.Split || row.Element.Clickable && !row.BesideSwitch && s.grade(row.Name) != terms.None
+			return row.Split && len(row.Details) > 0 || row.Element.Clickable && !row.BesideSwitch && s.grade(row.Name) != terms.None
 		})
 }
 
@@ -201,6 +204,13 @@ func (s *step) seeText() verdict {
 // readValue proves a requirement that asks for a value, or says what it must be.
 func (s *step) readValue() verdict {
 	label, value, ok := s.shownValue()
+	if rivals := s.rivalValues(label); ok && len(rivals) > 1 {
+		at, open := s.which(fmt.Sprintf("%s shows several values for %.80q. Which is meant?", s.where(), label), rivals)
+		if open.decided() {
+			return open
+		}
+		value = rivals[at]
+	}
 	switch {
 	case !ok:
 		return verdict{}
@@ -210,6 +220,18 @@ func (s *step) readValue() verdict {
 		return fail(task.CheckFailed, "VALUE_DIFFERS", "expected %.80q to be %.80q, but it is %.80q on %s. Mend the app or the goal", label, s.want.Value, value, s.where())
 	}
 	return s.proved("%.80q is %.120q on %s", label, value, s.where())
+}
+
+// rivalValues returns the different values that rows of one name show.
+func (s *step) rivalValues(label string) []string {
+	var values []string
+	for _, row := range s.view.Rows {
+		if row.Name == label && len(row.Details) > 0 && !row.BesideSwitch && !row.Clipped &&
+			(row.Name != s.view.Title || s.inList(row)) && !slices.Contains(values, row.Details[0]) {
+			values = append(values, row.Details[0])
+		}
+	}
+	return values
 }
 
 // sameValue also finds a quantity such as "30 seconds" in "After 30 seconds of inactivity".

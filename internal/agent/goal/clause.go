@@ -56,10 +56,10 @@ var forms = []form{
 	when(`(?:search|look) for (.+?)(?: (?:in|within) (.+))?`, func(g []string) []Requirement { return search(g[1], g[0]) }),
 	when(`search (?:in )?(.+?) for (.+)`, func(g []string) []Requirement { return search(g[0], g[1]) }),
 	when(`(?:search|look up) (.+?)(?: in (.+))?`, func(g []string) []Requirement { return search(g[1], g[0]) }),
-	when(`(?:type|enter|write|input)(?: in)? (.+?) (?:into|in|as) (.+)`, func(g []string) []Requirement { return one(Type, noun(g[1]), g[0]) }),
-	when(`fill(?: in)? (.+?) with (.+)`, func(g []string) []Requirement { return one(Type, noun(g[0]), g[1]) }),
-	when(`(?:type|enter|write|input)(?: in)? (.+)`, func(g []string) []Requirement { return one(Type, "", g[0]) }),
-	when(`(?:set|change) (.+?) to (.+?)((?: (?:in|under) .+)?)`, func(g []string) []Requirement { return locate(Choose, g[0]+g[2], g[1]) }),
+	when(`(?:type|enter|write|input)(?: in)? (.+?) (?:into|in|as) (.+)`, func(g []string) []Requirement { return typed(noun(g[1]), g[0]) }),
+	when(`fill(?: in)? (.+?) with (.+)`, func(g []string) []Requirement { return typed(noun(g[0]), g[1]) }),
+	when(`(?:type|enter|write|input)(?: in)? (.+)`, func(g []string) []Requirement { return typed("", g[0]) }),
+	when(`(?:set|change|turn|slide|move|drag) (.+?)(?: slider)?(?: up| down)? to (.+?)((?: (?:in|under) .+)?)`, func(g []string) []Requirement { return locate(Choose, g[0]+g[2], g[1]) }),
 
 	when(`(?:open|launch|start|go to|switch to) (.+) (?:app|application)|launch (.+)`, func(g []string) []Requirement { return one(App, noun(g[0]+g[1]), "") }),
 	when(`(?:open(?: up)?|visit|(?:go|navigate|return|switch|head)(?: back)? (?:to|into)) (.+)`, placed(Open)),
@@ -85,9 +85,11 @@ var (
 )
 
 func readClause(clause string) []Requirement {
-	for _, f := range forms {
+	for _, f := range slices.Concat(errands, forms) {
 		if groups := f.pattern.FindStringSubmatch(clause); groups != nil {
-			return f.read(groups[1:])
+			if found := f.read(groups[1:]); found != nil {
+				return found
+			}
 		}
 	}
 	return nil

@@ -27,6 +27,8 @@ const (
 	Search  Kind = "search"  // a search for Value shows a result
 	Press   Kind = "press"   // the key Name is pressed
 	Scroll  Kind = "scroll"  // the list moves in the direction Name
+	SignIn  Kind = "sign_in" // the app takes the user Value and the password Body, or else the task's inputs
+	Create  Kind = "create"  // a new thing of the kind Name has the title Value and the text Body
 )
 
 // The values of a Switch.
@@ -41,6 +43,11 @@ type Requirement struct {
 	Kind  Kind   `json:"kind"`
 	Name  string `json:"name,omitempty"`
 	Value string `json:"value,omitempty"`
+	Body  string `json:"body,omitempty"`
+	// Input is what the input is called, if Value turns out to name one.
+	Input string `json:"input,omitempty"`
+	// Here confines the requirement to the very page that is showing.
+	Here bool `json:"here,omitempty"`
 	// Whole is the phrase that Name was cut from at "and" or "in". A label
 	// that fits the whole phrase meets every part of it.
 	Whole string `json:"whole,omitempty"`
@@ -60,6 +67,17 @@ func (r Requirement) String() string {
 		return "verify that " + name + " is " + value
 	case Do:
 		return r.Name
+	case SignIn:
+		return "sign in"
+	case Create:
+		text := "create a " + r.Name
+		if r.Value != "" {
+			text += " titled " + value
+		}
+		if r.Body != "" {
+			text += " saying " + quote(r.Body)
+		}
+		return text
 	case Confirm:
 		return "confirm"
 	case Switch:

@@ -26,6 +26,9 @@ var (
 	listNumber  = regexp.MustCompile(`(?m)^\s*\d+[.)]\s+`)
 )
 
+// Reference matches the name of an input in a goal, such as ${user}.
+var Reference = regexp.MustCompile(`\$\{[\w.-]+\}`)
+
 type parser struct{ quotes []string }
 
 // Parse returns the goal's requirements in order. Its error names the words
@@ -43,11 +46,18 @@ func Parse(text string) ([]Requirement, error) {
 		if len(all) > 0 {
 			previous = all[len(all)-1]
 		}
+		if previous.Kind == Create && saveIt.MatchString(clause) {
+			continue
+		}
+		if len(found) == 2 && found[1].Here && strings.EqualFold(found[0].Name, "it") && previous.Kind != Search {
+			found = found[1:] // "open the mug and add it to the basket"
+		}
 		if found == nil && previous.Kind == Open && bareName.MatchString(clause) {
 			found = locate(Open, clause, "") // "Open Settings, then Display"
 		}
 		for i, r := range found {
 			found[i].Name, found[i].Value, found[i].Whole = p.restore(r.Name), p.restore(r.Value), p.restore(r.Whole)
+			found[i].Body = p.restore(r.Body)
 			if strings.EqualFold(r.Name, "it") {
 				found[i].Name = cmp.Or(previous.Name, previous.Value)
 			}
@@ -83,7 +93,7 @@ func (p *parser) hideQuotes(text string) string {
 	text = quoted.ReplaceAllStringFunc(placeholder.ReplaceAllString(text, "\uFFFD"), func(match string) string {
 		return hide(strings.Join(quoted.FindStringSubmatch(match)[1:], ""))
 	})
-	return fixedNames.ReplaceAllStringFunc(text, hide)
+	return fixedNames.ReplaceAllStringFunc(Reference.ReplaceAllStringFunc(text, hide), hide)
 }
 
 func (p *parser) restore(text string) string {
@@ -144,7 +154,7 @@ var (
 	verbs = strings.Fields(`open launch go navigate visit view show see look display check find locate tap click press select
 		choose pick turn switch enable disable activate deactivate toggle tick untick uncheck set change type enter write
 		input fill search read tell get report what what's which how is verify assert ensure make confirm scroll return
-		put hit flip access review inspect`)
+		put hit flip access review inspect login slide drag`)
 	commands = strings.Fields(`add create save delete remove erase wipe reset factory clear empty uninstall install update
 		send submit post share publish reply pay buy purchase place checkout subscribe unsubscribe sign log accept allow
 		agree deny decline cancel dismiss start stop pause play refresh retry apply forget restart reboot restore discard

@@ -37,6 +37,9 @@ type decider struct{}
 // New returns a decider that needs no model and no network.
 func New() adapters.Decider { return decider{} }
 
+// Offline tells the agent that this decider is no model, and so cannot work on a step that code does not understand.
+func (decider) Offline() {}
+
 // Decide picks the candidate of most worth, and the first of equals.
 func (decider) Decide(ctx context.Context, question adapters.Question) (adapters.Choice, error) {
 	if err := ctx.Err(); err != nil {

@@ -21,6 +21,7 @@ type View struct {
 	Rows     []Row
 	Switches []Switch
 	Fields   []Field
+	Sliders  []adapters.Element
 	// Up is the toolbar's back arrow, if there is one.
 	Up *adapters.Element
 	// List is the main scrolling area, if there is one.
@@ -83,7 +84,9 @@ func Read(screen adapters.Screen) View {
 			if !n.inSwitch {
 				view.Switches = append(view.Switches, Switch{Name: switchName(n, nodes), Element: n.Element})
 			}
-		case n.Scrollable, n.Role == adapters.RoleSlider, n.inSwitch, view.Up != nil && n.Path == view.Up.Path:
+		case n.Role == adapters.RoleSlider:
+			view.Sliders = append(view.Sliders, n.Element)
+		case n.Scrollable, n.inSwitch, view.Up != nil && n.Path == view.Up.Path:
 		case n.Clickable && !isBackdrop(n, screen.Bounds):
 			view.addRow(n, lines(n.Label))
 		case n.owner == nil && !n.Clickable:
@@ -188,7 +191,7 @@ func mainList(nodes []*node) *adapters.Element {
 	var main *adapters.Element
 	for _, n := range nodes {
 		// A list inside another of about its size is the one that holds the rows.
-		if n.Scrollable && (main == nil || area(n.Bounds) > area(main.Bounds) || inside(n.Element, *main) && area(n.Bounds)*2 > area(main.Bounds)) {
+		if n.Scrollable && n.Role != adapters.RoleSlider && (main == nil || area(n.Bounds) > area(main.Bounds) || inside(n.Element, *main) && area(n.Bounds)*2 > area(main.Bounds)) {
 			main = &n.Element
 		}
 	}

@@ -46,7 +46,7 @@ func titles(nodes []*node, up *adapters.Element, screen adapters.Screen) (title,
 		}
 		onBar := up != nil && level(n.Bounds, up.Bounds)
 		onTop := !n.inList && (screen.Dialog != "" || nearTop(n.Bounds, screen.Bounds)) && !underContent(n, nodes, up)
-		if chosen == nil && (onBar || onTop) {
+		if chosen == nil && (onBar || onTop || n == texts[0] && isLargeTitle(n, nodes, up, screen.Bounds)) {
 			chosen = n
 		}
 	}
@@ -62,6 +62,21 @@ func titles(nodes []*node, up *adapters.Element, screen adapters.Screen) (title,
 		}
 	}
 	return title, heading
+}
+
+// isLargeTitle knows the title that stands below the back arrow, in the bar
+// that holds both and nothing else to read.
+func isLargeTitle(text *node, nodes []*node, up *adapters.Element, screen adapters.Rect) bool {
+	if up == nil || text.inList || (text.Bounds.Top-screen.Top)*4 > height(screen) {
+		return false
+	}
+	bar := adapters.Element{Path: up.Path[:max(0, strings.LastIndexByte(up.Path, '.'))]}
+	for _, n := range nodes {
+		if n != text && inside(n.Element, bar) && (n.Text != "" || n.Scrollable) {
+			return false
+		}
+	}
+	return inside(text.Element, bar)
 }
 
 // underContent reports whether a text follows a row, or labels a switch.

@@ -34,6 +34,7 @@ var (
 		"wlan": "wifi", "phone": "device", "tablet": "device", "information": "info", "detail": "info", "status": "info",
 		"preference": "setting", "einstellungen": "setting", "application": "app", "colour": "color",
 		"aeroplane": "airplane", "percent": "percentage", "licence": "license", "favourite": "favorite",
+		"cart": "basket", "trolley": "basket",
 	}
 	// pairs are replaced after synonyms.
 	pairs = map[[2]string][]string{

@@ -1,0 +1,91 @@
+package agent
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+
+	"github.com/phonefleet/phonefleet/internal/agent/page"
+	"github.com/phonefleet/phonefleet/internal/agent/terms"
+	"github.com/phonefleet/phonefleet/internal/task"
+)
+
+var (
+	addsTo      = regexp.MustCompile(`(?i)^add to (.+)|^加入(.+)`)
+	counted     = regexp.MustCompile(`(?i)^(.+?)[\s,:|(（]+(\d+)(?: items?)?[)）]?$`)
+	payLabel    = regexp.MustCompile(`(?i)^(pay( now)?|check ?out|place (the |my |your )?order|(立即)?支付|结算)$`)
+	basketLabel = regexp.MustCompile(`(?i)^((view|my|your|shopping) )?(basket|cart|bag|trolley|warenkorb)\b|^购物车`)
+	sendLabel   = regexp.MustCompile(`(?i)^(send|submit)\b|^发送`)
+
+	// receipts are what apps say, as a whole line, once a command has worked.
+	receipts = []struct{ command, says *regexp.Regexp }{
+		{payLabel, regexp.MustCompile(`(?i)^((your )?(order|payment|purchase) (has been |was |is )?(placed|confirmed|complete|completed|successful|accepted|received)( successfully)?|` +
+			`thank(s| you) for your (order|purchase)|(下单|支付|付款)成功)[.!！]?$`)},
+		{addsTo, regexp.MustCompile(`(?i)^(item )?added to (your |the )?\w+[.!]?$|^已加入`)},
+		{sendLabel, regexp.MustCompile(`(?i)^(your )?(\w+ )?(has been |was )(sent|submitted)[.!]?$|^(message )?sent[.!]?$|^(发送|提交)成功`)},
+	}
+)
+
+// A trace is what a screen shows of a command's effect. Only a change in it is proof.
+type trace struct {
+	Receipt string `json:"receipt,omitempty"`
+	// Counter is the label, such as "Basket (2)", that counts what the command adds to.
+	Counter string `json:"counter,omitempty"`
+	Count   int    `json:"count,omitempty"`
+}
+
+func (s *step) traceOf(command string) trace {
+	var t trace
+	for _, receipt := range receipts {
+		if receipt.command.MatchString(command) {
+			t.Receipt = s.saying(receipt.says)
+		}
+	}
+	place := addsTo.FindStringSubmatch(command)
+	if place == nil {
+		return t
+	}
+	name := terms.NewName(place[1] + place[2])
+	for _, row := range s.view.Rows {
+		if parts := counted.FindStringSubmatch(row.Element.Label); parts != nil && name.Grade(parts[1]) >= terms.Loose {
+			t.Counter = row.Element.Label
+			t.Count, _ = strconv.Atoi(parts[2]) // too many digits count as the most
+		} else if t.Counter == "" && name.Grade(row.Element.Label) >= terms.Loose {
+			t.Counter = row.Element.Label // many apps show no figure for none
+		}
+	}
+	return t
+}
+
+// commandEffect proves a command by what the screen shows now and did not show before it.
+func (s *step) commandEffect() verdict {
+	before, now := s.progress.Act.Trace, s.traceOf(s.want.Name)
+	_, offersSignIn := s.rowMatching(signInLabel)
+	_, offersSignOut := s.rowMatching(signOutLabel)
+	switch {
+	case s.saying(refusalText) != "":
+		return verdict{}
+	case now.Receipt != "" && before.Receipt == "":
+		return s.proved("after %s, %s says %.80q", s.progress.Act.Summary, s.where(), now.Receipt)
+	case before.Counter != "" && now.Count > before.Count:
+		return s.proved("after %s, %.80q became %.80q", s.progress.Act.Summary, before.Counter, now.Counter)
+	case signOutLabel.MatchString(s.want.Name) && offersSignIn && !offersSignOut:
+		return s.proved("%s offers to sign in", s.where())
+	}
+	return verdict{}
+}
+
+// towardPayment finds the button that pays under another of its names, or the basket that holds it.
+func (s *step) towardPayment() verdict {
+	if !payLabel.MatchString(s.want.Name) || s.Screen.Dialog != "" {
+		return verdict{}
+	}
+	if button, ok := s.rowMatching(payLabel); ok && s.risk(tapRow(toAct, button)) == task.Money {
+		return must(tapRow(toAct, button))
+	}
+	at := slices.IndexFunc(s.view.Rows, func(row page.Row) bool { return basketLabel.MatchString(row.Name) && s.isDoor(row) })
+	if at < 0 || basketLabel.MatchString(s.view.Title) || s.worn(tapRow(toExplore, s.view.Rows[at])) {
+		return verdict{}
+	}
+	return must(tapRow(toExplore, s.view.Rows[at]))
+}

@@ -1,0 +1,215 @@
+package agent
+
+import (
+	"regexp"
+	"slices"
+
+	"github.com/phonefleet/phonefleet/adapters"
+	"github.com/phonefleet/phonefleet/internal/agent/goal"
+	"github.com/phonefleet/phonefleet/internal/agent/page"
+	"github.com/phonefleet/phonefleet/internal/check/words"
+	"github.com/phonefleet/phonefleet/internal/policy"
+	"github.com/phonefleet/phonefleet/internal/task"
+)
+
+var (
+	signInLabel  = regexp.MustCompile(`(?i)^((sign|log)[ -]?(in|on)( now)?|anmelden|einloggen|(立即)?登 ?录)$`)
+	signOutLabel = regexp.MustCompile(`(?i)^((sign|log)[ -]?(out|off)|abmelden|退出登录)$`)
+	refusalText  = regexp.MustCompile(`(?i)\b(wrong|incorrect|invalid|failed|error|denied|declined|locked|suspended|try again|unable to|could not|couldn.t|too many|falsch)\b|错误|失败|不正确`)
+)
+
+// signingIn is the state of a sign-in, which may take several pages.
+type signingIn struct {
+	Filled []slot `json:"filled,omitempty"`
+	// Sent is how many of those had been filled when a button was last pressed.
+	Sent   int  `json:"sent,omitempty"`
+	Handed bool `json:"handed,omitempty"` // a person was asked to do it
+}
+
+func (s *step) rowMatching(pattern *regexp.Regexp) (page.Row, bool) {
+	buttons := s.buttons()
+	if at := slices.IndexFunc(buttons, func(row page.Row) bool { return pattern.MatchString(row.Name) }); at >= 0 {
+		return buttons[at], true
+	}
+	return page.Row{}, false
+}
+
+// saying returns the first plain text that fits the pattern.
+func (s *step) saying(pattern *regexp.Regexp) string {
+	for _, row := range s.view.Rows {
+		if !row.Element.Clickable && pattern.MatchString(row.Element.Label) {
+			return row.Element.Label
+		}
+	}
+	return ""
+}
+
+// signIn fills the form once. A second try with the same password could only lock the account.
+func (s *step) signIn() verdict {
+	state := &s.progress.SignIn
+	if s.moved != nil && s.moved.Purpose == toAct {
+		state.Sent = len(state.Filled)
+	}
+	sent := state.Sent > 0 && state.Sent == len(state.Filled)
+	if s.Screen.Dialog != "" && len(s.view.Fields) == 0 {
+		if complaint := s.saying(refusalText); sent && complaint != "" {
+			return s.signInRefused(complaint)
+		}
+		return verdict{}
+	}
+	for _, kind := range []slot{userSlot, passwordSlot, codeSlot} {
+		if field, ok := s.loginField(kind); ok && !slices.Contains(state.Filled, kind) {
+			if v := s.fillLogin(kind, field); v.decided() {
+				return v
+			}
+			state.Filled, s.progress.Typing, sent = append(state.Filled, kind), typing{}, false
+		}
+	}
+	button, hasButton := s.rowMatching(signInLabel)
+	onForm := len(s.fieldsOf(passwordSlot))+len(s.fieldsOf(codeSlot)) > 0
+	switch {
+	case !sent && len(state.Filled) > 0 && len(s.formFields()) > 0:
+		return firstVerdict(s.challenged, s.sendLogin)
+	case !onForm && !hasButton && (state.Handed || slices.Contains(state.Filled, passwordSlot) || slices.Contains(state.Filled, codeSlot)):
+		return firstVerdict(s.challenged, s.signedIn)
+	case sent:
+		return firstVerdict(s.challenged, s.loginUnanswered)
+	case hasButton && s.progress.Acts == 0:
+		return must(tapRow(toAct, button))
+	}
+	return s.signedInBefore()
+}
+
+func (s *step) loginField(kind slot) (page.Field, bool) {
+	if field, ok := s.fieldInUse(); ok && s.progress.Typing.Slot == kind {
+		return field, true
+	}
+	_, hasButton := s.rowMatching(signInLabel)
+	passwords := s.fieldsOf(passwordSlot)
+	// Two password fields make or change a password, and a lone address field may be a newsletter's.
+	if len(passwords) > 1 || !hasButton && s.progress.Acts == 0 && !signInLabel.MatchString(s.view.Title) && (len(passwords) == 0 || len(s.formFields()) > 2) {
+		return page.Field{}, false
+	}
+	fields := s.fieldsOf(kind)
+	if kind == userSlot && len(fields) == 0 && len(passwords) == 1 {
+		fields = s.fieldsWhere(func(f page.Field) bool { return !f.Search && fieldSlot(f) == "" })
+	}
+	if len(fields) != 1 {
+		return page.Field{}, false
+	}
+	return fields[0], true
+}
+
+func (s *step) fillLogin(kind slot, field page.Field) verdict {
+	text, phrase := s.want.Value, "user name"
+	switch kind {
+	case passwordSlot:
+		text, phrase = s.want.Body, "password"
+	case codeSlot:
+		text, phrase = "", "verification code"
+	default:
+	}
+	if text == "" {
+		if s.memory.Previous.Kind == goal.Type && (slices.Contains(s.memory.Typed, field.Value) || field.Element.Password && s.memory.TypedPassword) {
+			return verdict{} // the goal's own steps have filled it
+		}
+		if s.CanAsk && s.want.Body == "" && len(s.fieldsOf(passwordSlot)) > 0 && len(s.inputsCalled("password")) == 0 && !s.memory.TypedPassword {
+			s.progress.SignIn.Handed = true
+			return s.handOff("enter the account's password")
+		}
+		var open verdict
+		if text, open = s.inputFor(phrase); open.decided() {
+			return open
+		}
+	}
+	s.progress.Typing.Slot = kind
+	return s.fill(field, text)
+}
+
+func (s *step) sendLogin() verdict {
+	button, ok := s.rowMatching(signInLabel)
+	if !ok {
+		button, ok = s.acceptButton()
+	}
+	fields := s.formFields()
+	o := submit(fields[len(fields)-1])
+	if o.purpose = toAct; ok {
+		o = tapRow(toAct, button)
+	}
+	o.stage = s.progress.Acts
+	return must(o)
+}
+
+func (s *step) signedIn() verdict {
+	if complaint := s.saying(refusalText); complaint != "" {
+		return s.signInRefused(complaint)
+	}
+	if s.Screen.Loading {
+		return firstVerdict(func() verdict { return s.wait(longestWait) }, s.loginUnanswered)
+	}
+	if s.onLauncher() || s.Screen.Package != s.memory.App || len(s.formFields()) > 0 {
+		return s.leaveToExpect("the form gave way to " + s.where() + ", which may be a further part of it")
+	}
+	return s.proved("the sign-in form was accepted and gave way to %s", s.where())
+}
+
+func (s *step) loginUnanswered() verdict {
+	if complaint := s.saying(refusalText); complaint != "" {
+		return s.signInRefused(complaint)
+	}
+	if s.progress.Act == nil {
+		return verdict{}
+	}
+	return s.unchanged()
+}
+
+func (s *step) signInRefused(complaint string) verdict {
+	return fail(task.CheckFailed, "SIGN_IN_REFUSED", "could not sign in: %s says %.120q. Check the account and its password", s.where(), complaint)
+}
+
+// signedInBefore accepts a session that was there already, if it is the right user's.
+func (s *step) signedInBefore() verdict {
+	if _, ok := s.rowMatching(signOutLabel); !ok {
+		return verdict{}
+	}
+	user := s.want.Value
+	if names := s.inputsCalled("user name"); user == "" && len(names) > 0 {
+		user = s.inputText(names[0])
+	}
+	if user == "" || slices.ContainsFunc(s.view.Rows, func(row page.Row) bool {
+		return slices.ContainsFunc(append([]string{row.Name}, row.Details...), func(text string) bool { return words.Fold(text) == words.Fold(user) })
+	}) {
+		return s.proved("%s shows that the account is signed in already", s.where())
+	}
+	return s.leaveToExpect("an account is signed in already, and " + s.where() + " does not show that it is this one")
+}
+
+// coveredBySecret reports whether a move of the credentials class only hands
+// over a secret that the task declared, which is its approval.
+func (s *step) coveredBySecret(o option) bool {
+	if o.Secret != "" {
+		return true
+	}
+	if s.App != "" && s.Screen.Package != s.App {
+		return false
+	}
+	named, typedHere := o.Action.Kind == adapters.Tap && signInLabel.MatchString(o.name), s.memory.SecretOn == s.pageName()
+	if s.want.Kind != goal.SignIn {
+		return typedHere && (named || o.Action.Kind == adapters.PressKey && s.onlySignsIn())
+	}
+	declared := s.secretIn(s.want.Body) != "" || s.want.Body == "" &&
+		slices.ContainsFunc(s.inputsCalled("password"), func(name string) bool { return s.Inputs[name].Secret != "" })
+	// The buttons that lead to the password field send no password.
+	return o.purpose == toAct && (typedHere || declared && len(s.fieldsOf(passwordSlot)) == 0) && (named || s.onlySignsIn())
+}
+
+// onlySignsIn reports whether the page is a sign-in form, and not one that takes a password to pay or delete.
+func (s *step) onlySignsIn() bool {
+	_, hasButton := s.rowMatching(signInLabel)
+	return hasButton || !slices.ContainsFunc(s.view.Rows, func(row page.Row) bool {
+		risk := policy.OfLabel(row.Element.Label)
+		return !row.Element.Clickable && risk != "" && risk != task.Credentials
+	}) && s.want.Kind == goal.SignIn
+}
+
+func (s *step) pageName() string { return s.Screen.Package + " " + s.view.Title }
