@@ -118,6 +118,8 @@ func TestPhoneWaitsForItsFrozenHostUntilForced(t *testing.T) {
 	frozen.signal(syscall.SIGSTOP)
 	release()
 	f.startHost("second", rack)
+	wantFailure(t, f.end(id, 5), task.DeviceUnavailable, "host first has been silent")
+	id = f.submit(switchGoal)
 	f.awaitReason(id, "fleetctl device release sim-01")
 	f.ctl("device", "release", "sim-01").wantExit(0)
 	f.end(id, 0)

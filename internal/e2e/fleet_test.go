@@ -100,7 +100,13 @@ func (f *fleet) task(id string) task.Task {
 
 func (f *fleet) awaitReason(id, words string) {
 	f.t.Helper()
-	eventually(f.t, "the reason "+words, func() bool { return strings.Contains(f.task(id).Reason, words) })
+	eventually(f.t, "the reason "+words, func() bool {
+		now := f.task(id)
+		if now.Status.Final() {
+			f.t.Fatalf("the task ended as %s (%v) without waiting for %q", now.Status, now.Failure, words)
+		}
+		return strings.Contains(now.Reason, words)
+	})
 }
 
 func (f *fleet) awaitPhone(id string, state devicepool.State) (phone devicepool.Phone) {
