@@ -87,7 +87,7 @@ type Finish struct {
 // Decide takes one step. It keeps no state of its own, so a step that was cut
 // short can be repeated. An error means that the decider failed.
 func Decide(ctx context.Context, decider adapters.Decider, turn Turn) (Decision, error) {
-	remembered, failure := recall(turn)
+	remembered, failure := recall(turn, hasModel(decider))
 	if failure != nil {
 		return Decision{Failure: failure, Memory: turn.Memory}, nil
 	}

@@ -10,6 +10,9 @@ import (
 // nowhere is the number of no place. Places count from 1.
 const nowhere = 0
 
+// mostVisits is how often exploring takes one door.
+const mostVisits = 3
+
 // An atlas is the map of the pages seen in search of the current requirement.
 type atlas struct {
 	Places []*place `json:"places,omitempty"`
@@ -137,7 +140,6 @@ func (a *atlas) restart() {
 
 // promising reports whether something behind an entry of a place is still unseen.
 func (a *atlas) promising(number int, e entry) bool {
-	const mostVisits = 3
 	if !e.Door || e.Tried >= mostVisits {
 		return false
 	}

@@ -45,6 +45,15 @@ func (s *step) choose(ctx context.Context, options []option) verdict {
 	if open.decided() {
 		return open
 	}
+	if o := p.option; o != nil && o.purpose == toExplore && s.risk(*o) != "" {
+		// The text around the row makes it risky, and exploring takes no risk, even an allowed one.
+		s.wear(s.record(*o), wornOut)
+		if at := s.atlas.here().index(o.name); at >= 0 {
+			s.atlas.here().Entries[at].Tried = mostVisits
+		}
+		s.considered = []task.Consideration{{Move: o.Summary, Risk: s.risk(*o), Gate: "RISKY_DETOUR"}}
+		return verdict{}
+	}
 	// Any of these moves is safe, so only thresholds that the task has set itself apply.
 	return s.settle(p, s.Tuning, s.notFound)
 }
@@ -129,7 +138,11 @@ func (s *step) consult(ctx context.Context, options []option, doneWhen string) (
 		question.Recent = append(slices.Clone(s.memory.Recent), "The last answer was not the id of a candidate")
 	}
 	for _, o := range p.offered {
-		s.considered = append(s.considered, s.consider(o, p.Probabilities[o.offer.ID], o.offer.ID == p.ID))
+		c := task.Consideration{Move: o.Summary, Probability: p.Probabilities[o.offer.ID]}
+		if chosen := o.offer.ID == p.ID; chosen || o.purpose != toExplore {
+			c = s.consider(o, c.Probability, chosen)
+		}
+		s.considered = append(s.considered, c)
 	}
 	return p, verdict{}
 }

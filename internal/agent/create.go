@@ -26,6 +26,10 @@ var (
 	editVerb = regexp.MustCompile(`(?i)\b(edit|change|rename|update|replace|append|correct|set)\b|修改|编辑|改|ändern?|bearbeite`)
 )
 
+func opensEditor(label string) bool {
+	return createLabel.MatchString(label) && !addsTo.MatchString(label)
+}
+
 // createStage is how far a creation is. Its values are stored in memory.
 type createStage int
 

@@ -17,10 +17,14 @@ import (
 // limit would end it without. A search that has hardly begun runs into the limit.
 func (s *step) outOfPatience() bool {
 	const fairSearch, reserve, withoutLimit = 12, 3, 100
-	if s.StepsLeft == 0 {
-		return s.progress.Moves >= withoutLimit
+	switch moves := s.progress.Moves; {
+	case s.mayEscalate():
+		return moves >= fairSearch || s.StepsLeft != 0 && moves >= s.StepsLeft // the model gets the other half
+	case s.StepsLeft == 0:
+		return moves >= withoutLimit
+	default:
+		return moves >= fairSearch && s.StepsLeft <= reserve
 	}
-	return s.progress.Moves >= fairSearch && s.StepsLeft <= reserve
 }
 
 // explore offers the harmless moves that may still bring the requirement into view.
@@ -49,9 +53,23 @@ func (s *step) explore() verdict {
 
 // isDoor reports whether a tap on the row should do no more than open a page.
 func (s *step) isDoor(row page.Row) bool {
+	return s.looksLikeDoor(row) && s.risk(tapRow(toExplore, row)) == ""
+}
+
+// looksLikeDoor judges the row by itself. Reading the whole screen for each row
+// is too slow for a long list, so that is left until one is chosen.
+func (s *step) looksLikeDoor(row page.Row) bool {
 	element := row.Element
-	return element.Clickable && !element.Disabled && !element.Selected && !row.BesideSwitch && !row.Clipped &&
-		!goal.IsCommand(row.Name) && !policy.IsSearch(element) && s.risk(tapRow(toExplore, row)) == ""
+	if !element.Clickable || element.Disabled || element.Selected || row.BesideSwitch || row.Clipped {
+		return false
+	}
+	door, known := s.doorsSeen[element.Path]
+	if !known {
+		door = !goal.IsCommand(row.Name) && !policy.IsSearch(element) && policy.OfLabel(row.Name) == "" &&
+			policy.ClassifyWith(s.RiskWords, adapters.Action{Kind: adapters.Tap}, &element, adapters.Screen{Package: s.Screen.Package}) == ""
+		s.doorsSeen[element.Path] = door
+	}
+	return door
 }
 
 // pinned reports whether the requirement must be met on this very page. "Tap
@@ -79,7 +97,7 @@ func (s *step) doors() []option {
 	here := s.atlas.here()
 	var options []option
 	for _, row := range s.view.Rows {
-		if at := here.index(row.Name); at >= 0 && s.atlas.promising(s.atlas.Here, here.Entries[at]) && s.isDoor(row) {
+		if at := here.index(row.Name); at >= 0 && s.atlas.promising(s.atlas.Here, here.Entries[at]) && s.looksLikeDoor(row) {
 			o := tapRow(toExplore, row)
 			o.offer.Tried = here.Entries[at].Tried
 			options = append(options, o)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/phonefleet/phonefleet/adapters"
+	"github.com/phonefleet/phonefleet/internal/agent/goal"
 	"github.com/phonefleet/phonefleet/internal/policy"
 	"github.com/phonefleet/phonefleet/internal/task"
 )
@@ -46,6 +47,8 @@ func (s *step) refusal(o option) *task.Failure {
 			"could not %s: %s holds content that this task did not create. Open it by name in the goal if it is to be changed", s.want, s.where())
 	case o.Action != nil && o.Action.Kind == adapters.ChangeSetting && !s.mayChange(o.Action.Setting):
 		return task.Fail(task.SafetyBlocked, "TOOL_NOT_ALLOWED", "%s was not done, because the goal does not ask for it. Name that setting in the goal if you mean it", o.Summary)
+	case risk != "" && s.want.Kind == goal.Free && s.readOnly():
+		return task.Fail(task.SafetyBlocked, "READ_ONLY", "%s (%s) was not done, because `%s` only looks. Give the step as an order if it must change something", o.Summary, risk, s.want)
 	case risk != "" && !slices.Contains(s.Allow, risk) && !s.CanAsk:
 		return policy.Blocked(o.Summary, risk)
 	case risk != "" && slices.Contains(s.memory.Risky, s.repeatKey(o)):

@@ -126,6 +126,10 @@ func (s *step) missingInput(name string) (string, verdict) {
 func (s *step) resolve() verdict {
 	want := s.memory.Todo[0]
 	var open verdict
+	if want.Planned {
+		s.want = want // a model's words ask a person for nothing
+		return open
+	}
 	for _, text := range []*string{&want.Name, &want.Value, &want.Body, &want.Whole} {
 		*text = goal.Reference.ReplaceAllStringFunc(*text, func(reference string) (value string) {
 			name := reference[2 : len(reference)-1]

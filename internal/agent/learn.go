@@ -26,7 +26,7 @@ func (s *step) learn() {
 			s.learnSent(last)
 		}
 	}
-	if len(s.view.Fields) == 0 && s.Screen.Dialog == "" && !s.blank() && s.moved != nil && !createLabel.MatchString(s.moved.Label) && s.moved.Purpose != toWait {
+	if len(s.formFields()) == 0 && s.Screen.Dialog == "" && !s.blank() && s.moved != nil && !opensEditor(s.moved.Label) && s.moved.Purpose != toWait {
 		s.memory.OwnEditor = false
 	}
 	if s.Screen.Package == s.memory.App {
@@ -108,8 +108,12 @@ func (s *step) learnAuthorship(last *sentMove) {
 		m.TypedPassword = true
 	case last.Purpose == toType && !slices.Contains(m.Typed, last.Text):
 		m.Typed = append(m.Typed, last.Text)
-	case last.Purpose == toAct && createLabel.MatchString(last.Label) && !addsTo.MatchString(last.Label):
+	case last.Purpose == toAct && opensEditor(last.Label):
 		m.OwnEditor = true
+	}
+	if m.OwnEditor && s.want.Kind == goal.Free {
+		m.Made = m.Made || last.Purpose == toType
+		m.Saved = m.Made && last.Purpose != toType && (m.Saved || last.Purpose == toAct && saveLabel.MatchString(last.Label))
 	}
 }
 
@@ -227,7 +231,7 @@ func (s *step) survey() {
 	}
 	for _, row := range s.view.Rows {
 		if at := here.index(row.Name); at >= 0 && !row.Clipped {
-			here.Entries[at].Door = !here.Barren && s.isDoor(row)
+			here.Entries[at].Door = !here.Barren && s.looksLikeDoor(row)
 		}
 	}
 }

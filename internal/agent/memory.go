@@ -51,6 +51,15 @@ type memory struct {
 	OwnEditor bool `json:"own_editor,omitempty"`
 	// Led says that a step of the goal opened the page in front, and not merely its app.
 	Led bool `json:"led,omitempty"`
+	// Made says that an open step has typed into something new, and must not make
+	// another. Saved says that it has saved it since.
+	Made  bool `json:"made,omitempty"`
+	Saved bool `json:"saved,omitempty"`
+
+	Plan planning `json:"plan,omitzero"`
+	// Roamed says that the task has had an open step, and Unanswered that a question is left to the review.
+	Roamed     bool `json:"roamed,omitempty"`
+	Unanswered bool `json:"unanswered,omitempty"`
 }
 
 // progress is the state of the current requirement.
@@ -75,8 +84,9 @@ type progress struct {
 	// Tool is the latest call of a tool that reached the phone.
 	Tool *sentMove `json:"tool,omitempty"`
 	// Page is the page of candidates to offer, and Unsure counts the doubtful choices in a row.
-	Page   int `json:"page,omitempty"`
-	Unsure int `json:"unsure,omitempty"`
+	Page   int     `json:"page,omitempty"`
+	Unsure int     `json:"unsure,omitempty"`
+	Roam   roaming `json:"roam,omitzero"`
 	// Readings are a slider's values after each act.
 	Readings []float64 `json:"readings,omitempty"`
 
@@ -114,9 +124,13 @@ type sentMove struct {
 
 func (m *sentMove) wearKey() string { return m.Fingerprint + " " + m.Summary }
 
-func recall(turn Turn) (*memory, *task.Failure) {
+func recall(turn Turn, withModel bool) (*memory, *task.Failure) {
 	if len(turn.Memory) == 0 {
-		todo, err := goal.Parse(turn.Goal)
+		parse := goal.Parse
+		if withModel {
+			parse = goal.ParseOpenly
+		}
+		todo, err := parse(turn.Goal)
 		if err != nil {
 			return nil, task.Fail(task.UnsupportedTask, "GOAL_NOT_UNDERSTOOD", "%v", err)
 		}

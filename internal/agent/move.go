@@ -33,6 +33,7 @@ const (
 	toUndo       purpose = "undo"
 	toWait       purpose = "wait"
 	toPage       purpose = "page" // shows the decider further candidates
+	toAnswer     purpose = "answer"
 	toUseTool    purpose = "tool"
 )
 
@@ -47,6 +48,12 @@ type option struct {
 	stage int
 	// reopens says that the row bears the task's own text, which is no command whatever it says.
 	reopens bool
+
+	// In an open step: its place among the candidates, whether it changes
+	// what the app holds, and the text that it types or answers.
+	rank  float64
+	edits bool
+	text  string
 }
 
 func tap(why purpose, name string, element adapters.Element) option {
@@ -110,8 +117,10 @@ const (
 	wearOfNothing = 2
 )
 
-func (s *step) worn(o option) bool {
-	return s.progress.Wear[(&sentMove{Fingerprint: s.Screen.Fingerprint, Summary: o.Summary}).wearKey()] >= wornOut && o.Action != nil
+func (s *step) worn(o option) bool { return s.wearOf(o) >= wornOut && o.Action != nil }
+
+func (s *step) wearOf(o option) int {
+	return s.progress.Wear[(&sentMove{Fingerprint: s.Screen.Fingerprint, Summary: o.Summary}).wearKey()]
 }
 
 func (s *step) wear(move *sentMove, amount int) {

@@ -70,6 +70,9 @@ func run(t tester, p phone, decider adapters.Decider, turn agent.Turn) result {
 		if again, _ := agent.Decide(t.Context(), decider, turn); !reflect.DeepEqual(again, r.Decision) {
 			t.Fatalf("a repeated step decided otherwise after %v", r)
 		}
+		if _, offline := decider.(interface{ Offline() }); !offline && r.ProviderCalls > 1 && turn.StepsLeft > 0 {
+			t.Fatalf("%d requests in one step after %v", r.ProviderCalls, r)
+		}
 		if r.Ask != nil {
 			r.asked = append(r.asked, *r.Ask)
 			answering, ok := p.(person)

@@ -29,7 +29,10 @@ type step struct {
 	providerCalls int
 	usage         []adapters.Usage
 	considered    []task.Consideration
-	risks         map[riskKey]task.Risk
+	// foreign says that the page edits content that is not the task's.
+	foreign   bool
+	doorsSeen map[string]bool // by path
+	risks     map[riskKey]task.Risk
 }
 
 // A verdict is what a step makes of the screen for the current requirement.
@@ -65,34 +68,63 @@ func firstVerdict(judges ...func() verdict) verdict {
 func newStep(decider adapters.Decider, turn Turn, m *memory) *step {
 	return &step{
 		Turn: turn, decider: decider, view: page.Read(turn.Screen),
-		memory: m, progress: &m.Progress, atlas: &m.Atlas, risks: map[riskKey]task.Risk{},
+		memory: m, progress: &m.Progress, atlas: &m.Atlas, risks: map[riskKey]task.Risk{}, doorsSeen: map[string]bool{},
 	}
 }
 
 func (s *step) decide(ctx context.Context) (Decision, error) {
+	if len(s.Memory) == 0 {
+		s.planFirst()
+	}
 	s.hear()
 	s.takeUp()
 	s.learn()
 	for {
-		v := firstVerdict(s.resolve, s.lockedOut, s.blockedScreen, s.undoFlip, s.useTool, s.enterApp, s.pursue, s.challenged, s.dismissDialog, s.explore, s.notFound)
-		if len(v.options) > 0 {
-			v = s.choose(ctx, v.options)
-		}
+		v := s.judge(ctx)
 		switch {
 		case v.err != nil:
 			return Decision{}, v.err
+		case v.failure != nil && s.escalate(v.failure):
 		case v.failure != nil:
 			return Decision{Failure: v.failure}, nil
 		case v.ask != nil:
 			return Decision{Ask: v.ask}, nil
 		case v.move != nil:
 			return s.send(*v.move), nil
+		case v.met && len(s.memory.Todo) == 1 && s.needsReview():
+			s.memory.Todo = append(s.memory.Todo, goal.Requirement{Kind: goal.Review})
+			s.advance()
 		case v.met && len(s.memory.Todo) == 1:
 			return s.finish(), nil
 		case v.met:
 			s.advance()
 		}
 	}
+}
+
+// judge has no opinion only when it has changed what is to be done.
+func (s *step) judge(ctx context.Context) verdict {
+	if v := firstVerdict(s.resolve, s.lockedOut, s.blockedScreen); v.decided() {
+		return v
+	}
+	switch {
+	case s.memory.Plan.Due:
+		return s.plan(ctx)
+	case s.want.Kind == goal.Review:
+		return s.review(ctx)
+	case s.want.Kind == goal.Free:
+		s.memory.Roamed = true
+		return s.roam(ctx)
+	}
+	enter := s.enterApp
+	if s.want.Recheck && s.want.Kind != goal.App {
+		enter = func() verdict { return verdict{} } // the plan has chosen the app
+	}
+	v := firstVerdict(s.undoFlip, s.useTool, enter, s.pursue, s.challenged, s.dismissDialog, s.recheck, s.explore, s.notFound)
+	if len(v.options) > 0 {
+		return s.choose(ctx, v.options)
+	}
+	return v
 }
 
 func (s *step) finish() Decision {
@@ -105,9 +137,15 @@ func (s *step) finish() Decision {
 // advance takes up the next requirement.
 func (s *step) advance() {
 	m := s.memory
+	done := m.Todo[0]
 	m.Previous, m.Todo = s.want, m.Todo[1:]
 	m.Previous.Body = "" // it may be a password
 	m.Led = s.want.Kind != goal.App && (m.Led || s.want.Kind != goal.Type)
+	m.Made = m.Made && (s.want.Planned || m.Todo[0].Kind == goal.Review)
+	m.Saved = m.Saved && m.Made
+	if _, plans := s.planner(); plans {
+		m.Plan.Finished = append(m.Plan.Finished, done.String())
+	}
 	next := progress{}
 	if s.want.Kind == goal.App {
 		next.Moves = s.progress.Moves // opening the app is a part of looking in it

@@ -1,10 +1,13 @@
 package agent
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/phonefleet/phonefleet/adapters"
 	"github.com/phonefleet/phonefleet/internal/agent/goal"
@@ -92,6 +95,120 @@ func (s *step) useTool() verdict {
 		case tool.Outcome == task.Performed:
 			return s.proved("the phone reports %s at %d%%", c.id, level)
 		}
+	}
+	return verdict{}
+}
+
+// The tools of a plan.
+const (
+	toolOpenApp      = "open_app"
+	toolOpenSettings = "open_settings"
+	toolChange       = "change_setting"
+	toolRead         = "read"
+)
+
+var settingsPages = strings.Fields("main wifi bluetooth mobile_network display sound notifications battery storage location date language accessibility about airplane")
+
+func (c setting) takes(value string) bool {
+	if !c.isLevel {
+		return value == goal.On || value == goal.Off
+	}
+	level, err := strconv.Atoi(value)
+	return err == nil && level >= 0 && level <= 100
+}
+
+func (s *step) factNames() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.Facts)), func(name string) bool { return s.Facts[name] == "" })
+}
+
+func (s *step) fact(name string) string {
+	if name == "battery_level" {
+		return strings.TrimSuffix(s.Facts[name], "%") + "%"
+	}
+	return s.Facts[name]
+}
+
+func appName(app adapters.App) string {
+	return cmp.Or(app.Label, app.ID[strings.LastIndexByte(app.ID, '.')+1:])
+}
+
+func openApp(why purpose, app adapters.App) option {
+	return option{
+		Move:    Move{Summary: "Open " + cmp.Or(app.Label, app.ID), Action: &adapters.Action{Kind: adapters.Launch, App: app}},
+		purpose: why, name: appName(app), offer: adapters.Candidate{Verb: toolOpenApp, Label: cmp.Or(app.Label, app.ID)},
+	}
+}
+
+func openSettings(why purpose, name string) option {
+	return option{
+		Move:    Move{Summary: "Open the settings page " + name, Action: &adapters.Action{Kind: adapters.OpenSettings, Text: name}},
+		purpose: why, offer: adapters.Candidate{Verb: toolOpenSettings, Label: name},
+	}
+}
+
+func (s *step) toolDescriptions() map[string]string {
+	tools := map[string]string{}
+	if len(s.Apps) > 0 {
+		tools[toolOpenApp] = "Opens an app. app: the id of an installed app."
+	}
+	if s.can(adapters.OpenSettings) {
+		tools[toolOpenSettings] = "Opens a page of Settings. page: one of " + strings.Join(settingsPages, ", ") + "."
+	}
+	if facts := s.factNames(); len(facts) > 0 {
+		tools[toolRead] = "Gives a reading as the answer. fact: one of " + strings.Join(facts, ", ") + "."
+	}
+	var ids []string
+	for _, c := range s.changeable() {
+		ids = append(ids, c.id)
+	}
+	if len(ids) > 0 && !s.memory.Plan.ReadOnly {
+		tools[toolChange] = "Changes a setting. setting: one of " + strings.Join(ids, ", ") + ". value: 0 to 100 for brightness and volumes, else on or off."
+	}
+	return tools
+}
+
+// allowedCall returns the call if the tool is on offer and takes those arguments, and otherwise none.
+func (s *step) allowedCall(tool string, args map[string]string) goal.Call {
+	call, valid := goal.Call{Tool: tool}, false
+	switch tool {
+	case toolOpenApp:
+		call.Subject = s.findApp(cmp.Or(args["app"], args["package"])).ID
+		valid = slices.ContainsFunc(s.Apps, func(app adapters.App) bool { return app.ID == call.Subject })
+	case toolOpenSettings:
+		call.Subject = args["page"]
+		valid = slices.Contains(settingsPages, call.Subject)
+	case toolRead:
+		call.Subject = args["fact"]
+		valid = s.Facts[call.Subject] != ""
+	case toolChange:
+		call.Subject, call.Value = args["setting"], strings.TrimSuffix(args["value"], "%")
+		valid = slices.ContainsFunc(s.changeable(), func(c setting) bool { return c.id == call.Subject && c.takes(call.Value) })
+	}
+	if !valid || s.toolDescriptions()[tool] == "" {
+		return goal.Call{}
+	}
+	return call
+}
+
+// runTool makes a planned step's call, once. If that fails, the step is tried on the screen.
+func (s *step) runTool() verdict {
+	call, sent := s.want.Tool, s.progress.Tool
+	switch {
+	case call.Tool == "":
+	case call.Tool == toolRead:
+		s.answer(s.fact(call.Subject))
+		s.memory.Evidence = append(s.memory.Evidence, task.Evidence{
+			Requirement: s.want.String(), Satisfied: true, Observed: fmt.Sprintf("the phone reported %s %s as the task began", call.Subject, s.fact(call.Subject)),
+		})
+		return s.onItsWord("the model chose which reading answers it")
+	case sent == nil && call.Tool == toolOpenApp:
+		return must(openApp(toUseTool, s.appByID(call.Subject)))
+	case sent == nil && call.Tool == toolOpenSettings:
+		return must(openSettings(toUseTool, call.Subject))
+	case sent == nil:
+		return must(change(toUseTool, call.Subject, call.Value))
+	case sent == s.moved && sent.Outcome == task.Performed && (call.Tool != toolOpenApp || s.Screen.Package == call.Subject):
+		return s.onItsWord("the model planned that `" + sent.Summary + "` does it")
 	}
 	return verdict{}
 }

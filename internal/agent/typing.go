@@ -103,14 +103,18 @@ func (s *step) typeText() verdict {
 	return s.proved("the field holds %.120q on %s", field.Value, s.where())
 }
 
+func fieldName(field page.Field) string {
+	if len(field.Names) == 0 {
+		return "the field"
+	}
+	return field.Names[0]
+}
+
 // fill makes the next move toward the field holding just the text. It has no opinion once it does.
 func (s *step) fill(field page.Field, text string) verdict {
 	t := &s.progress.Typing
 	t.ID, t.Path = field.Element.ID, field.Element.Path
-	name := "the field"
-	if len(field.Names) > 0 {
-		name = field.Names[0]
-	}
+	name := fieldName(field)
 	hidden := field.Element.Password
 	// Emptying a field and filling it again does no harm, whether or not the first text arrived.
 	if t.Typed && t.Lost && !t.Retyped && (hidden || !check.ReadsBack(text, field.Value)) {

@@ -1,5 +1,5 @@
 // Package goal turns an English goal into ordered requirements that code can
-// prove. It understands all of a goal or refuses it.
+// prove. What it does not understand it refuses, or leaves open for a model.
 package goal
 
 import (
@@ -29,6 +29,8 @@ const (
 	Scroll  Kind = "scroll"  // the list moves in the direction Name
 	SignIn  Kind = "sign_in" // the app takes the user Value and the password Body, or else the task's inputs
 	Create  Kind = "create"  // a new thing of the kind Name has the title Value and the text Body
+	Free    Kind = "free"    // an open step: a model works on Name until the screen shows Value, and may type Body
+	Review  Kind = "review"  // a model finds no fault with the result
 )
 
 // The values of a Switch.
@@ -53,6 +55,20 @@ type Requirement struct {
 	Whole string `json:"whole,omitempty"`
 	// Within confines the requirement to the page that the one before it opened.
 	Within bool `json:"within,omitempty"`
+
+	// Planned marks a step that a model wrote, and Aid one whose result a later requirement judges.
+	Planned bool `json:"planned,omitempty"`
+	Aid     bool `json:"aid,omitempty"`
+	Tool    Call `json:"tool,omitzero"`
+	// Recheck says that a plan has worked on the requirement, so it is only judged.
+	Recheck bool `json:"recheck,omitempty"`
+}
+
+// A Call is a planned use of a tool.
+type Call struct {
+	Tool    string `json:"tool"`
+	Subject string `json:"subject"`
+	Value   string `json:"value,omitempty"`
 }
 
 // String words the requirement so that Parse reads it back.
@@ -65,7 +81,9 @@ func (r Requirement) String() string {
 		return "see that " + name + " is shown"
 	case Assert:
 		return "verify that " + name + " is " + value
-	case Do:
+	case Review:
+		return "review the result"
+	case Do, Free:
 		return r.Name
 	case SignIn:
 		return "sign in"

@@ -29,15 +29,35 @@ var (
 // Reference matches the name of an input in a goal, such as ${user}.
 var Reference = regexp.MustCompile(`\$\{[\w.-]+\}`)
 
-type parser struct{ quotes []string }
+type parser struct {
+	quotes []string
+	open   bool
+}
 
 // Parse returns the goal's requirements in order. Its error names the words
 // that were not understood.
-func Parse(text string) ([]Requirement, error) {
-	var p parser
+func Parse(text string) ([]Requirement, error) { return (&parser{}).parse(text) }
+
+// ParseOpenly is Parse for a task that has a model: words that are not understood become a Free step.
+func ParseOpenly(text string) ([]Requirement, error) { return (&parser{open: true}).parse(text) }
+
+// Quotes returns the quoted texts of a goal.
+func Quotes(text string) []string {
+	var found []string
+	for _, groups := range quoted.FindAllStringSubmatch(text, -1) {
+		found = append(found, strings.Join(groups[1:], ""))
+	}
+	return found
+}
+
+func (p *parser) parse(text string) ([]Requirement, error) {
+	whole := []Requirement{{Kind: Free, Name: strings.TrimSpace(text)}}
 	var all []Requirement
 	for _, clause := range clauses(whether.ReplaceAllString(p.hideQuotes(text), "$1 whether")) {
 		if word := condition.FindString(clause); word != "" {
+			if p.open {
+				return whole, nil // a condition may bear on any of the steps
+			}
 			return nil, fmt.Errorf("%q in %.80q is a negation or a condition, which cannot be proved. Say only what to do, "+
 				"check for absent text with `no_text`, and put a label that holds this word in quotes", word, p.restore(clause))
 		}
@@ -63,6 +83,10 @@ func Parse(text string) ([]Requirement, error) {
 			}
 		}
 		if len(found) == 0 || slices.ContainsFunc(found, incomplete) {
+			if p.open {
+				all = p.leaveOpen(all, clause)
+				continue
+			}
 			return nil, fmt.Errorf("%.80q was not understood. Word it as steps that start with open, view, tap, turn on, turn off, "+
 				"set, type, search for, read or verify, such as \"Open Settings and turn off Wi-Fi\"", p.restore(clause))
 		}
@@ -71,7 +95,20 @@ func Parse(text string) ([]Requirement, error) {
 	if len(all) == 0 {
 		return nil, errors.New("the goal holds no words. Say what to do, such as \"Open Settings and turn off Wi-Fi\"")
 	}
+	if len(all) == 1 && all[0].Kind == Free {
+		return whole, nil
+	}
 	return all, nil
+}
+
+// leaveOpen adds the clause as a Free step, or to the one before it.
+func (p *parser) leaveOpen(all []Requirement, clause string) []Requirement {
+	clause = placeholder.ReplaceAllStringFunc(clause, func(mark string) string { return quote(p.restore(mark)) })
+	if last := len(all) - 1; last >= 0 && all[last].Kind == Free {
+		all[last].Name += ", then " + clause
+		return all
+	}
+	return append(all, Requirement{Kind: Free, Name: clause})
 }
 
 func incomplete(r Requirement) bool {
