@@ -22,16 +22,24 @@ var _ interface {
 
 // extras are what only some phones have.
 type extras struct {
-	grants   bool // builds that are sold lack "atm perm"
-	recorder bool // it is Huawei's, and does not work in the emulator
+	grants     bool // builds that are sold lack "atm perm"
+	recorder   bool // it is Huawei's, and does not work in the emulator
+	settings   bool // it is Huawei's
+	brightness bool // builds that are sold lack "power-shell display"
 }
 
-var permCommand = regexp.MustCompile(`(?m)^\s*perm\s`)
+var (
+	permCommand    = regexp.MustCompile(`(?m)^\s*perm\s`)
+	displayCommand = regexp.MustCompile(`(?m)^\s*display\s`)
+)
 
 func (q *inquiry) extras(ctx context.Context, model string) extras {
+	bundles := parseBundleList(q.ask(ctx, hdc.Cmd("bm dump -a")))
 	return extras{
-		grants:   permCommand.MatchString(q.ask(ctx, hdc.Cmd("atm help"))),
-		recorder: model != "emulator" && slices.Contains(parseBundleList(q.ask(ctx, hdc.Cmd("bm dump -a"))), recorderBundle),
+		grants:     permCommand.MatchString(q.ask(ctx, hdc.Cmd("atm help"))),
+		recorder:   model != "emulator" && slices.Contains(bundles, recorderBundle),
+		settings:   slices.Contains(bundles, settingsBundle),
+		brightness: displayCommand.MatchString(q.ask(ctx, hdc.Cmd("power-shell help"))),
 	}
 }
 
@@ -49,6 +57,12 @@ func (d *device) Condition() adapters.Condition {
 	has := d.extras.get()
 	if has.grants {
 		kinds = append(kinds, adapters.Grant, adapters.Revoke)
+	}
+	if has.settings {
+		kinds = append(kinds, adapters.OpenSettings)
+	}
+	if has.brightness {
+		kinds = append(kinds, adapters.ChangeSetting)
 	}
 	if d.target.HasProgram() {
 		kinds = append(kinds, adapters.Install, adapters.PushFile)

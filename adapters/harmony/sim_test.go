@@ -103,7 +103,6 @@ func TestAppsAreLinkedPermittedStoppedClearedAndRemoved(t *testing.T) {
 		}
 	}
 	wantError(t, r.try(adapters.Action{Kind: adapters.OpenLink, Text: "nowhere://x"}), adapters.ErrUnsupported)
-	r.extras.set(extras{grants: true}) // The simulated atm has the command, but no help that lists it.
 	for _, kind := range []adapters.ActionKind{adapters.Grant, adapters.Revoke} {
 		do(t, r, adapters.Action{Kind: kind, App: shop, Text: apps.HarmonyCamera})
 		if r.phone.Handset().Granted(shop.ID, apps.HarmonyCamera) != (kind == adapters.Grant) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/phonefleet/phonefleet/internal/sim/apps"
 	"github.com/phonefleet/phonefleet/internal/sim/handset"
 	"github.com/phonefleet/phonefleet/internal/sim/shell"
 )
@@ -60,6 +61,8 @@ func (s *System) start(ctx context.Context, p *shell.Process) error {
 		return startFailed(p, noSuchAbility)
 	case s.handset.Screen().Locked:
 		return startFailed(p, screenLocked)
+	case bundle == apps.HarmonySettingsID && ability == s.entryOf(bundle).ability:
+		_, err = s.handset.Launch(ctx, app, settingsPages[link])
 	case handled:
 		err = s.handset.OpenLink(ctx, link)
 	case ability == s.entryOf(bundle).ability:

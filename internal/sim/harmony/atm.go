@@ -17,6 +17,8 @@ func (s *System) atm(_ context.Context, p *shell.Process) error {
 		return option(p.Args, "-i") == fmt.Sprint(tokenID(app.ID)) || p.Arg(0) == "dump" && option(p.Args, "-b") == app.ID
 	})
 	switch {
+	case p.Arg(0) == "help":
+		return s.atmHelp(p)
 	case p.Arg(0) == "dump" && at < 0:
 		return report(p)
 	case p.Arg(0) == "dump":
@@ -32,6 +34,15 @@ func (s *System) atm(_ context.Context, p *shell.Process) error {
 		return report(p, "Failure")
 	}
 	return report(p, "Success")
+}
+
+// atmHelp tells how the phone was built, so it uses up no strike.
+func (s *System) atmHelp(p *shell.Process) error {
+	p.Printf("usage: atm <command> <option>\nThese are common atm commands list:\n  help    list available commands\n  dump    dump system command\n")
+	if !s.handset.Staged(faultUserBuild) {
+		p.Printf("  perm    grant/cancel permission\n")
+	}
+	return nil
 }
 
 // dumpToken only looks like JSON: each permission ends with a comma too many.

@@ -20,6 +20,7 @@ const (
 	faultOldTools        = "old-tools"
 	faultNoDeveloperMode = "not-developer-mode"
 	faultUserBuild       = "user-build"
+	faultBrightnessStuck = "brightness-stuck"
 	faultMinimal         = "minimal-phone"
 )
 
@@ -43,6 +44,7 @@ var Faults = map[string]string{
 	faultEmptyPrompt:     "a permission prompt is a UIExtensionComponent with no children",
 	faultOldTools:        "there is no uiInput text and no bm dump -a -l",
 	faultNoDeveloperMode: "bm clean does nothing and prints nothing",
-	faultUserBuild:       "atm has no perm command, as on phones that are sold",
+	faultUserBuild:       "atm has no perm command and power-shell no display command, as on phones that are sold",
+	faultBrightnessStuck: "setting the brightness reports success and changes nothing",
 	faultMinimal:         "of the system commands, only uitest dumpLayout and uitest uiInput exist",
 }

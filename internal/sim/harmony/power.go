@@ -74,8 +74,17 @@ func (s *System) powerShell(ctx context.Context, p *shell.Process) error {
 		key, done = handset.KeySleep, "SuspendDevice is called"
 	case "timeout":
 		return s.overrideTimeout(p)
+	case "display":
+		if s.Strikes(faultUserBuild) {
+			return notACommand(p, "power-shell")
+		}
+		return s.setBrightness(p)
 	default:
-		return report(p, "usage: power-shell", "command list:", "  wakeup", "  suspend", "  timeout")
+		p.Printf("usage: power-shell\ncommand list:\n  wakeup  :    turn the screen on\n  suspend :    turn the screen off\n")
+		if !s.handset.Staged(faultUserBuild) {
+			p.Printf("  display :    set the brightness\n")
+		}
+		return report(p, "  timeout :    override or restore the screen-off time")
 	}
 	if err := s.press(ctx, key); err != nil {
 		return err

@@ -28,6 +28,7 @@ func (s *System) param(_ context.Context, p *shell.Process) error {
 		"const.ohos.apiversion":          strconv.Itoa(s.spec.API),
 		"const.ohos.fullname":            "OpenHarmony-" + s.spec.Build,
 		"persist.global.language":        s.spec.Say("en-Latn-US", "zh-Hans"),
+		"persist.global.locale":          s.spec.Say("en-Latn-US", "zh-Hans-CN"),
 		"bootevent.boot.completed":       strconv.FormatBool(!s.starting()),
 	}
 	if len(p.Args) == 1 {
