@@ -81,7 +81,8 @@ func kinds(all ...adapters.ActionKind) (capabilities []adapters.Capability) {
 var needs = []need{
 	{[]string{"input"}, 0, kinds(adapters.Tap, adapters.LongPress, adapters.Swipe, adapters.PressKey, adapters.TypeText, adapters.ClearText, adapters.Wake)},
 	{[]string{"am", "monkey"}, 0, kinds(adapters.Launch)},
-	{[]string{"am"}, 0, kinds(adapters.OpenLink, adapters.StopApp)},
+	{[]string{"am"}, 0, kinds(adapters.OpenLink, adapters.StopApp, adapters.OpenSettings)},
+	{[]string{"settings"}, 17, kinds(adapters.ChangeSetting)},
 	{[]string{"pm"}, 0, kinds(adapters.ClearData, adapters.Install, adapters.Uninstall)},
 	{[]string{"pm"}, 23, kinds(adapters.Grant, adapters.Revoke)},
 	{[]string{"rm"}, 0, kinds(adapters.Remove)},
@@ -120,6 +121,7 @@ func (d *device) Condition() adapters.Condition {
 func (d *device) learnPrograms(ctx context.Context) error {
 	for _, command := range []adb.Command{
 		adb.Cmd("screenrecord", "--help"), adb.Cmd("screencap", "-h"), adb.Cmd("logcat", "-d", "-t", "1"), adb.Cmd("dumpsys battery"),
+		adb.Cmd("settings get", "global", "wifi_on"),
 	} {
 		if _, err := d.ask(ctx, command); err != nil {
 			return err

@@ -61,6 +61,10 @@ func (p *performance) perform(ctx context.Context, action adapters.Action) error
 		return p.push(ctx, action.Files, action.Text)
 	case adapters.Remove:
 		return p.remove(ctx, action.Text)
+	case adapters.OpenSettings:
+		return p.openSettings(ctx, action.Text)
+	case adapters.ChangeSetting:
+		return p.changeSetting(ctx, action.Setting, action.Text)
 	case adapters.Reboot:
 		return p.reboot(ctx)
 	}

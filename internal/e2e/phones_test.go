@@ -120,7 +120,7 @@ func TestSelftestPassesOnSoundPhonesAndCatchesABrokenOne(t *testing.T) {
 
 	results, first := selftest(0, "--link", "shop://basket", "--reboot", "--install", m.writePackage("extra.apk", extraID), "--install", m.writePackage("extra.hap", extraID))
 	for i, phone := range phones {
-		for _, name := range []string{"tap", "swipe", "type", "unicode", "clear", "launch", "open_link", "push", "install", "uninstall", "reboot"} {
+		for _, name := range []string{"tap", "swipe", "type", "unicode", "clear", "launch", "open_link", "open_settings", "push", "install", "uninstall", "reboot"} {
 			if results[i][name] != task.TrialPassed {
 				t.Errorf("%s is %q in %v", name, results[i][name], results[i])
 			}

@@ -60,6 +60,8 @@ var trials = []trial{
 	ofAction(adapters.Launch, (*bench).launch),
 	of(adapters.CanForeground, (*bench).foreground),
 	ofAction(adapters.StopApp, (*bench).stop),
+	ofAction(adapters.OpenSettings, (*bench).openSettings),
+	ofAction(adapters.ChangeSetting, (*bench).changeSetting),
 	ofAction(adapters.Swipe, (*bench).swipe),
 	ofAction(adapters.Tap, (*bench).tap),
 	ofAction(adapters.TypeText, (*bench).typeASCII),
