@@ -34,6 +34,10 @@ var settingsActions = map[string]string{
 	"android.settings.SOUND_SETTINGS":            "Sound & vibration",
 	"android.settings.DISPLAY_SETTINGS":          "Display",
 	"android.settings.LOCATION_SOURCE_SETTINGS":  "Location",
+	"android.settings.DATA_ROAMING_SETTINGS":     "SIMs",
+	"android.settings.NOTIFICATION_SETTINGS":     "Notifications",
+	"android.settings.LOCALE_SETTINGS":           "Languages & input",
+	"android.settings.ACCESSIBILITY_SETTINGS":    "Accessibility",
 	"android.settings.DATE_SETTINGS":             "Date & time",
 	"android.settings.DEVICE_INFO_SETTINGS":      "About phone",
 }

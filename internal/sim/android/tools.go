@@ -38,6 +38,7 @@ func (s *System) programs() map[string]shell.Program {
 		"ime":          {run: s.ime, service: "input_method"},
 		"cmd":          {run: s.cmd, since: 24},
 		"svc":          {run: s.svc},
+		"media":        {run: s.media, since: 26},
 		"dumpsys":      {run: s.dumpsys},
 		"getprop":      {run: s.getprop},
 		"logcat":       {run: s.logcat},
@@ -83,7 +84,7 @@ func (s *System) cmd(ctx context.Context, p *shell.Process) error {
 		"input": {run: s.input, since: 31}, "input_method": {run: s.ime, since: 28},
 		"wifi": {run: s.wifi, since: 30}, "bluetooth_manager": {run: s.bluetooth, since: 30},
 		"connectivity": {run: s.connectivity, since: 30}, "notification": {run: s.notification, since: 28},
-		"clipboard": {},
+		"media_session": {run: s.mediaSession, since: 30}, "clipboard": {},
 	}[p.Arg(0)]
 	switch {
 	case !ok || !s.serviceAnswers(p.Arg(0)):
