@@ -23,7 +23,7 @@ const (
 	UnknownModel  Fault = "unknown_model"
 )
 
-// BadProbabilities, a fault of the Jev server, makes them add up to 2.
+// BadProbabilities is a fault of the Jev server: they add up to 2.
 const BadProbabilities Fault = "bad_probabilities"
 
 // The faults of the OpenAI server.

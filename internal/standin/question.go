@@ -22,7 +22,7 @@ type Question struct {
 	Options []Option `json:"options"`
 }
 
-// An Option's Text reads like `tap button "Battery"`.
+// An Option is a move on offer. Its Text reads like `tap button "Battery"`.
 type Option struct {
 	Name string `json:"name"`
 	Text string `json:"move"`
