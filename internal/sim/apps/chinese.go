@@ -16,6 +16,8 @@ var chinese = map[string]string{
 	"Home":                    "主屏幕",
 	"Settings":                "设置",
 	"Clock":                   "时钟",
+	"Stopwatch":               "秒表",
+	"Start":                   "开始",
 	"Alarm":                   "闹钟",
 	"8:30 AM":                 "上午8:30",
 	"9:00 AM":                 "上午9:00",

@@ -97,6 +97,7 @@ func routes(rack Rack) http.Handler {
 	m.change(http.MethodPost, "/unplug", always((*phone).Unplug))
 	m.change(http.MethodPut, "/screen", (*phone).setScreen)
 	m.change(http.MethodDelete, "/screen", func(p *phone, _ *http.Request) error { return p.Handset().SetRawDump(nil) })
+	m.change(http.MethodPut, "/state", (*phone).setState)
 	m.change(http.MethodPatch, "/vitals", (*phone).setVitals)
 	m.change(http.MethodPut, "/lock", (*phone).setLock)
 	m.change(http.MethodPost, "/crashes", (*phone).crash)
