@@ -11,5 +11,5 @@ func Clock() *handset.App {
 			s.toggle("9:00 AM", "Sun, Sat", "alarm_weekend"),
 			s.link("Stopwatch", ""),
 		}
-	}}, page{title: "Stopwatch", rows: func(session) []handset.Row { return []handset.Row{info("00:00", ""), info("Start", "")} }})
+	}}, page{title: "Stopwatch", rows: func(session) []handset.Row { return []handset.Row{info("Start", "")} }})
 }
