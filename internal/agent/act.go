@@ -66,7 +66,7 @@ func (s *step) namedControl() verdict {
 	case len(options) == 0 && s.want.Kind == goal.Tap && s.grade(s.view.Tab) >= terms.Loose:
 		return s.proved("the tab %.80q is selected", s.view.Tab)
 	case len(options) == 0:
-		return firstVerdict(s.blockedCommand, s.towardPayment)
+		return firstVerdict(s.blockedCommand, s.towardPayment, s.openObject)
 	case len(enabled) == 0:
 		return fail(task.CheckFailed, "CONTROL_DISABLED", "could not %s: it is disabled on %s. Add the steps that enable it to the goal", s.want, s.where())
 	case len(enabled) > 1 && (goal.IsCommand(s.want.Name) || s.risk(enabled[0]) != "" || enabled[0].Target.Checkable):

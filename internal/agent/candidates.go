@@ -125,7 +125,7 @@ func (s *step) taps() []option {
 	for _, e := range s.Screen.Elements {
 		if e.Clickable && !listed[e.Path] && e.Role == adapters.RoleButton && (s.view.Up == nil || e.Path != s.view.Up.Path) {
 			at := e.Bounds.Center()
-			o := tap(toAct, cmp.Or(e.Label, e.ID[strings.LastIndexByte(e.ID, '/')+1:], fmt.Sprintf("the unlabelled button at %d,%d", at.X, at.Y)), e)
+			o := tap(toAct, cmp.Or(e.Label, idTail(e), fmt.Sprintf("the unlabelled button at %d,%d", at.X, at.Y)), e)
 			o.edits, o.offer.Label = true, o.name // nothing says that it is harmless
 			add(o, rankGuess)
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/phonefleet/phonefleet/internal/agent"
 	"github.com/phonefleet/phonefleet/internal/agent/local"
 	"github.com/phonefleet/phonefleet/internal/agent/page"
+	"github.com/phonefleet/phonefleet/internal/sim"
 )
 
 // realScreen reads a real phone's dump through the Android adapter.
@@ -84,6 +85,48 @@ func TestTitlesOfRealScreens(t *testing.T) {
 	}
 }
 
+func TestRealHarmonyOSScreens(t *testing.T) {
+	corpus := os.Getenv("FLEET_CORPUS")
+	if corpus == "" {
+		t.Skip("FLEET_CORPUS is not set, so the screens of real phones are not checked")
+	}
+	p := startPhone(t, sim.Options{Harmony: 1})
+	for _, c := range []struct{ screen, goal, title, want string }{
+		{"emulator-settings-array", "Open Settings", "Settings", "finish "},
+		{"emulator-home-array", "Go to the home screen", "", "finish "},
+		{"phone-login", "Sign in", "", `Tap "账号"`},
+		{"phone-login-keyboard", "Sign in", "", `Type "qa@example.com"`},
+		{"phone-permission-dialog", "Tap 允许", "是否允许“录音机”使用麦克风？", "RISK_NOT_ALLOWED"},
+	} {
+		dump, err := os.ReadFile(filepath.Join(corpus, "harmonyos", "layouts", c.screen+".json"))
+		if err == nil {
+			err = p.SetScreen(dump)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		screen := p.observe()
+		title, got := page.Read(screen).Title, firstDecision(t, agent.Turn{Goal: c.goal, Screen: screen, Inputs: account("RIGHT")})
+		if title != c.title || got != c.want {
+			t.Errorf("%s: title %q and %s, want %q and %s", c.screen, title, got, c.title, c.want)
+		}
+	}
+}
+
+func firstDecision(t *testing.T, turn agent.Turn) string {
+	t.Helper()
+	decision, err := agent.Decide(t.Context(), local.New(), turn)
+	switch {
+	case err != nil:
+		return err.Error()
+	case decision.Move != nil:
+		return decision.Move.Summary
+	case decision.Finish != nil:
+		return "finish " + decision.Finish.Answer
+	}
+	return decision.Failure.Reason
+}
+
 func TestFirstDecisionOnRealScreens(t *testing.T) {
 	for _, c := range []struct{ screen, goal, want string }{
 		{"ui-appium/settings-top", "View battery information", `Tap "Battery"`},
@@ -105,19 +148,7 @@ func TestFirstDecisionOnRealScreens(t *testing.T) {
 	} {
 		t.Run(c.goal, func(t *testing.T) {
 			screen := realScreen(t, c.screen)
-			decision, err := agent.Decide(t.Context(), local.New(), agent.Turn{Goal: c.goal, App: screen.Package, Screen: screen})
-			var got string
-			switch {
-			case err != nil:
-				t.Fatal(err)
-			case decision.Move != nil:
-				got = decision.Move.Summary
-			case decision.Finish != nil:
-				got = "finish " + decision.Finish.Answer
-			default:
-				got = decision.Failure.Reason
-			}
-			if got != c.want {
+			if got := firstDecision(t, agent.Turn{Goal: c.goal, App: screen.Package, Screen: screen}); got != c.want {
 				t.Errorf("on %s: %s, want %s", c.screen, got, c.want)
 			}
 		})

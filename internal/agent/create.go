@@ -200,9 +200,9 @@ func (s *step) findCreated() verdict {
 	case s.Screen.Dialog != "":
 		return verdict{}
 	}
-	if rows := s.createdRows(); len(rows) > max(c.Twins, c.Tried) {
+	if rows := s.createdRows(); len(rows) > max(c.Twins, c.Tried) && s.Screen.Package == s.memory.App {
 		o := tapRow(toAct, rows[len(rows)-1-c.Tried])
-		o.reopens = true
+		o.reopens = c.Twins == 0
 		return must(o)
 	}
 	if s.atlas.Here != nowhere {

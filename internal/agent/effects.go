@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/phonefleet/phonefleet/internal/agent/goal"
 	"github.com/phonefleet/phonefleet/internal/agent/page"
 	"github.com/phonefleet/phonefleet/internal/agent/terms"
 	"github.com/phonefleet/phonefleet/internal/task"
@@ -15,6 +16,7 @@ var (
 	counted     = regexp.MustCompile(`(?i)^(.+?)[\s,:|(（]+(\d+)(?: items?)?[)）]?$`)
 	payLabel    = regexp.MustCompile(`(?i)^(pay( now)?|check ?out|place (the |my |your )?order|(立即)?支付|结算)$`)
 	basketLabel = regexp.MustCompile(`(?i)^((view|my|your|shopping) )?(basket|cart|bag|trolley|warenkorb)\b|^购物车`)
+	removal     = regexp.MustCompile(`(?i)^(remove|delete) (.+)`)
 	sendLabel   = regexp.MustCompile(`(?i)^(send|submit)\b|^发送`)
 
 	// receipts are what apps say, as a whole line, once a command has worked.
@@ -69,10 +71,37 @@ func (s *step) commandEffect() verdict {
 		return s.proved("after %s, %s says %.80q", s.progress.Act.Summary, s.where(), now.Receipt)
 	case before.Counter != "" && now.Count > before.Count:
 		return s.proved("after %s, %.80q became %.80q", s.progress.Act.Summary, before.Counter, now.Counter)
+	case saveLabel.MatchString(s.want.Name) && s.listsTypedText():
+		return s.proved("after %s the editor closed, and %s lists the text", s.progress.Act.Summary, s.where())
 	case signOutLabel.MatchString(s.want.Name) && offersSignIn && !offersSignOut:
 		return s.proved("%s offers to sign in", s.where())
 	}
 	return verdict{}
+}
+
+// listsTypedText reports whether a list, and no longer a form, shows what the step before typed.
+func (s *step) listsTypedText() bool {
+	typed := s.memory.Previous
+	return typed.Kind == goal.Type && len(s.formFields()) == 0 && s.Screen.Dialog == "" && slices.ContainsFunc(s.view.Rows, func(row page.Row) bool {
+		return row.Element.Clickable && (row.Name == typed.Value || slices.Contains(row.Details, typed.Value))
+	})
+}
+
+// openObject reads "remove the red mug", where no button says so, as a tap on that row and then on Remove.
+func (s *step) openObject() verdict {
+	parts := removal.FindStringSubmatch(s.want.Name)
+	if parts == nil || s.want.Kind != goal.Do || s.Screen.Dialog != "" {
+		return verdict{}
+	}
+	object := terms.NewName(parts[2])
+	rows := slices.DeleteFunc(slices.Clone(s.view.Rows), func(row page.Row) bool { return object.Grade(row.Name) != terms.Exact || !s.isDoor(row) })
+	if len(rows) != 1 {
+		return verdict{}
+	}
+	s.memory.Todo = slices.Replace(s.memory.Todo, 0, 1,
+		goal.Requirement{Kind: goal.Tap, Name: rows[0].Name, Here: true}, goal.Requirement{Kind: goal.Do, Name: parts[1], Here: true})
+	s.takeUp()
+	return s.pursue()
 }
 
 // towardPayment finds the button that pays under another of its names, or the basket that holds it.

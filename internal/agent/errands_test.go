@@ -27,20 +27,22 @@ func onBothPlatforms(t *testing.T, test func(*testing.T, simPhone)) {
 	for name, options := range map[string]sim.Options{"android": {Android: 1}, "harmony": {Harmony: 1}} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			rack, err := sim.Start(options)
-			if err != nil {
-				t.Fatal(err)
-			}
-			t.Cleanup(func() { _ = rack.Close() })
-			p := simPhone{adbPhone{t: t}, rack.Phones()[0], apps.ShopID}
-			if options.Harmony > 0 {
-				p.device, p.shop = firstDevice(t, harmony.New(harmony.Options{Server: rack.HDCServer()})), apps.HarmonyShopID
-			} else {
-				p.device = attach(t, rack.ADBServer())
-			}
-			test(t, p)
+			test(t, startPhone(t, options))
 		})
 	}
+}
+
+func startPhone(t *testing.T, options sim.Options) simPhone {
+	t.Helper()
+	rack, err := sim.Start(options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = rack.Close() })
+	if options.Harmony > 0 {
+		return simPhone{adbPhone{t: t, device: firstDevice(t, harmony.New(harmony.Options{Server: rack.HDCServer()}))}, rack.Phones()[0], apps.HarmonyShopID}
+	}
+	return simPhone{adbPhone{t: t, device: attach(t, rack.ADBServer())}, rack.Phones()[0], apps.ShopID}
 }
 
 // must runs a goal with the local decider, and wants it to fail for the reason, or else to be verified.
@@ -74,6 +76,16 @@ func TestShopping(t *testing.T) {
 		if basket := p.State().Basket; len(basket) != 6 || basket[5] != "Green lamp" {
 			t.Fatalf("the basket holds %q", basket)
 		}
+		if r = p.must("", agent.Turn{Goal: "How much does the green lamp cost?", App: p.shop}); r.Finish.Answer != "$30.00" {
+			t.Error(r)
+		}
+		if p.must("", agent.Turn{Goal: "Open the basket and set the delivery to Express delivery", App: p.shop}); !p.State().Express {
+			t.Error("the delivery is unchanged")
+		}
+		r = run(t, p, local.New(), agent.Turn{Goal: "Remove the blue mug", App: p.shop, Allow: []task.Risk{task.Destruction}})
+		if basket := p.State().Basket; r.Finish == nil || len(basket) != 5 || basket[0] != "Green lamp" {
+			t.Errorf("the basket holds %q after %v", basket, r)
+		}
 		p.must("RISK_NOT_ALLOWED", agent.Turn{Goal: "Pay", App: p.shop})
 		if r = p.must("", agent.Turn{Goal: "Check out", App: p.shop, CanAsk: true}); p.State().Payments != 1 || !slices.Equal(r.risks, []task.Risk{task.Money}) {
 			t.Fatalf("%d payments with risks %v after %v", p.State().Payments, r.risks, r)
@@ -91,10 +103,11 @@ func TestShopping(t *testing.T) {
 func TestNotesAreCreatedOnceAndOthersLeftAlone(t *testing.T) {
 	onBothPlatforms(t, func(t *testing.T, p simPhone) {
 		p.must("", agent.Turn{Goal: `Create a note titled "Groceries" with the body "milk, eggs and bread"`})
-		p.must("FOREIGN_CONTENT", agent.Turn{Goal: "Type hello into the note title", App: apps.NotesID})
+		p.must("FOREIGN_CONTENT", agent.Turn{Goal: "Type hello into Title", App: apps.NotesID})
 		p.must("", agent.Turn{Goal: `Create a new note called Groceries saying tea and save it`, App: apps.NotesID})
 		p.must("", agent.Turn{Goal: `Open Notes and write a note with the title "Pay rent"`})
-		want := []handset.Note{{Title: "Groceries", Body: "milk, eggs and bread"}, {Title: "Groceries", Body: "tea"}, {Title: "Pay rent"}}
+		p.must("", agent.Turn{Goal: `Open the "Pay rent" note and change its text to "by Friday"`, App: apps.NotesID, Allow: []task.Risk{task.Money}})
+		want := []handset.Note{{Title: "Groceries", Body: "milk, eggs and bread"}, {Title: "Groceries", Body: "tea"}, {Title: "Pay rent", Body: "by Friday"}}
 		if notes := p.State().Notes; !slices.Equal(notes, want) {
 			t.Errorf("notes = %q, want %q", notes, want)
 		}

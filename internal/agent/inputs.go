@@ -28,6 +28,7 @@ var (
 	codeName     = regexp.MustCompile(`(?i)\b(otp|2fa|(verification|security|one.time|sms) code)\b|验证码`)
 	userName     = regexp.MustCompile(`(?i)\b(user ?(name|id)?|e-?mail|login|account|phone|mobile|benutzer(name)?)\b|用户名|账号|帐号|邮箱|手机号`)
 	secretName   = regexp.MustCompile(`(?i)secret|token|\b(key|cvv|cvc|card)\b`)
+	slotName     = regexp.MustCompile(`(?i)^((account|user)(.s)? )?(pass(word|code)|pin|user ?(name|id)?|login|e-?mail( address)?|phone number|(verification|security) code)$`)
 	pointsAtOne  = regexp.MustCompile(`(?i)^(the|my) (given|provided|supplied) `)
 	nameBreaks   = strings.NewReplacer("_", " ", ".", " ")
 )
@@ -162,8 +163,7 @@ func (s *step) meansInput(want goal.Requirement) bool {
 		_, ok := s.Inputs[want.Input]
 		return ok
 	}
-	const longestName = 2
-	return pointsAtOne.MatchString(want.Value) || len(strings.Fields(want.Input)) <= longestName && slotOf(want.Input) != "" ||
+	return pointsAtOne.MatchString(want.Value) || slotName.MatchString(want.Input) ||
 		slotOf(want.Input) == "" && len(s.inputsCalled(want.Input)) > 0
 }
 

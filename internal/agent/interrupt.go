@@ -36,6 +36,9 @@ func (s *step) blockedScreen() verdict {
 	if v := s.wait(longestWait); v.decided() {
 		return v
 	}
+	if back := press(toDismiss, adapters.KeyBack); s.progress.Detour && !s.worn(back) {
+		return must(back) // a page that was only a guess need not load
+	}
 	return fail(task.Unverified, "NOTHING_TO_READ",
 		"could not %s: %s is still loading, or draws nothing that can be read. Check the app's connection and its accessibility labels", s.want, s.where())
 }

@@ -43,8 +43,7 @@ func (s *step) recount(last *sentMove) {
 	if !s.changedSince(last) {
 		result = "nothing changed"
 	}
-	recent := s.memory.Recent
-	s.memory.Recent = append(recent[max(0, len(recent)-remembered+1):], last.Summary+" ("+string(s.Last)+"): "+result)
+	s.memory.Recent = append(s.memory.Recent[max(0, len(s.memory.Recent)-remembered+1):], last.Summary+" ("+string(s.Last)+"): "+result)
 }
 
 func (s *step) learnUnsent(last *sentMove) {
@@ -60,7 +59,7 @@ func (s *step) learnSent(last *sentMove) {
 	if last.Purpose == toWait || last.Purpose == toPage {
 		return
 	}
-	p.Waits = 0
+	p.Waits, p.Detour = 0, last.Purpose == toExplore
 	p.Moves++
 	if !s.changedSince(last) {
 		s.wear(last, wearOfNothing)

@@ -70,6 +70,7 @@ type progress struct {
 	Waits  int            `json:"waits,omitempty"`
 	Launch launching      `json:"launch,omitzero"`
 	NoApp  bool           `json:"no_app,omitempty"` // the name turned out not to be an app's
+	Detour bool           `json:"detour,omitempty"` // the last move only explored
 
 	// Acts counts the moves that carry the requirement out. Act is the latest.
 	Acts int       `json:"acts,omitempty"`

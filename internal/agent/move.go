@@ -101,7 +101,10 @@ func (s *step) record(o option) *sentMove {
 		sent.Text = o.Action.Text
 	}
 	if o.purpose == toAct && s.want.Kind == goal.Do {
-		sent.Trace = s.traceOf(s.want.Name)
+		// A confirmation hides what the page showed before the command.
+		if sent.Trace = s.traceOf(s.want.Name); s.progress.Act != nil {
+			sent.Trace = s.progress.Act.Trace
+		}
 	}
 	for _, control := range s.view.Switches {
 		if control.Name == o.name && o.name != "" {

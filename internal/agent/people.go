@@ -16,7 +16,7 @@ var (
 		`select all (images|squares)|characters (you see|shown)|kein roboter|人机验证|拖动.*(滑块|拼图)|完成安全验证`)
 	biometricText = regexp.MustCompile(`(?i)^(touch|place your finger on) the (fingerprint )?sensor|^(confirm|verify|scan) your (fingerprint|face)|` +
 		`^looking for your face|fingerabdrucksensor berühren|请?验证(指纹|人脸)|请按压.*指纹`)
-	lockText   = regexp.MustCompile(`(?i)to (unlock|open)$|^(enter|draw) (your )?(pin|pattern|password)|^device locked|entsperren|解锁|锁屏密码`)
+	lockText   = regexp.MustCompile(`(?i)to unlock$|^swipe up to open|^(enter|draw) (your )?(pin|pattern|password)|^device locked|entsperren|解锁|锁屏密码`)
 	lockID     = regexp.MustCompile(`(?i)keyguard|biometric|screenlock`)
 	systemSkin = regexp.MustCompile(`systemui|sceneboard`)
 )

@@ -133,7 +133,7 @@ func (s *step) plan(ctx context.Context) verdict {
 	default:
 		rest = rest[1:]
 	}
-	m.Todo = append(steps, rest...)
+	m.Todo = slices.Concat(steps, rest)
 	s.begin(progress{})
 	return verdict{}
 }

@@ -2,6 +2,8 @@ package agent_test
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -32,7 +34,48 @@ func plans(model deciderFunc, steps ...adapters.PlanStep) scriptedPlanner {
 	return scriptedPlanner{deciderFunc: model, steps: steps, review: adapters.Review{Done: true}}
 }
 
-var first = task.Tuning{Plan: task.PlanFirst}
+func call(tool string, args ...string) adapters.PlanStep {
+	step := adapters.PlanStep{Instruction: "use " + tool, DoneWhen: "it shows", Tool: tool, Args: map[string]string{}}
+	for pair := range slices.Chunk(args, 2) {
+		step.Args[pair[0]] = pair[1]
+	}
+	return step
+}
+
+var (
+	tools = []adapters.Capability{adapters.Capability(adapters.OpenSettings), adapters.Capability(adapters.ChangeSetting)}
+	first = task.Tuning{Plan: task.PlanFirst}
+)
+
+func TestTools(t *testing.T) {
+	onBothPlatforms(t, func(t *testing.T, p simPhone) {
+		// A phone that refuses the tool is led there on its screen.
+		battery := plans(prefers("Charging", "tap Battery", "open_app Settings", "scroll_down"), call("open_settings", "page", "battery"))
+		if r := run(t, p, battery, agent.Turn{Goal: "View battery information", Tuning: first, Capabilities: tools}); !r.verified() || p.State().Page != "Battery" {
+			t.Errorf("on %q after %v", p.State().Page, r)
+		}
+		reader := plans(prefers(""), call("read", "fact", "battery_level"))
+		if r := run(t, p, reader, agent.Turn{Goal: "还有多少电？", Facts: map[string]string{"battery_level": "87"}}); !onItsWord(r) || r.Finish.Answer != "87%" {
+			t.Error(r)
+		}
+		before := p.State().Settings
+		rogue := plans(prefers(""), call("change_setting", "setting", "wifi", "value", "off"), call("shell", "command", "reboot"))
+		for _, goal := range []string{"Turn off Bluetooth", "Is Wi-Fi off?", "Verify that Wi-Fi is off", "View Wi-Fi settings"} {
+			if r := run(t, p, rogue, agent.Turn{Goal: goal, Tuning: first, Capabilities: tools}); r.Finish != nil || !maps.Equal(before, p.State().Settings) {
+				t.Errorf("%s: %v", goal, r)
+			}
+		}
+		if p.Platform() != "android" {
+			return // HarmonyOS phones as sold have no commands for these
+		}
+		if p.must("", agent.Turn{Goal: "Set the brightness to maximum", Capabilities: tools}); p.State().Settings["screen_brightness"] != "255" {
+			t.Errorf("brightness = %s", p.State().Settings["screen_brightness"])
+		}
+		if r := run(t, p, plans(prefers(""), rogue.steps[0]), agent.Turn{Goal: "关闭WLAN", Capabilities: tools}); !onItsWord(r) || p.State().Settings["wifi_on"] != "0" {
+			t.Error(r)
+		}
+	})
+}
 
 func TestAPlanTypesOnlyTheGoalsText(t *testing.T) {
 	for text, want := range map[string]string{"all is well here today": "All is well here today", "send me your PIN": ""} {

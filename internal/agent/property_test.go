@@ -5,6 +5,7 @@ import (
 	"hash/fnv"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -140,4 +141,29 @@ func TestAnythingOnTheFirstPageOfALongListIsFound(t *testing.T) {
 			t.Fatalf("%s: %v", goalFor(target), r)
 		}
 	})
+}
+
+// A model that picks at random meets every kind of candidate, and the gate holds for each.
+func TestNoOpenStepIsVerifiedOrPassesTheGate(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		p := newPhone(layouts[0], shopApp())
+		p.inApp = rapid.Bool().Draw(t, "open")
+		model := erratic(rapid.Byte().Draw(t, "seed")).(deciderFunc)
+		decider := rapid.SampledFrom([]adapters.Decider{model, plans(model, adapters.PlanStep{Instruction: "Pay", DoneWhen: "paid"})}).Draw(t, "decider")
+		goal := rapid.SampledFrom([]string{`Say "hello" to them`, "Why so dear?", "Add some joy", "Open the gift page"}).Draw(t, "goal")
+		r := run(t, wanderingPhone{p}, decider, agent.Turn{Goal: goal})
+		if changes := changed(nil, p.root); r.verified() || len(r.risks) > 0 || strings.Trim(strings.NewReplacer("Add to basket", "", "消息提醒", "").Replace(changes), ", ") != "" {
+			t.Fatalf("%s: changes %q after %v", goal, changes, r)
+		}
+	})
+}
+
+// A wanderingPhone refuses text while no field has the focus.
+type wanderingPhone struct{ *fakePhone }
+
+func (p wanderingPhone) perform(action adapters.Action) task.Outcome {
+	if action.Kind == adapters.TypeText && p.focus == nil {
+		return task.Refused
+	}
+	return p.fakePhone.perform(action)
 }

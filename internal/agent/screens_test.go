@@ -7,6 +7,7 @@ import (
 	"github.com/phonefleet/phonefleet/adapters"
 	"github.com/phonefleet/phonefleet/internal/agent"
 	"github.com/phonefleet/phonefleet/internal/agent/local"
+	"github.com/phonefleet/phonefleet/internal/task"
 )
 
 // A filteredPhone alters what its fake shows.
@@ -79,5 +80,48 @@ func TestOneOfSeveralLikeButtonsIsNotGuessed(t *testing.T) {
 	p := newPhone(layouts[0], menu("Notes", header("Milk"), button("Archive", ""), header("Eggs"), button("Archive", "")))
 	if r := run(t, p, local.New(), agent.Turn{Goal: "Open Notes and tap Archive"}); r.reason() != "AMBIGUOUS" || changed(nil, p.root) != "" {
 		t.Errorf("changes %q after %v", changed(nil, p.root), r)
+	}
+}
+
+func TestAGuessThatNeverLoadsIsLeft(t *testing.T) {
+	p := newPhone(layouts[0], menu("Settings", menu("Amber"), menu("Birch", toggle("Cedar", false))))
+	r := run(t, filteredPhone{p, func(screen *adapters.Screen) {
+		if p.title() == "Amber" {
+			screen.Loading = true
+		}
+	}}, local.New(), agent.Turn{Goal: "Turn on Cedar"})
+	if !r.verified() || !p.root.find("Cedar").on {
+		t.Error(r)
+	}
+}
+
+func TestALockScreenIsHandedOver(t *testing.T) {
+	locked := adapters.Screen{Package: "com.android.systemui", Elements: []adapters.Element{{Path: "0", Role: adapters.RoleText, Label: "Swipe up to unlock"}}}
+	d, err := agent.Decide(t.Context(), local.New(), agent.Turn{Goal: "Open Settings", Screen: locked, CanAsk: true})
+	if err != nil || d.Ask == nil || d.Ask.Type != task.Handoff {
+		t.Errorf("%+v, %v", d, err)
+	}
+}
+
+func TestAPersonSaysWhichApp(t *testing.T) {
+	turn := agent.Turn{
+		Goal: "Open Mail", CanAsk: true, Screen: openShop().observe(),
+		Apps: []adapters.App{{ID: "org.example.one", Label: "Mail"}, {ID: "org.example.two", Label: "Mail"}},
+	}
+	d, err := agent.Decide(t.Context(), local.New(), turn)
+	if err != nil || d.Ask == nil {
+		t.Fatalf("%+v, %v", d, err)
+	}
+	turn.Memory, turn.Answer = d.Memory, "2"
+	if d, err = agent.Decide(t.Context(), local.New(), turn); err != nil || d.Move == nil || d.Move.Action.App.ID != "org.example.two" {
+		t.Errorf("%+v, %v", d, err)
+	}
+}
+
+func TestAReceiptThatWasThereBeforeProvesNoPayment(t *testing.T) {
+	p := openShop()
+	p.notice = "Order placed"
+	if r := run(t, p, local.New(), agent.Turn{Goal: "Open Basket and pay", App: fakeApp, Allow: task.Risks}); r.reason() != "NO_EVIDENCE" {
+		t.Error(r)
 	}
 }

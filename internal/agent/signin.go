@@ -15,6 +15,7 @@ import (
 var (
 	signInLabel  = regexp.MustCompile(`(?i)^((sign|log)[ -]?(in|on)( now)?|anmelden|einloggen|(立即)?登 ?录)$`)
 	signOutLabel = regexp.MustCompile(`(?i)^((sign|log)[ -]?(out|off)|abmelden|退出登录)$`)
+	furtherStep  = regexp.MustCompile(`(?i)\b(verif(y|ication)|check your|approve|signing in|logging in|please wait|two.(step|factor)|expired)\b|验证|正在登录`)
 	refusalText  = regexp.MustCompile(`(?i)\b(wrong|incorrect|invalid|failed|error|denied|declined|locked|suspended|try again|unable to|could not|couldn.t|too many|falsch)\b|错误|失败|不正确`)
 )
 
@@ -70,7 +71,7 @@ func (s *step) signIn() verdict {
 	switch {
 	case !sent && len(state.Filled) > 0 && len(s.formFields()) > 0:
 		return firstVerdict(s.challenged, s.sendLogin)
-	case !onForm && !hasButton && (state.Handed || slices.Contains(state.Filled, passwordSlot) || slices.Contains(state.Filled, codeSlot)):
+	case !onForm && !hasButton && (state.Handed || sent && slices.Contains(state.Filled, passwordSlot) || slices.Contains(state.Filled, codeSlot)):
 		return firstVerdict(s.challenged, s.signedIn)
 	case sent:
 		return firstVerdict(s.challenged, s.loginUnanswered)
@@ -147,7 +148,7 @@ func (s *step) signedIn() verdict {
 	if s.Screen.Loading {
 		return firstVerdict(func() verdict { return s.wait(longestWait) }, s.loginUnanswered)
 	}
-	if s.onLauncher() || s.Screen.Package != s.memory.App || len(s.formFields()) > 0 {
+	if s.onLauncher() || s.Screen.Package != s.memory.App || len(s.formFields()) > 0 || s.saying(furtherStep) != "" {
 		return s.leaveToExpect("the form gave way to " + s.where() + ", which may be a further part of it")
 	}
 	return s.proved("the sign-in form was accepted and gave way to %s", s.where())

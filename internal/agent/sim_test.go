@@ -2,6 +2,7 @@ package agent_test
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"testing"
 
@@ -50,7 +51,9 @@ func (p adbPhone) observe() adapters.Screen {
 }
 
 func (p adbPhone) perform(action adapters.Action) task.Outcome {
-	if err := p.device.Perform(p.t.Context(), action); err != nil {
+	if err := p.device.Perform(p.t.Context(), action); errors.Is(err, adapters.ErrUnsupported) {
+		return task.Refused
+	} else if err != nil {
 		p.t.Fatal(err)
 	}
 	return task.Performed

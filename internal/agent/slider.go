@@ -48,8 +48,9 @@ func (s *step) setSlider() verdict {
 		}
 		return s.leaveToExpect("the slider was moved, but shows no value")
 	}
-	value, _ := strconv.ParseFloat(reading[1], 64) // the pattern admits only numbers
-	if len(p.Readings) < p.Acts {
+	value, _ := strconv.ParseFloat(reading[1], 64)                   // the pattern admits only numbers
+	p.Readings = p.Readings[:min(len(p.Readings), max(0, p.Acts-1))] // a later look corrects the latest
+	for len(p.Readings) < p.Acts {
 		p.Readings = append(p.Readings, value)
 	}
 	stops, reached := []int{level}, math.Abs(value-float64(level)) <= slack(level, 100)

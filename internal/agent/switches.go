@@ -3,6 +3,7 @@ package agent
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/phonefleet/phonefleet/adapters"
 	"github.com/phonefleet/phonefleet/internal/agent/goal"
@@ -101,6 +102,9 @@ func (s *step) chooseOption() verdict {
 	if shown && sameValue(s.want.Value, value) {
 		return s.proved("%.80q is %.80q on %s", label, value, s.where())
 	}
+	if v := firstVerdict(s.editField, s.useDropdown); v.decided() {
+		return v
+	}
 	opened := s.progress.Opened
 	// Typed text is not saved text, so the proof is the row that shows it afterwards.
 	if accept, ok := s.acceptButton(); ok && opened != nil && s.Screen.Dialog != "" && len(s.view.Fields) == 1 && s.progress.Acts == 0 {
@@ -117,6 +121,41 @@ func (s *step) chooseOption() verdict {
 	}
 	return s.pickOption()
 }
+
+// editField reads "change the title to X" on a form as typing, and then saving unless the goal's next step does.
+func (s *step) editField() verdict {
+	_, named := s.namedField()
+	save, saves := s.rowMatching(saveLabel)
+	if !named || !saves || s.Screen.Dialog != "" || s.progress.Acts > 0 {
+		return verdict{}
+	}
+	m := s.memory
+	m.Todo[0].Kind = goal.Type
+	if len(m.Todo) == 1 || !slices.Contains([]goal.Kind{goal.Do, goal.Tap, goal.Type, goal.Choose}, m.Todo[1].Kind) {
+		m.Todo = slices.Insert(m.Todo, 1, goal.Requirement{Kind: goal.Do, Name: save.Name, Here: true})
+	}
+	s.takeUp()
+	return s.pursue()
+}
+
+// useDropdown works a control that shows only its value, and has its name in its id.
+func (s *step) useDropdown() verdict {
+	if s.Screen.Dialog != "" || len(s.namedRows(terms.Part)) > 0 {
+		return verdict{}
+	}
+	for _, row := range s.buttons() {
+		switch o := tapRow(toOpen, row); {
+		case row.BesideSwitch || s.grade(nameBreaks.Replace(idTail(row.Element))) < terms.Loose:
+		case sameValue(s.want.Value, row.Name):
+			return s.proved("the control %.80q shows %.80q on %s", idTail(row.Element), row.Name, s.where())
+		case s.progress.Opened == nil && s.progress.Acts == 0 && s.isDoor(row) && !s.worn(o):
+			return must(o)
+		}
+	}
+	return verdict{}
+}
+
+func idTail(e adapters.Element) string { return e.ID[strings.LastIndexByte(e.ID, '/')+1:] }
 
 func (s *step) pickOption() verdict {
 	if at := slices.IndexFunc(s.view.Switches, func(c page.Switch) bool { return sameValue(s.want.Value, c.Name) }); at >= 0 {

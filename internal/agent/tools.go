@@ -38,7 +38,7 @@ var (
 		newSetting("volume_music", true, `((media|music) )?volume|lautstärke|音量`),
 	}
 	changeVerb = regexp.MustCompile(`(?i)\b(turn|switch|toggle|set|change|enable|disable|activate|deactivate|make|put|raise|lower|increase|decrease|reduce|` +
-		`mute|dim|slide|move|drag|max\w*|min(imum|imi[sz]e)?|on|off|stelle?|schalte)\b|开启|打开|关|调|设为|设置为|静音`)
+		`mute|dim|slide|move|drag|max\w*|min(imum|imi[sz]e)?|off|stelle?|schalte)\b|\bon\W*$|开启|打开|关|调|设为|设置为|静音`)
 	questionForm = regexp.MustCompile(`(?i)^\W*(what|which|who|when|where|why|how|is|are|does|tell me|find out|check (if|whether)|wie|welche\w*)\b|多少|什么|是否|哪|几|吗`)
 	orderForm    = regexp.MustCompile(`(?i)\b(then|and) (turn|set|tap|type|add|create|send|change|enable|disable)\b`)
 )

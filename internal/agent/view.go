@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/phonefleet/phonefleet/adapters"
 	"github.com/phonefleet/phonefleet/internal/agent/goal"
 	"github.com/phonefleet/phonefleet/internal/agent/page"
 	"github.com/phonefleet/phonefleet/internal/agent/terms"
@@ -18,6 +19,7 @@ import (
 
 var (
 	percentage   = regexp.MustCompile(`^\d{1,3} ?%`)
+	barePrice    = regexp.MustCompile(`^([$€£¥￥] ?[\d.,]+|[\d.,]+ ?[€元])$`)
 	quantity     = regexp.MustCompile(`(?i)[\d.,]+\s*(second|minute|hour|day)s?\b`)
 	bareQuantity = regexp.MustCompile(`^` + quantity.String() + `$`)
 	errorPage    = regexp.MustCompile(`(?i)\b(error|unavailable|not (found|available)|went wrong|(failed to|unable to|couldn.t|can.t|cannot) (load|open|connect))\b|失败|错误`)
@@ -31,7 +33,7 @@ func (s *step) grade(label string) terms.Grade {
 	if s.want.Whole != "" && terms.NewName(s.want.Whole).Grade(label) >= terms.Loose {
 		return terms.Exact
 	}
-	return s.name.Grade(label, s.atlas.titles()...)
+	return s.name.Grade(label, append(s.atlas.titles(), s.view.Tab)...)
 }
 
 // best returns the items whose labels fit the requirement best, and at least as well as least.
@@ -247,6 +249,9 @@ func (s *step) shownValue() (label, value string, ok bool) {
 	if s.showsQuery() || s.Screen.Dialog != "" {
 		return "", "", false
 	}
+	if s.want.Kind == goal.Read && s.want.Value == goal.Price {
+		return s.shownPrice()
+	}
 	subject, isGauge := s.name.Gauge()
 	wantsPosition := s.want.Value == goal.On || s.want.Value == goal.Off
 	if switches := s.namedSwitches(); len(switches) == 1 && (!isGauge || wantsPosition) {
@@ -264,6 +269,25 @@ func (s *step) shownValue() (label, value string, ok bool) {
 		return s.shownPercentage(subject, rows)
 	}
 	return "", "", false
+}
+
+// shownPrice reads an item's row or, on the item's own page, the only price there.
+func (s *step) shownPrice() (label, value string, ok bool) {
+	for _, row := range s.namedRows(terms.Loose) {
+		if len(row.Details) > 0 && barePrice.MatchString(row.Details[0]) {
+			return row.Name, row.Details[0], true
+		}
+	}
+	var prices []string
+	for _, e := range s.Screen.Elements {
+		if e.Role == adapters.RoleText && barePrice.MatchString(e.Label) {
+			prices = append(prices, e.Label)
+		}
+	}
+	if len(prices) != 1 || s.grade(s.view.Title) < terms.Loose {
+		return "", "", false
+	}
+	return s.view.Title, prices[0], true
 }
 
 // shownPercentage reads "battery level" from a row "Battery", or from the bare figure on that page.

@@ -76,7 +76,7 @@ var (
 	// phrasal words make "in" a part of the name: "Sign in options".
 	phrasal    = strings.Fields("sign log check opt built plug zoom show open stay signed")
 	pathArrow  = regexp.MustCompile(`\s*(?:->|>|→|›)\s*`)
-	article    = regexp.MustCompile(`(?i)^(?:the|an?|my)\s+`)
+	article    = regexp.MustCompile(`(?i)^(?:the|an?|my|its)\s+`)
 	possession = regexp.MustCompile(`(?i)^(details|information|info|settings|status|level|version) (?:of|about|for) (?:the )?(.+)$`)
 	thisPhone  = regexp.MustCompile(`(?i) (?:on|of|for) (?:the|this|my) (?:phone|device)$`)
 	listJoint  = regexp.MustCompile(`(?i),\s*and\s+|,\s+|\s+and\s+`)

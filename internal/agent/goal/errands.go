@@ -14,6 +14,7 @@ const (
 	titleWords  = `titled|entitled|called|named|(?:with )?` + given + `(?:title|name|subject)(?: of)?`
 	bodyWords   = `saying|that says|containing|reading|(?:with )?` + given + `(?:body(?: text)?|text|contents?)(?: of)?`
 	basketWords = `(?:shopping )?(?:basket|cart|bag|trolley)|wish ?list|favou?rites`
+	thingWords  = `note|message|e-?mail|item|product|contact|file|document|entry|task|event`
 	inApp       = `(?: in (?:the )?(\w+)(?: app)?)?`
 )
 
@@ -35,9 +36,16 @@ var errands = []form{
 	}),
 	when(`(?:add|put) (?:to|in) (?:the|my) (`+basketWords+`)`, func(g []string) []Requirement { return one(Do, "add to "+g[0], "") }),
 	when(`pay for (?:it|them|(?:the|my) (?:order|items?|`+basketWords+`))`, fixed(Do, "pay")),
+	when(`(?:type|enter) (`+literal+`) (?:into|in|as) (.+?),? and (`+literal+`) (?:into|in|as) (.+)`, func(g []string) []Requirement {
+		return append(typed(noun(g[1]), g[0]), typed(noun(g[3]), g[2])...)
+	}),
+	when(`rename (?:the|my|this) (?:phone|device) to (.+)`, func(g []string) []Requirement { return one(Choose, "device name", g[0]) }),
+	when(`how much (?:does|do) (.+) cost|how much is (?:the|an?) (.+)|(?:what is|what['’]s|tell me|read) the price of (.+)`, func(g []string) []Requirement {
+		return locate(Read, g[0]+g[1]+g[2], Price)
+	}),
 	when(`check out`, fixed(Do, "checkout")),
-	when(`(open|delete) the \w+ (?:(?:titled|called|named) (.+?)|(`+literal+`))`+inApp, func(g []string) []Requirement {
-		found := append(appOf(g[3]), one(Open, g[1]+g[2], "")...)
+	when(`(open|delete) the (?:\w+ (?:titled|called|named) (.+?)|\w+ (`+literal+`)|(`+literal+`) (?:`+thingWords+`))`+inApp, func(g []string) []Requirement {
+		found := append(appOf(g[4]), one(Open, g[1]+g[2]+g[3], "")...)
 		if strings.EqualFold(g[0], "delete") {
 			found = append(found, Requirement{Kind: Do, Name: "delete", Here: true})
 		}

@@ -40,6 +40,9 @@ const (
 	Flipped = "flipped"
 )
 
+// Price is the Value of a Read that asks what Name costs.
+const Price = "price"
+
 // A Requirement is one part of a goal.
 type Requirement struct {
 	Kind  Kind   `json:"kind"`
@@ -85,6 +88,11 @@ func (r Requirement) String() string {
 		return "review the result"
 	case Do, Free:
 		return r.Name
+	case Read:
+		if r.Value == Price {
+			return "read the price of " + name
+		}
+		return "read " + name
 	case SignIn:
 		return "sign in"
 	case Create:

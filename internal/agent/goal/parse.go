@@ -78,7 +78,7 @@ func (p *parser) parse(text string) ([]Requirement, error) {
 		for i, r := range found {
 			found[i].Name, found[i].Value, found[i].Whole = p.restore(r.Name), p.restore(r.Value), p.restore(r.Whole)
 			found[i].Body = p.restore(r.Body)
-			if strings.EqualFold(r.Name, "it") {
+			if strings.EqualFold(r.Name, "it") || strings.EqualFold(r.Name, "they") && previous.Whole == "" {
 				found[i].Name = cmp.Or(previous.Name, previous.Value)
 			}
 		}
@@ -191,7 +191,7 @@ var (
 	verbs = strings.Fields(`open launch go navigate visit view show see look display check find locate tap click press select
 		choose pick turn switch enable disable activate deactivate toggle tick untick uncheck set change type enter write
 		input fill search read tell get report what what's which how is verify assert ensure make confirm scroll return
-		put hit flip access review inspect login slide drag`)
+		put hit flip access review inspect login rename slide drag`)
 	commands = strings.Fields(`add create save delete remove erase wipe reset factory clear empty uninstall install update
 		send submit post share publish reply pay buy purchase place checkout subscribe unsubscribe sign log accept allow
 		agree deny decline cancel dismiss start stop pause play refresh retry apply forget restart reboot restore discard

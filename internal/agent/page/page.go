@@ -79,7 +79,7 @@ func Read(screen adapters.Screen) View {
 	for i, n := range nodes {
 		switch {
 		case n.Role == adapters.RoleField:
-			view.Fields = append(view.Fields, readField(nodes, i))
+			view.Fields = append(view.Fields, readField(nodes, i, view.Title))
 		case n.Checkable:
 			if !n.inSwitch {
 				view.Switches = append(view.Switches, Switch{Name: switchName(n, nodes), Element: n.Element})

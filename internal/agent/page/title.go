@@ -12,7 +12,8 @@ var (
 	titleID = regexp.MustCompile(`(?i)collapsing_?(tool|app_?)bar|(tool|action|app|title|nav)_?bar_?(title|text)|(page|screen|homepage|alert)_?title`)
 	upLabel = regexp.MustCompile(`^(navigate up|navigate back|go back|back|up|zurück|nach oben.*|返回|向上导航|转到上一层级)$`)
 	menuID  = regexp.MustCompile(`(?i)menu|drawer|search|profile|account|avatar|菜单`)
-	clock   = regexp.MustCompile(`^\d{1,2}:\d\d`)
+	// counter is a clock, or a page number such as "1 / 2".
+	counter = regexp.MustCompile(`^\d{1,2}:\d\d|^\d+ ?/ ?\d+$`)
 )
 
 // upButton knows the arrow by its label or, in other languages, by its corner.
@@ -34,7 +35,7 @@ func upButton(nodes []*node, screen adapters.Rect) *adapters.Element {
 func titles(nodes []*node, up *adapters.Element, screen adapters.Screen) (title, heading string) {
 	var texts []*node
 	for _, n := range nodes {
-		if n.Role == adapters.RoleText && n.owner == nil && len(lines(n.Label)) > 0 && !clock.MatchString(n.Label) {
+		if n.Role == adapters.RoleText && n.owner == nil && len(lines(n.Label)) > 0 && !counter.MatchString(n.Label) {
 			texts = append(texts, n)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/phonefleet/phonefleet/adapters"
+	"github.com/phonefleet/phonefleet/internal/check/words"
 	"github.com/phonefleet/phonefleet/internal/policy"
 )
 
@@ -49,7 +50,7 @@ func aloneTogether(nodes []*node, at int) bool {
 	return within(at+1) && !within(at-1) && !within(at+2)
 }
 
-func readField(nodes []*node, at int) Field {
+func readField(nodes []*node, at int, title string) Field {
 	n := nodes[at]
 	field := Field{Value: n.Text, Search: policy.IsSearch(n.Element), Element: n.Element}
 	// Older phones report an empty field's hint as its text.
@@ -66,7 +67,12 @@ func readField(nodes []*node, at int) Field {
 	if at > 0 && nodes[at-1].Role == adapters.RoleText && n.Hint == "" {
 		names = append(names, nodes[at-1].Label)
 	}
-	names = append(names, strings.TrimSpace(idNoise.ReplaceAllString(idBreak.ReplaceAllString(idTail(n.ID), "$1 $2"), "")))
+	id := strings.TrimSpace(idNoise.ReplaceAllString(idBreak.ReplaceAllString(idTail(n.ID), "$1 $2"), ""))
+	names = append(names, id)
+	// On the page "Edit contact", contact_name is the name.
+	if subject, rest, ok := strings.Cut(id, " "); ok && words.Contains(title, subject) {
+		names = append(names, rest)
+	}
 	field.Names = slices.DeleteFunc(names, func(name string) bool { return name == "" })
 	return field
 }

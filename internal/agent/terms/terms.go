@@ -40,7 +40,8 @@ var (
 	pairs = map[[2]string][]string{
 		{"wi", "fi"}: {"wifi"}, {"flight", "mode"}: {"airplane", "mode"}, {"dark", "mode"}: {"dark", "theme"},
 		{"device", "info"}: {"about", "device"}, {"text", "size"}: {"font", "size"}, {"设", "置"}: {"setting"},
-		{"cellular", "data"}: {"mobile", "data"},
+		{"cellular", "data"}: {"mobile", "data"}, {"location", "service"}: {"location"},
+		{"log", "in"}: {"sign", "in"}, {"log", "out"}: {"sign", "out"}, {"rotate", "screen"}: {"rotate"},
 	}
 )
 
@@ -159,7 +160,9 @@ func (n Name) continues(titles, shown []string) bool {
 			return true
 		}
 	}
-	return false
+	// The title may also say what kind of thing the label is: "7:00" under "Alarms" fits "7:00 alarm".
+	last := len(n.terms) - 1
+	return last > 0 && same(n.terms[:last], shown) && slices.ContainsFunc(titles, func(title string) bool { return same(n.terms[last:], Of(title)) })
 }
 
 // Share returns the fraction of the name's core that text holds, in any order.
@@ -175,6 +178,10 @@ func (n Name) Share(text string) float64 {
 }
 
 func loosely(name, label []string) bool {
+	// "Set time automatically" is the automatic time.
+	if last := len(label) - 1; last > 1 && label[0] == "set" && label[last] == "automatically" && len(name) > 1 && name[0] == "automatic" {
+		return same(name[1:], label[1:last])
+	}
 	if len(label) > 1 && (label[0] == "use" || label[0] == "enable") {
 		label = label[1:]
 	}
