@@ -5,7 +5,7 @@ type Screen struct {
 	// Revision is unique to this capture. An element's Path means nothing in another.
 	Revision string `json:"revision"`
 	// Fingerprint is equal for captures that show the same thing. It ignores
-	// the status bar, clocks and shifts of a few pixels.
+	// the status bar, clocks, and where on the screen the elements are.
 	Fingerprint string `json:"fingerprint"`
 	Package     string `json:"package"` // the app in front
 	Bounds      Rect   `json:"bounds"`

@@ -27,14 +27,15 @@ func (d *device) Describe(ctx context.Context) (adapters.Info, error) {
 	if err := d.checkBooted(ctx, properties); err != nil {
 		return adapters.Info{}, err
 	}
-	bootID, err := d.ask(ctx, adb.Cmd("cat", "/proc/sys/kernel/random/boot_id"))
-	if err != nil {
+	info := infoFrom(properties)
+	if info.BootID, err = d.insist(ctx, adb.Cmd("cat", "/proc/sys/kernel/random/boot_id"), bootIDLine.FindString); err != nil {
 		return adapters.Info{}, err
 	}
-	info := infoFrom(properties)
-	info.BootID = bootIDLine.FindString(bootID)
-	for _, learn := range []func(context.Context) error{d.learnPrograms, d.learnUser, d.learnKeyboard} {
-		if err := learn(ctx); err != nil {
+	if err := d.learnPrograms(ctx); err != nil {
+		return adapters.Info{}, err
+	}
+	for _, learn := range []func(context.Context) error{d.learnUser, d.learnKeyboard} {
+		if err := d.optionally(ctx, learn); err != nil {
 			return adapters.Info{}, err
 		}
 	}
@@ -56,34 +57,67 @@ func (d *device) checkBooted(ctx context.Context, properties map[string]string) 
 		return stillBooting.err
 	}
 	// The property can be set before the package service answers.
-	answer, err := d.ask(ctx, adb.Cmd("pm path", "android"))
-	if stillBooting.output.MatchString(answer) {
-		return stillBooting.err
+	return d.optionally(ctx, func(ctx context.Context) error {
+		answer, err := d.ask(ctx, adb.Cmd("pm path", "android"))
+		if stillBooting.output.MatchString(answer) {
+			return stillBooting.err
+		}
+		return err
+	})
+}
+
+const identityAttempts = 3
+
+// insist asks until read finds something in the answer, because one lost answer
+// would otherwise cost the phone its identity. It is empty if the phone will not tell.
+func (d *device) insist(ctx context.Context, command adb.Command, read func(answer string) string) (string, error) {
+	for attempt := 1; ; attempt++ {
+		var answer string
+		err := d.optionally(ctx, func(ctx context.Context) (err error) {
+			answer, err = d.ask(ctx, command)
+			return err
+		})
+		if found := read(answer); err != nil || found != "" || notFound.MatchString(answer) || attempt == identityAttempts {
+			return found, err
+		}
+		if err := pause(ctx, d.pace.settle); err != nil {
+			return "", err
+		}
 	}
-	return err
 }
 
 func (d *device) properties(ctx context.Context) (map[string]string, error) {
-	listing, err := d.ask(ctx, adb.Cmd("getprop"))
+	listing, err := d.insist(ctx, adb.Cmd("getprop"), func(answer string) string {
+		return strings.Join(propertyLine.FindAllString(answer, -1), "\n")
+	})
 	properties := parseProperties(listing)
 	if err != nil || len(properties) > 0 {
 		return properties, err
 	}
 	// A phone that will not list its properties may still give them by name.
-	for _, name := range []string{"ro.serialno", "ro.product.model", "ro.build.version.release", "ro.build.version.sdk", "persist.sys.locale", "ro.product.locale"} {
-		output, err := d.ask(ctx, adb.Cmd("getprop", name))
-		if err != nil {
-			return nil, err
-		}
-		for line := range strings.Lines(output) {
-			// Warnings and the shell's complaints have a colon; these values do not.
-			if value := strings.TrimSpace(line); value != "" && !strings.Contains(value, ":") {
-				properties[name] = value
-				break
+	if properties["ro.serialno"], err = d.insist(ctx, adb.Cmd("getprop", "ro.serialno"), parseProperty); err != nil {
+		return nil, err
+	}
+	return properties, d.optionally(ctx, func(ctx context.Context) error {
+		for _, name := range []string{"ro.product.model", "ro.build.version.release", "ro.build.version.sdk", "persist.sys.locale", "ro.product.locale"} {
+			answer, err := d.ask(ctx, adb.Cmd("getprop", name))
+			if err != nil {
+				return err
 			}
+			properties[name] = parseProperty(answer)
+		}
+		return nil
+	})
+}
+
+func parseProperty(answer string) string {
+	for line := range strings.Lines(answer) {
+		// Warnings and the shell's complaints have a colon; these values do not.
+		if value := strings.TrimSpace(line); value != "" && !strings.Contains(value, ":") {
+			return value
 		}
 	}
-	return properties, nil
+	return ""
 }
 
 // parseProperties skips values that span lines, as none of those is needed.

@@ -38,11 +38,11 @@ func (d *driver) newDevice(entry adb.Entry) *device {
 	}
 }
 
-// shell runs a command, and remembers if the phone lacks its program.
+// shell runs a command, and remembers whether the phone has it.
 func (d *device) shell(ctx context.Context, command adb.Command) (adb.Result, error) {
 	result, err := d.transport.Shell(ctx, command)
-	if err == nil && lacksProgram(command, result) {
-		d.facts.lacks(programOf(command))
+	if err == nil {
+		d.facts.note(command, result)
 	}
 	return result, err
 }
@@ -55,6 +55,20 @@ func (d *device) ask(ctx context.Context, command adb.Command) (string, error) {
 		return "", nil
 	}
 	return result.Text(), err
+}
+
+const optionalTimeout = 5 * time.Second
+
+// optionally gives a short time to questions that the driver can do without.
+// Running out of it is no error as long as the phone answers something else.
+func (d *device) optionally(ctx context.Context, inquire func(context.Context) error) error {
+	brief, cancel := context.WithTimeout(ctx, min(d.timeout, optionalTimeout))
+	defer cancel()
+	err := inquire(brief)
+	if err != nil && brief.Err() != nil && ctx.Err() == nil {
+		_, err = d.ask(ctx, adb.Cmd("echo"))
+	}
+	return err
 }
 
 // tidyTimeout is short, because tidying delays a caller that may have given up.
@@ -89,7 +103,7 @@ var notFound = regexp.MustCompile(`(\S+): (?:inaccessible or |command )?not foun
 // lacksProgram reports whether the shell found nothing to run for command.
 func lacksProgram(command adb.Command, result adb.Result) bool {
 	const longestComplaint = 4096
-	if len(result.Stdout)+len(result.Stderr) > longestComplaint {
+	if len(result.Stdout)+len(result.Stderr) > longestComplaint || confirmed(command, result) {
 		return false
 	}
 	missing := notFound.FindStringSubmatch(result.Text())

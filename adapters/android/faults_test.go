@@ -177,6 +177,7 @@ func TestOnlyTheDumpAndInputAreEssential(t *testing.T) {
 	b.perform(adapters.Action{Kind: adapters.Wake})
 	b.perform(b.tapOn(adapters.RoleButton, "Settings"))
 	b.wantRecord("tap")
+	wantError(b, b.device.Perform(b.Context(), installing(apkOf(b, extraApp))), "", adapters.ErrNotPerformed)
 	for _, capability := range []adapters.Capability{adapters.CanRecord, adapters.CanScreenshot, adapters.CanSeeCrashes, adapters.Capability(adapters.Install)} {
 		if b.can(capability) {
 			t.Errorf("it claims %s", capability)

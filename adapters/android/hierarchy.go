@@ -2,6 +2,7 @@ package android
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -52,7 +53,7 @@ func parseHierarchy(output string) ([]*uitree.Node, error) {
 			}
 		}
 		if len(open) == 1 {
-			if windows := document.Children[0].Children; len(windows) > 0 {
+			if windows := document.Children[0].Children; slices.ContainsFunc(windows, hasArea) {
 				return windows, nil
 			}
 			return nil, errNoWindow

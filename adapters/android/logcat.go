@@ -67,7 +67,9 @@ func (d *device) logcat(ctx context.Context, narrowing ...string) (string, error
 		result, err = d.shell(ctx, command)
 		switch {
 		case errors.Is(err, adb.ErrRefused) || lacksProgram(command, result):
-			return "", fmt.Errorf("%w: the phone does not run logcat", adapters.ErrUnsupported)
+			if options == nil {
+				return "", fmt.Errorf("%w: the phone does not run logcat", adapters.ErrUnsupported)
+			}
 		case err != nil:
 			return "", err
 		case result.ExitCode == 0 && !logcatFailure.MatchString(result.Text()):

@@ -40,7 +40,7 @@ func (d *device) Observe(ctx context.Context) (adapters.Screen, error) {
 	for attempt := 1; ; attempt++ {
 		windows, err := d.dump(ctx)
 		if err == nil {
-			return screenOf(windows), nil
+			return d.present(ctx, windows)
 		}
 		if _, passing := errors.AsType[dumpFault](err); !passing && !errors.Is(err, errNoDump) {
 			return adapters.Screen{}, err
@@ -55,6 +55,17 @@ func (d *device) Observe(ctx context.Context) (adapters.Screen, error) {
 			return adapters.Screen{}, err
 		}
 	}
+}
+
+// present makes a screen of a dump. An ordinary one costs no further command.
+func (d *device) present(ctx context.Context, windows []*uitree.Node) (adapters.Screen, error) {
+	screen := screenOf(windows)
+	if mayBeKeyguard(screen, windows) {
+		if err := d.optionally(ctx, d.checkAwake); err != nil {
+			return adapters.Screen{}, err
+		}
+	}
+	return screen, nil
 }
 
 // dump reads the screen through the backend, or else with stock commands.

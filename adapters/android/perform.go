@@ -82,10 +82,21 @@ var stillBooting = rejection{
 	fmt.Errorf("%w: it is still starting up: try again shortly", adapters.ErrUnreachable),
 }
 
+// successTexts are by command name. They outweigh whatever else a command printed.
+var successTexts = map[string]*regexp.Regexp{
+	"am start": launchConfirmed, "monkey": launchConfirmed,
+	"pm clear": successLine, "pm uninstall": successLine, "pm install": successLine, "pm install-commit": successLine,
+}
+
+func confirmed(command adb.Command, result adb.Result) bool {
+	success := successTexts[command.Name()]
+	return success != nil && success.MatchString(result.Text())
+}
+
 // change is the only way that a command which changes the phone is sent.
 func (p *performance) change(ctx context.Context, command adb.Command, rejections ...rejection) (adb.Result, error) {
 	result, err := p.shell(ctx, command)
-	if err == nil {
+	if err == nil && !confirmed(command, result) {
 		if lacksProgram(command, result) {
 			return result, fmt.Errorf("%w: the phone has no %q command", adapters.ErrUnsupported, command.Name())
 		}
@@ -125,6 +136,12 @@ func (p *performance) reboot(ctx context.Context) error {
 // trace or a warning alone is not one: vendors print those on success.
 var failureLine = regexp.MustCompile(`(?m)^(?:Error:|Error type|Exception occurred while executing|Unknown command|[Uu]sage:|Killed|Failure|Error while accessing provider|Security exception|Bad argument|Operation not allowed|Aborted|Segmentation fault|java\.lang\.(?:NullPointer|IllegalArgument|Security)Exception)`)
 
+// fatalLine stands in for the exit code on phones that send none. It matches the
+// shell, cmd and the runtime giving up, but not the I/O errors that vendors log on success.
+var fatalLine = regexp.MustCompile(`(?m)^(?:\S*/)?(?:sh|cmd|input|app_process\d*): |Failure calling service|can't execute|CANNOT LINK EXECUTABLE` +
+	`|^(?:Exception in thread|Terminated|Bus error|Illegal instruction)|^(?:java\.(?:lang|util)|android\.(?:os|util|view))\.[\w.$]*(?:Exception|Error)\b`)
+
 func failed(result adb.Result) bool {
-	return result.ExitCode != 0 || failureLine.MatchString(result.Text())
+	text := result.Text()
+	return result.ExitCode != 0 || failureLine.MatchString(text) || (!result.HasExitCode && fatalLine.MatchString(text))
 }

@@ -1,6 +1,7 @@
 package android
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -51,7 +52,23 @@ func prominence(window *uitree.Node) int {
 	if window.Package == systemUI {
 		return 0
 	}
-	return 1 + max(0, window.Bounds.Right-window.Bounds.Left)*max(0, window.Bounds.Bottom-window.Bounds.Top)
+	return 1 + areaOf(window.Bounds)
+}
+
+func areaOf(r adapters.Rect) int { return max(0, r.Right-r.Left) * max(0, r.Bottom-r.Top) }
+
+func hasArea(node *uitree.Node) bool {
+	return areaOf(node.Bounds) > 0 || slices.ContainsFunc(node.Children, hasArea)
+}
+
+// keyguardPackage matches what draws lock screens and always-on displays.
+var keyguardPackage = regexp.MustCompile(`systemui|keyguard|lockscreen|\.aod`)
+
+// mayBeKeyguard also holds for the notification shade, which has the same ids.
+func mayBeKeyguard(screen adapters.Screen, windows []*uitree.Node) bool {
+	return keyguardPackage.MatchString(screen.Package) || slices.ContainsFunc(windows, func(window *uitree.Node) bool {
+		return areaOf(window.Bounds) > areaOf(screen.Bounds)/2 && keyguardPackage.MatchString(packageOf(window))
+	})
 }
 
 func packageOf(node *uitree.Node) string {

@@ -55,9 +55,11 @@ func (d *device) capture(ctx context.Context, command adb.Command) (capture, err
 	if err != nil && !errors.Is(err, adb.ErrRefused) {
 		return capture{}, err
 	}
+	if err == nil {
+		d.facts.note(command, result)
+	}
 	shot, decodeErr := parseCapture(result.Stdout)
 	if decodeErr != nil && (err != nil || lacksProgram(command, result)) {
-		d.facts.lacks("screencap")
 		return capture{}, fmt.Errorf("%w: the phone does not run screencap", adapters.ErrUnsupported)
 	}
 	return shot, decodeErr

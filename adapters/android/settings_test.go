@@ -70,6 +70,7 @@ func TestARefusedSettingChangesNothing(t *testing.T) {
 		t.Errorf("it declares %v", b.condition().Capabilities)
 	}
 	b.stage("minimal", 0)
+	wantError(t, b.device.Perform(t.Context(), adapters.Action{Kind: adapters.OpenSettings, Text: "wifi"}), "has no", adapters.ErrUnsupported, adapters.ErrNotPerformed)
 	if b.describe(); b.can("change_setting") || b.can("open_settings") {
 		t.Errorf("a minimal phone declares %v", b.condition().Capabilities)
 	}

@@ -51,6 +51,19 @@ func (p *performance) unlock(ctx context.Context) error {
 	return fmt.Errorf("%w: the lock screen stays up: set the phone's screen lock to None or Swipe", adapters.ErrOutOfService)
 }
 
+func (d *device) checkAwake(ctx context.Context) error {
+	if asleep, err := d.isAsleep(ctx); err != nil {
+		return err
+	} else if asleep {
+		return fmt.Errorf("%w: the screen is off: wake the phone", adapters.ErrAsleep)
+	}
+	locked, err := d.isLocked(ctx)
+	if locked {
+		return fmt.Errorf("%w: the lock screen is up: wake the phone", adapters.ErrAsleep)
+	}
+	return err
+}
+
 // isAsleep is false if the phone will not tell.
 func (d *device) isAsleep(ctx context.Context) (bool, error) {
 	report, err := d.ask(ctx, adb.Cmd("dumpsys power"))

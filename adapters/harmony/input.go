@@ -52,9 +52,7 @@ var inputRefused = rejection{
 // input runs a uiInput command that takes about the given time.
 func (p *performance) input(ctx context.Context, command hdc.Command, takes time.Duration) error {
 	output, err := p.change(ctx, command, takes, inputRefused)
-	if strings.Contains(output, "No Error") && (err == nil || errors.Is(err, errInputRefused)) {
-		// A warning beside the success text is no refusal.
-		p.mayHaveChanged = true
+	if p.confirm(ctx, output, "No Error", err) {
 		return nil
 	}
 	typed := strings.HasSuffix(strings.ToLower(command.Name()), "text")

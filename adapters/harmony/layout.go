@@ -20,8 +20,9 @@ const (
 // A view is one node of a layout.
 type view struct {
 	uitree.Node
-	kind  string // such as "Button"
-	views []*view
+	tellsFocus bool   // it has the attribute, whether true or false
+	kind       string // such as "Button"
+	views      []*view
 }
 
 // A layout is one dump.
@@ -163,7 +164,7 @@ func (p *layoutParser) attribute(v *view, name string) {
 	case "selected":
 		v.Selected = p.value() == "true"
 	case "focused":
-		v.Focused = p.value() == "true"
+		v.Focused, v.tellsFocus = p.value() == "true", true
 	case "enabled":
 		v.Disabled = p.value() == "false"
 	case "visible":

@@ -77,7 +77,7 @@ type rejection struct {
 func (p *performance) change(ctx context.Context, command hdc.Command, extra time.Duration, rejections ...rejection) (string, error) {
 	result, err := p.shell(ctx, extra, command)
 	if (err == nil || errors.Is(err, hdc.ErrRefused)) && lacksProgram(command, result.Text()) {
-		return "", fmt.Errorf("%w: the phone has no %q command", adapters.ErrUnsupported, command.Name())
+		return result.Text(), fmt.Errorf("%w: the phone has no %q command", adapters.ErrUnsupported, command.Name())
 	}
 	return result.Text(), p.account(result, err, rejections...)
 }
@@ -100,10 +100,22 @@ var errNoSuccess = errors.New("did not report success")
 // demand fails unless the command prints success, because no exit status reaches us.
 func (p *performance) demand(ctx context.Context, command hdc.Command, success string, rejections ...rejection) error {
 	output, err := p.change(ctx, command, 0, rejections...)
-	if err == nil && !strings.Contains(output, success) {
+	if p.confirm(ctx, output, success, err) {
+		return nil
+	}
+	if err == nil {
 		return fmt.Errorf("%s %w: it printed %s", command.Name(), errNoSuccess, excerpt(output))
 	}
 	return err
+}
+
+// confirm reports whether a command printed its success text, which outweighs any warning beside it.
+func (p *performance) confirm(ctx context.Context, output, success string, err error) bool {
+	if !strings.Contains(output, success) {
+		return false
+	}
+	p.mayHaveChanged = true
+	return !isFatal(ctx, err)
 }
 
 // requireAwake comes before input, which a dark screen loses while uitest reports success.

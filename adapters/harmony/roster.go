@@ -34,7 +34,7 @@ func (r *roster) update(entries []hdc.Entry, attach func(key string) attachment)
 		}
 		listed[entry.Key] = phone
 		links = append(links, adapters.Link{
-			Key: phone.key, Platform: adapters.HarmonyOS, Serial: entry.Key,
+			Key: phone.key, Platform: adapters.HarmonyOS, Serial: entry.Key, USB: usbPort(entry),
 			State: state, Reason: reason, Device: phone.device,
 		})
 	}
@@ -45,6 +45,14 @@ func (r *roster) update(entries []hdc.Entry, attach func(key string) attachment)
 	}
 	r.attached = listed
 	return links
+}
+
+// usbPort only says that a phone is on a cable, as hdc does not tell the port.
+func usbPort(entry hdc.Entry) string {
+	if entry.Transport == "USB" {
+		return "usb"
+	}
+	return ""
 }
 
 const usbAdvice = "check that lsusb lists it and that the udev rule lets the hdc server open it"

@@ -30,14 +30,14 @@ func wantLines(t *testing.T, got []string, want ...string) {
 
 func TestPhoneWithFewCommandsAndNoShellSyntaxIsDriven(t *testing.T) {
 	t.Parallel()
-	replies := showing(page(testApp, node("TextInput", line1, "hint=Name")))
+	replies := showing(page(testApp, node("TextInput", line1, "hint=Name|text=a b")))
 	replies["uitest uiInput fling"], replies["uitest uiInput text"] = "usage: uitest uiInput ...\n", "Illegal argument: text\n"
 	replies["aa start"] = "start ability successfully.\n"
 	phone := scripted(t, replies)
 	if info, err := phone.Describe(t.Context()); err != nil || info != (adapters.Info{}) {
 		t.Fatalf("Describe = %+v, %v", info, err)
 	}
-	labelled(t, observe(t, phone), "Name")
+	labelled(t, observe(t, phone), "a b")
 	do(t, phone, wake, adapters.Action{Kind: adapters.Launch, App: adapters.App{ID: testApp}}, tapAt(0, 150), typing("a b"),
 		adapters.Action{Kind: adapters.Swipe, At: adapters.Point{X: 500, Y: 1999}, To: adapters.Point{X: 500, Y: -40}},
 		adapters.Action{Kind: adapters.Swipe, At: adapters.Point{X: 5, Y: 5}, To: adapters.Point{X: 15, Y: 5}, Duration: time.Second},
@@ -186,6 +186,8 @@ func TestReadBackAllowsForFieldsThatFormat(t *testing.T) {
 	for c, want := range map[[3]string]bool{
 		{"", "138 0013", "1380013"}: true, {"", "AB-12", "ab12"}: true, {"a", "a", "a"}: true,
 		{"", "", "!"}: false, {"", "??", "你好"}: false, {"", "12", "123"}: false,
+		{"", "150", "-1.50 €😀"}: false, {"", "1.50", "-1.50"}: false, {"", "ab", "a b"}: false, {"", "hi", "hi😀"}: false, {"abc", "abcab", "abc"}: false,
+		{"", "-1,234.50\u00a0€", "-1234.50 €"}: true, {"abc", "abcabc", "abc"}: true,
 	} {
 		if got := tookText(c[0], c[1], c[2]); got != want {
 			t.Errorf("a field that went from %q to %q took %q: %t, want %t", c[0], c[1], c[2], got, want)

@@ -24,50 +24,20 @@ const (
 	maxBackspaces = 200
 )
 
-// A field is a text field as one dump showed it.
-type field struct {
-	id       string
-	bounds   adapters.Rect
-	text     string
-	password bool
-	focused  bool
-}
-
-// field returns the focused field, or else the one that was tapped last. It is nil if the dump shows neither.
-func (d *device) field(ctx context.Context) (*field, error) {
-	seen, err := d.look(ctx)
-	if isFatal(ctx, err) || errors.Is(err, adapters.ErrAsleep) {
-		return nil, err
-	}
-	if err != nil {
-		return nil, nil
-	}
-	window, tapped := seen.front(), d.lastTap.get()
-	window.tree()
-	found := window.find(func(v *view) bool { return v.Role == adapters.RoleField && v.Focused })
-	if found == nil && tapped != (adapters.Point{}) {
-		found = window.find(func(v *view) bool { return v.Role == adapters.RoleField && holds(v.Bounds, tapped) })
-	}
-	if found == nil {
-		return nil, nil
-	}
-	return &field{id: found.ID, bounds: found.Bounds, text: found.Text, password: found.Password, focused: found.Focused}, nil
-}
-
-// is reports whether a later dump shows the same field. The keyboard may have moved it up.
-func (f *field) is(later *field) bool {
-	return later != nil && later.id == f.id && later.bounds.Left == f.bounds.Left && (f.id != "" || later.bounds.Top <= f.bounds.Top)
-}
-
 func (p *performance) typeText(ctx context.Context, text string) error {
 	pieces, err := splitText(text)
 	if err != nil || len(pieces) == 0 {
 		return err
 	}
-	into, err := p.field(ctx)
-	if err != nil {
+	// If only this dump fails, the text can still be typed and read back.
+	before, err := p.form(ctx)
+	if isFatal(ctx, err) || errors.Is(err, adapters.ErrAsleep) {
 		return err
 	}
+	if before.lacksFocus() {
+		return errNoFocus
+	}
+	into := before.target
 	for i, piece := range pieces {
 		if i > 0 && pieces[i-1] == "\t" {
 			// Tab has moved the focus, and a tap would bring it back.
@@ -78,10 +48,10 @@ func (p *performance) typeText(ctx context.Context, text string) error {
 		}
 	}
 	// Enter may have sent the text away, and a password does not show.
-	if into == nil || !into.focused || into.password || strings.ContainsAny(text, "\n\t") {
+	if (into != nil && into.password) || strings.ContainsAny(text, "\n\t") {
 		return nil
 	}
-	return p.readBack(ctx, into, text)
+	return p.readBack(ctx, before, text)
 }
 
 // splitText checks all of text first, so that it is typed whole or not at all.
@@ -120,7 +90,7 @@ func (p *performance) typePiece(ctx context.Context, piece string, into *field, 
 	if into != nil {
 		commands = append(commands, hdc.Cmd("uitest uiInput inputText", append(coordinates(into.bounds.Center()), piece)...))
 		// inputText works on more phones, but its tap would put the cursor amid any text.
-		if first && into.focused && into.text == "" {
+		if first && (into.focus == no || into.focus == yes && into.text == "") {
 			commands[0], commands[1] = commands[1], commands[0]
 		}
 	}
@@ -136,14 +106,14 @@ func (p *performance) typePiece(ctx context.Context, piece string, into *field, 
 	return err
 }
 
-// readBack fails if the field is still there without the text. It never types again.
-func (p *performance) readBack(ctx context.Context, before *field, typed string) error {
+// readBack fails unless the text shows or its field has gone. It never types again.
+func (p *performance) readBack(ctx context.Context, before form, typed string) error {
 	for look := 1; ; look++ {
-		after, err := p.field(ctx)
+		after, err := p.form(ctx)
 		if err != nil {
-			return err
+			return unchecked(err)
 		}
-		if !before.is(after) || after.password || tookText(before.text, after.text, typed) {
+		if after.took(before, typed) {
 			return nil
 		}
 		if look == readBackLooks {
@@ -155,17 +125,8 @@ func (p *performance) readBack(ctx context.Context, before *field, typed string)
 	}
 }
 
-// tookText allows for a field that changes case, or adds spaces and punctuation.
-func tookText(before, after, typed string) bool {
-	essence := func(text string) string {
-		return strings.Map(func(r rune) rune {
-			if unicode.IsLetter(r) || unicode.IsNumber(r) {
-				return unicode.ToLower(r)
-			}
-			return -1
-		}, text)
-	}
-	return (after != before || strings.TrimSpace(typed) == "" || after == typed) && strings.Contains(essence(after), essence(typed))
+func unchecked(err error) error {
+	return fmt.Errorf("the field could not be read back, so look at the screen before going on: %w", err)
 }
 
 // clearText selects all and deletes it. A field that ignores this is emptied key by key.
@@ -199,9 +160,14 @@ func (p *performance) clearText(ctx context.Context) error {
 }
 
 func (d *device) textLeft(ctx context.Context) (int, error) {
-	shown, err := d.field(ctx)
-	if shown == nil {
-		return 0, err
+	shown, err := d.form(ctx)
+	switch {
+	case err != nil:
+		return 0, unchecked(err)
+	case shown.lacksFocus():
+		return 0, errNoFocus
+	case shown.target == nil:
+		return 0, nil
 	}
-	return utf8.RuneCountInString(shown.text), nil
+	return utf8.RuneCountInString(shown.target.text), nil
 }

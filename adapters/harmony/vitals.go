@@ -19,7 +19,7 @@ var (
 
 // Vitals implements adapters.VitalsReader.
 func (d *device) Vitals(ctx context.Context) (adapters.Vitals, error) {
-	q := inquiry{device: d}
+	q := d.inquire()
 	vitals := parseBattery(q.ask(ctx, hdc.Cmd("hidumper -s BatteryService -a -i")))
 	vitals.FreeStorage = parseFreeStorage(q.ask(ctx, hdc.Cmd("df -k /data")))
 	if q.err != nil {

@@ -83,8 +83,7 @@ func (t *Transport) openSync(ctx context.Context) (*socket, error) {
 	_ = s.SetDeadline(time.Now().Add(t.client.Timeout))
 	if err := s.request("sync:"); err != nil {
 		s.release()
-		_, err = t.explainUnopened(ctx, err)
-		return nil, err
+		return nil, t.explainUnopened(ctx, err)
 	}
 	_ = s.SetDeadline(time.Time{})
 	return s, nil

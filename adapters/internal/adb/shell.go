@@ -33,7 +33,8 @@ type Result struct {
 	// Stdout includes standard error where the protocol mixes them.
 	Stdout, Stderr []byte
 	// ExitCode is zero where the protocol carries none.
-	ExitCode int
+	ExitCode    int
+	HasExitCode bool
 }
 
 // Text returns both streams, without the carriage returns of old phones.
@@ -124,7 +125,8 @@ func (t *Transport) exchange(ctx context.Context, service string, read func(io.R
 	}
 	defer s.release()
 	if err := s.request(service); err != nil {
-		return t.explainUnopened(ctx, err)
+		// The server also answers FAIL when the link drops just after the command started.
+		return Result{Sent: true}, t.explainUnopened(ctx, err)
 	}
 	result, err := read(s)
 	result.Sent = true
@@ -134,21 +136,19 @@ func (t *Transport) exchange(ctx context.Context, service string, read func(io.R
 	return result, err
 }
 
-func (t *Transport) explainUnopened(ctx context.Context, err error) (Result, error) {
+func (t *Transport) explainUnopened(ctx context.Context, err error) error {
 	message, refused := errors.AsType[refusal](err)
 	if !refused {
-		return Result{Sent: true}, unreachable(ctx, err)
+		return unreachable(ctx, err)
 	}
-	// The server says "closed" also when the link drops just after the command started.
-	result := Result{Sent: strings.Contains(string(message), "closed")}
 	if err := t.checkAttached(ctx); err != nil {
-		return result, err
+		return err
 	}
 	if strings.HasPrefix(string(message), "device ") {
-		return result, unreachable(ctx, err)
+		return unreachable(ctx, err)
 	}
 	// The message is left out, as it may repeat the command's arguments.
-	return result, ErrRefused
+	return ErrRefused
 }
 
 func readUnframed(r io.Reader) (Result, error) {
@@ -192,5 +192,5 @@ func readFrames(r io.Reader) (Result, error) {
 			return Result{}, fmt.Errorf("the link dropped before the command finished (%w)", err)
 		}
 	}
-	return Result{Stdout: stdout.Bytes(), Stderr: stderr.Bytes(), ExitCode: int(exit.Bytes()[0])}, nil
+	return Result{Stdout: stdout.Bytes(), Stderr: stderr.Bytes(), ExitCode: int(exit.Bytes()[0]), HasExitCode: true}, nil
 }
