@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/phonefleet/phonefleet/adapters/internal/adb"
+	"github.com/phonefleet/phonefleet/adapters/internal/testrun"
 )
 
 const (
@@ -83,7 +84,16 @@ func (a *appiumService) instrument(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return fmt.Errorf("%w (it printed %s): check that its two APKs are of one version, and that no other automation runs on the phone", errServerExited, excerpt(result.Text()))
+	return fmt.Errorf("%w (%s): check that its two APKs are of one version, and that no other automation runs on the phone", errServerExited, explainExit(result.Text()))
+}
+
+func explainExit(output string) string {
+	run := testrun.Parse(output)
+	if run.Reason == "" {
+		return "it printed " + excerpt(output)
+	}
+	reason, _, _ := strings.Cut(run.Reason, "\n")
+	return fmt.Sprintf("%s: %.200q", run.Verdict, reason)
 }
 
 func (a *appiumService) kill(ctx context.Context) {

@@ -150,3 +150,20 @@ func TestRealCrashesAreBlamedOnTheRightApp(t *testing.T) {
 		}
 	}
 }
+
+func TestARealOverrideOfTheSizeComesFirst(t *testing.T) {
+	if got := parseSize(corpusFile(t, "wm/size-override.txt")); got != (adapters.Rect{Right: 480, Bottom: 1024}) {
+		t.Errorf("size = %+v", got)
+	}
+	if got := parseSize(corpusFile(t, "wm/density-override.txt")); got != (adapters.Rect{}) {
+		t.Errorf("a density reads as the size %+v", got)
+	}
+}
+
+func TestTheEndOfARealInstrumentationIsExplained(t *testing.T) {
+	for file, want := range map[string]string{"crash-midrun": "Process crashed.", "runner-missing": "Unable to find instrumentation info"} {
+		if got := explainExit(corpusFile(t, "instrument/"+file+".txt")); !strings.Contains(got, want) {
+			t.Errorf("%s is explained as %s", file, got)
+		}
+	}
+}

@@ -112,3 +112,16 @@ func TestADumpOfTheKeyguardIsNotAScreen(t *testing.T) {
 		}
 	}
 }
+
+func TestADumpWithoutASizeTakesTheDisplays(t *testing.T) {
+	t.Parallel()
+	for right, want := range map[string]adapters.Rect{"100": {Right: 100, Bottom: 200}, "150": {Right: 200, Bottom: 100}} {
+		screen, err := (&fakeServer{phone: answers(map[string][]reply{
+			"uiautomator": {{out: `<hierarchy><node><node text="a" bounds="[0,0][` + right + `,20]"/></node></hierarchy>`}},
+			"wm size":     {{out: "Physical size: 1080x1920\nOverride size: 100x200\n"}},
+		})}).device(t).Observe(t.Context())
+		if err != nil || screen.Bounds != want {
+			t.Errorf("Observe = %+v, %v, want the bounds %+v", screen, err, want)
+		}
+	}
+}

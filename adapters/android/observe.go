@@ -65,6 +65,11 @@ func (d *device) present(ctx context.Context, windows []*uitree.Node) (adapters.
 			return adapters.Screen{}, err
 		}
 	}
+	if areaOf(screen.Bounds) == 0 {
+		if err := d.optionally(ctx, func(ctx context.Context) error { return d.measure(ctx, &screen) }); err != nil {
+			return adapters.Screen{}, err
+		}
+	}
 	return screen, nil
 }
 
