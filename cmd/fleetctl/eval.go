@@ -237,12 +237,12 @@ func evalVerdict(out cli.Printer, scores []eval.Score, least float64) (verdict e
 		case s.Feasible+s.Impossible == 0:
 			out.Note("%s: no case could run on these phones", s.Provider)
 			verdict = cmp.Or(verdict, cli.ErrFleetFault)
-		case s.Errors > 0:
-			out.Note("%s: cases that met an error: %d", s.Provider, s.Errors)
-			verdict = cmp.Or(verdict, cli.ErrFleetFault)
 		case s.SuccessRate < least:
 			out.Note("%s: %d of %d is less than --min-success", s.Provider, s.Succeeded, s.Feasible)
 			verdict = cli.ErrFailed
+		case s.Errors > 0:
+			out.Note("%s: cases that met an error: %d", s.Provider, s.Errors)
+			verdict = cmp.Or(verdict, cli.ErrFleetFault)
 		}
 	}
 	return verdict

@@ -61,7 +61,7 @@ func readEvalCase(node *yaml.Node) (c eval.Case, err error) {
 	spec, state := &c.Task, &c.Setup.State
 	err = fields{
 		"name": text(&spec.Name), "goal": text(&spec.Goal), "app": perPlatform(&spec.App), "allow": words(&spec.Allow),
-		"inputs": evalInputs(&spec.Inputs), "max_steps": number(&spec.MaxSteps), "timeout": duration(&spec.Timeout),
+		"inputs": inputs(spec), "max_steps": number(&spec.MaxSteps), "timeout": duration(&spec.Timeout),
 		"platform":       text(&c.Platform),
 		"impossible":     parsed(&c.Impossible, "true or false", parseBool),
 		"check":          evalChecks(&c.Checks),
@@ -186,20 +186,4 @@ func simNotes(into *[]eval.Note) func(*yaml.Node) error {
 			return err
 		})
 	}
-}
-
-func evalInputs(into *map[string]task.InputValue) func(*yaml.Node) error {
-	return unlessEmpty(func(node *yaml.Node) error {
-		*into = map[string]task.InputValue{}
-		return eachPair(node, func(key, node *yaml.Node) error {
-			var input task.InputValue
-			read := text(&input.Value)
-			if node.Kind == yaml.MappingNode {
-				read = fields{"value": text(&input.Value), "secret": text(&input.Secret), "description": text(&input.Description)}.read
-			}
-			err := read(node)
-			(*into)[key.Value] = input
-			return err
-		})
-	})
 }
