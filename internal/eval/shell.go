@@ -172,10 +172,11 @@ type harmonyNode struct {
 	Children   []harmonyNode
 }
 
+// harmonyTexts skips the tool's own line. The dump is one tree, or a list of windows.
 func harmonyTexts(output string) []string {
 	var root harmonyNode
-	_, dump, _ := strings.Cut(output, "{")
-	if json.Unmarshal([]byte("{"+dump), &root) != nil {
+	dump := []byte(output[max(0, strings.IndexAny(output, "[{")):])
+	if json.Unmarshal(dump, &root) != nil && json.Unmarshal(dump, &root.Children) != nil {
 		return nil
 	}
 	return root.texts()

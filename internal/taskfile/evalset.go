@@ -1,6 +1,7 @@
 package taskfile
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"math"
@@ -28,8 +29,13 @@ func LoadEvalSet(path string) ([]eval.Case, error) {
 	return cases, nil
 }
 
+var errNoCase = errors.New("the set has no case; list them under `cases:`")
+
 // ParseEvalSet reads a list of cases, bare or under `cases`.
 func ParseEvalSet(data []byte) (cases []eval.Case, err error) {
+	if len(bytes.TrimSpace(data)) == 0 {
+		return nil, errNoCase
+	}
 	root, err := parseDocument(data)
 	if err != nil {
 		return nil, err
@@ -52,7 +58,7 @@ func ParseEvalSet(data []byte) (cases []eval.Case, err error) {
 		return nil, err
 	}
 	if len(cases) == 0 {
-		return nil, errors.New("the set has no case; list them under `cases:`")
+		return nil, errNoCase
 	}
 	return cases, nil
 }
