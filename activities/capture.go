@@ -10,6 +10,7 @@ import (
 	"hash/fnv"
 	"log/slog"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/phonefleet/phonefleet/adapters"
@@ -54,10 +55,12 @@ func (p *phone) capture(ctx context.Context, v visit) (adapters.Screen, error) {
 	return p.secrets.redactor.Screen(screen), nil
 }
 
+var canReadPictures = sync.OnceValue(ocr.Available)
+
 // read captures the screen, secrets and all. One whose tree says nothing, as a game's does, is read from its picture.
 func read(ctx context.Context, device adapters.Device) (adapters.Screen, error) {
 	screen, err := device.Observe(ctx)
-	if err != nil || screen.Loading || slices.ContainsFunc(screen.Elements, isLabelled) || !ocr.Available() {
+	if err != nil || screen.Loading || slices.ContainsFunc(screen.Elements, isLabelled) || !canReadPictures() {
 		return screen, err
 	}
 	image, err := device.Screenshot(ctx)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/phonefleet/phonefleet/adapters"
@@ -140,7 +141,11 @@ func unanswered(entry store.Entry, detail string) store.Entry {
 // checkApproved reads the task's own record, so that nothing which passed through a workflow can unlock a risk.
 func (p *phone) checkApproved(ctx context.Context, call task.Call, c change) error {
 	entry, app := c.entry, c.action.App.ID
-	if c.action.Kind == adapters.Launch && len(p.allowed) > 0 && !slices.ContainsFunc(p.allowed, func(listed adapters.App) bool { return listed.ID == app }) {
+	opens := func(listed adapters.App) bool { return listed.ID == app }
+	if c.action.Kind == adapters.OpenSettings {
+		app, opens = "Settings", func(listed adapters.App) bool { return strings.HasSuffix(listed.ID, ".settings") }
+	}
+	if (c.action.Kind == adapters.Launch || c.action.Kind == adapters.OpenSettings) && len(p.allowed) > 0 && !slices.ContainsFunc(p.allowed, opens) {
 		return task.Fail(task.SafetyBlocked, "APP_NOT_ALLOWED", "%s is not among the apps that host %s may launch; add it there with --app", app, call.Lease.Host)
 	}
 	if entry.Risk == "" {

@@ -46,21 +46,28 @@ func howToReply(waiting task.Task) string {
 	return how
 }
 
-type typedLine struct {
-	text string
-	at   time.Time
-}
-
 // typedLines reads the terminal from the first question on.
-var typedLines = sync.OnceValue(func() <-chan typedLine {
-	lines := make(chan typedLine, 100)
+var typedLines = sync.OnceValue(func() <-chan string {
+	lines := make(chan string)
 	go func() {
 		for input := bufio.NewScanner(os.Stdin); input.Scan(); {
-			lines <- typedLine{text: input.Text(), at: time.Now()}
+			lines <- input.Text()
 		}
 	}()
 	return lines
 })
+
+// dropTypedAhead empties the terminal's input, since a line typed before a question is no answer to it.
+func dropTypedAhead(lines <-chan string) {
+	const quiet = 200 * time.Millisecond
+	for {
+		select {
+		case <-lines:
+		case <-time.After(quiet):
+			return
+		}
+	}
+}
 
 // An asker shows a task's questions, and on a terminal takes the answers.
 type asker struct {
@@ -90,9 +97,8 @@ func (a *asker) show(ctx context.Context, now task.Task) {
 }
 
 func (a *asker) prompt(ctx context.Context, waiting task.Task) {
-	// A line that was typed before the question showed is no answer to it.
-	const typedAhead = 200 * time.Millisecond
 	question, lines := waiting.Question, typedLines()
+	dropTypedAhead(lines)
 	if question.Screenshot {
 		a.saveScreenshot(ctx, waiting.ID)
 	}
@@ -101,15 +107,12 @@ func (a *asker) prompt(ctx context.Context, waiting task.Task) {
 	}
 	accepted := map[task.QuestionType]string{task.Approval: "[yes/no]", task.Handoff: "[done/no]", task.SelectOption: "[number]"}[question.Type]
 	a.out.Note("%s %s", question.Prompt, accepted)
-	for asked := time.Now(); ; {
+	for {
 		select {
 		case <-ctx.Done():
 			return
 		case line := <-lines:
-			if line.at.Sub(asked) < typedAhead {
-				continue
-			}
-			_, err := a.fleet.Answer(ctx, waiting.ID, wire.Answer{Question: question.ID, Answer: line.text, By: UserName()})
+			_, err := a.fleet.Answer(ctx, waiting.ID, wire.Answer{Question: question.ID, Answer: line, By: UserName()})
 			if err == nil || ctx.Err() != nil {
 				return
 			}

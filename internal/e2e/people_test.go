@@ -140,3 +140,18 @@ func TestSubtaskMustBeVerifiedBeforeTheNext(t *testing.T) {
 	wantFailure(t, f.finish(1, file), task.CheckFailed, "subtask 1 of 2", "Nuclear")
 	wantTaps(t, phones[0], switchLabel, 0)
 }
+
+func TestMissingInputIsAskedFor(t *testing.T) {
+	t.Parallel()
+	f, phones := startDev(t, 1)
+	id := f.submit(f.write("note.yaml", "app: com.example.notes\ngoal: Tap New note and type ${title} into Title"))
+	if question := f.awaitQuestion(id, ""); question.Type != task.TextQuestion {
+		t.Fatalf("it asks %+v", question)
+	}
+	f.ctl("approve", id).wantRefusal(2, "no approval")
+	f.ctl("answer", id, " ").wantRefusal(2, "1 to 240")
+	f.ctl("answer", id, " Shopping $(list) ").wantExit(0)
+	if f.end(id, 0); phones[0].State().Fields["note_title"] != "Shopping $(list)" {
+		t.Errorf("the fields hold %v", phones[0].State().Fields)
+	}
+}

@@ -17,7 +17,7 @@ import (
 )
 
 // patience bounds every wait. It only matters when something is broken.
-const patience = 3 * time.Minute
+const patience = 2 * time.Minute
 
 var binDir string
 
