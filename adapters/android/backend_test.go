@@ -12,6 +12,7 @@ import (
 
 	"github.com/phonefleet/phonefleet/adapters"
 	"github.com/phonefleet/phonefleet/adapters/internal/adb"
+	"github.com/phonefleet/phonefleet/internal/seeded"
 )
 
 func withAppium(t testing.TB) Options {
@@ -88,7 +89,7 @@ func TestAnyTextSurvivesTypingOnEachBackendThatClaimsIt(t *testing.T) {
 			}
 			keyboard := b.setting("default_input_method")
 			pieces := rapid.SliceOfN(rapid.OneOf(tricky, tricky, foreign, rapid.StringMatching(`[ -~]{0,20}`)), 0, 5)
-			checkSeeded(t, func(r *rapid.T) {
+			seeded.Check(t, func(r *rapid.T) {
 				text := strings.Join(pieces.Draw(r, "pieces"), "")
 				b.openNote()
 				b.perform(typing("kept"))

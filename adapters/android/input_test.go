@@ -1,13 +1,14 @@
 package android
 
 import (
-	"flag"
 	"strings"
 	"testing"
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 	"pgregory.net/rapid"
+
+	"github.com/phonefleet/phonefleet/internal/seeded"
 )
 
 // wordsOf splits a line as a shell does, and fails unless it is one command of literal words.
@@ -32,7 +33,7 @@ func TestTextNeverBecomesShellCode(t *testing.T) {
 	tricky := rapid.SampledFrom([]string{"'", `"`, `\`, "$(id)", "`id`", "$HOME", "%s", "%", "s", " ", "-", "\n", "\t", ";", "&", "|", ">", "*", "~", "#", "{a,b}"})
 	pieces := rapid.SliceOfN(rapid.OneOf(tricky, rapid.StringMatching(`[ -~]{0,20}`)), 0, 12)
 	keys := map[string]string{keyEnter: "\n", keyTab: "\t"}
-	checkSeeded(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		text := strings.Join(pieces.Draw(t, "pieces"), "")
 		var typed strings.Builder
 		for _, command := range typingCommands(text) {
@@ -49,14 +50,4 @@ func TestTextNeverBecomesShellCode(t *testing.T) {
 			t.Fatalf("typed %q, want %q", typed.String(), text)
 		}
 	})
-}
-
-// checkSeeded runs the same cases every time, unless -rapid.seed asks for others.
-func checkSeeded(t *testing.T, property func(*rapid.T)) {
-	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
-		if err := seed.Set("1"); err != nil {
-			t.Fatal(err)
-		}
-	}
-	rapid.Check(t, property)
 }

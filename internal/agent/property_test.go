@@ -1,9 +1,7 @@
 package agent_test
 
 import (
-	"flag"
 	"hash/fnv"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -13,18 +11,9 @@ import (
 	"github.com/phonefleet/phonefleet/adapters"
 	"github.com/phonefleet/phonefleet/internal/agent"
 	"github.com/phonefleet/phonefleet/internal/agent/local"
+	"github.com/phonefleet/phonefleet/internal/seeded"
 	"github.com/phonefleet/phonefleet/internal/task"
 )
-
-// TestMain fixes rapid's seed, unless the command line gives another.
-func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.nofailfile": "true"} {
-		if err := flag.Set(name, value); err != nil {
-			panic(err)
-		}
-	}
-	os.Exit(m.Run())
-}
 
 // A forest makes menu trees whose names are unique but share words.
 type forest struct {
@@ -100,7 +89,7 @@ func reached(p *fakePhone, target *item) bool {
 }
 
 func TestSuccessIsTrueAndNothingElseChangesWhoeverDecides(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		f := newForest(t)
 		p := f.phone(t, 3, 12)
 		target := menu(f.names[0])
@@ -118,7 +107,7 @@ func TestSuccessIsTrueAndNothingElseChangesWhoeverDecides(t *testing.T) {
 }
 
 func TestAnythingInASmallAppIsFoundWithoutAClue(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		f := newForest(t)
 		p := f.phone(t, 2, 3)
 		target := f.pick(t, p.root, pageItem, switchItem)
@@ -129,7 +118,7 @@ func TestAnythingInASmallAppIsFoundWithoutAClue(t *testing.T) {
 }
 
 func TestAnythingOnTheFirstPageOfALongListIsFound(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		f := newForest(t)
 		p := newPhone(rapid.SampledFrom(layouts).Draw(t, "layout"), menu("Settings"))
 		for i := range rapid.IntRange(1, 25).Draw(t, "length") {
@@ -145,7 +134,7 @@ func TestAnythingOnTheFirstPageOfALongListIsFound(t *testing.T) {
 
 // A model that picks at random meets every kind of candidate, and the gate holds for each.
 func TestNoOpenStepIsVerifiedOrPassesTheGate(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		p := newPhone(layouts[0], shopApp())
 		p.inApp = rapid.Bool().Draw(t, "open")
 		model := erratic(rapid.Byte().Draw(t, "seed")).(deciderFunc)

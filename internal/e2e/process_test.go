@@ -33,7 +33,7 @@ func TestMain(m *testing.M) {
 
 var build = sync.OnceValue(func() error {
 	// Looking at the sources makes `go test` forget its cached result when one changes.
-	if err := filepath.WalkDir("../..", func(path string, entry fs.DirEntry, err error) error {
+	if err := filepath.WalkDir("../..", func(_ string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Name() == ".git" && entry.IsDir() {
 			return fs.SkipDir
 		}

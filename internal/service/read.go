@@ -32,11 +32,12 @@ func (s *Service) view(record store.Record) task.Task {
 	shown := record.Task
 	if !shown.Status.Final() {
 		shown.Reason = s.Tasks.Pool.Explain(shown.WorkflowID)
-		if shown.Question != nil {
+		switch {
+		case shown.Question != nil:
 			shown.Reason = shown.Question.Prompt
-		} else if shown.Status == task.Running && shown.Reason != "" {
+		case shown.Status == task.Running && shown.Reason != "":
 			shown.Status = task.Recovering
-		} else if shown.Status != task.Running && shown.Reason == "" {
+		case shown.Status != task.Running && shown.Reason == "":
 			shown.Reason = "joining the queue for a phone"
 		}
 	}

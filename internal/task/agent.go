@@ -136,7 +136,7 @@ func (v InputValue) validate(name string) error {
 	}
 }
 
-func (t Tuning) validate() error {
+func (t Tuning) validateTuning() error {
 	const maxRetries = 10
 	if plans := []string{PlanFirst, PlanOnEscalation, PlanOff}; t.Plan != "" && !slices.Contains(plans, t.Plan) {
 		return fmt.Errorf("plan is %.60q; choose from %v", t.Plan, plans)

@@ -10,6 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/phonefleet/phonefleet/internal/seeded"
 	"github.com/phonefleet/phonefleet/internal/sim/shell"
 )
 
@@ -98,7 +99,7 @@ func TestACutEndsTheWholeLine(t *testing.T) {
 }
 
 func TestQuotedTextIsNeverCode(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		text := rapid.StringOf(rapid.RuneFrom([]rune("a '\"$()`\\\n;|&*?{},.~#%-中"))).Draw(t, "text")
 		stdout, stderr, _, err := run(t.Context(), "printf %s '"+strings.ReplaceAll(text, "'", `'\''`)+"'")
 		if stdout != text || err != nil {
