@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/phonefleet/phonefleet/adapters"
+	"github.com/phonefleet/phonefleet/internal/check"
 	"github.com/phonefleet/phonefleet/internal/store"
 	"github.com/phonefleet/phonefleet/internal/task"
 )
@@ -23,6 +24,11 @@ func (p *phone) act(ctx context.Context, v visit, in task.ActInput) (task.Acted,
 			return task.Acted{}, err
 		}
 		action.Kind = adapters.TypeText
+	}
+	if action.Kind == adapters.ClearText && p.secrets.redactor.Active() {
+		if action.Text, err = unmaskedField(ctx, v.device); err != nil {
+			return task.Acted{}, p.blame(v, err)
+		}
 	}
 	entry, err := p.pass(ctx, v, change{
 		move:   in.Move,
@@ -70,14 +76,22 @@ func (p *phone) lookAgain(ctx context.Context, v visit, in task.ActInput, target
 	if target != nil && !slices.ContainsFunc(now.Elements, func(e adapters.Element) bool { return samePlace(e, *target) }) {
 		return moved, nil
 	}
-	if now.Fingerprint == in.Screen.Fingerprint {
+	if in.Move.Risk == "" && now.Fingerprint == in.Screen.Fingerprint {
 		return "", nil
 	}
 	then, err := store.Value[adapters.Screen](ctx, p.store, in.Screen.Ref)
-	if err != nil || in.Move.Risk == "" && now.Package == then.Package && now.Dialog == then.Dialog {
-		return "", err
+	if err != nil || now.Package != then.Package || now.Dialog != then.Dialog {
+		return moved, err
 	}
-	return moved, nil
+	if in.Move.Risk == "" {
+		return "", nil
+	}
+	record, err := p.store.Task(ctx, in.Task)
+	// A person approved what the screen said, to the letter. A class that was allowed beforehand may ignore a countdown.
+	if err != nil || !check.SaysTheSame(then, now, slices.Contains(record.Task.Spec.Allow, in.Move.Risk)) {
+		return moved, err
+	}
+	return "", nil
 }
 
 // samePlace reports whether an element is the target, in its state, and within a few pixels of where it was.

@@ -51,7 +51,7 @@ func (p *phone) capture(ctx context.Context, v visit) (adapters.Screen, error) {
 	if err != nil {
 		return screen, p.blame(v, err)
 	}
-	p.trouble = trouble{}
+	p.trouble, p.unmasked = trouble{}, screen
 	return p.secrets.redactor.Screen(screen), nil
 }
 

@@ -45,7 +45,7 @@ type till struct {
 }
 
 func (d *till) Observe(context.Context) (adapters.Screen, error) {
-	return adapters.Screen{Revision: rand.Text(), Fingerprint: d.price + d.button, Elements: []adapters.Element{{Label: d.button, Bounds: adapters.Rect{Top: d.top, Bottom: d.top}}}}, nil
+	return adapters.Screen{Revision: rand.Text(), Fingerprint: d.price + d.button, Elements: []adapters.Element{{Label: d.button, Bounds: adapters.Rect{Top: d.top, Bottom: d.top}}, {Label: d.price}}}, nil
 }
 
 func (d *till) Perform(context.Context, adapters.Action) error {
@@ -279,5 +279,23 @@ func TestApprovalCoversOneActionOnOneScreenInOneStep(t *testing.T) {
 		if _, err := b.act(in); b.device.taps != tc.taps {
 			t.Errorf("%s: %d taps, %v", name, b.device.taps, err)
 		}
+	}
+}
+
+func TestCountdownStopsAnApprovedTapButNotAnAllowedOne(t *testing.T) {
+	b := newBench(t)
+	*b.device = till{price: "€9 until 10:30, 59 s left", button: "Pay"}
+	allowed := b.begin(task.Money, task.Money)
+	b.device.price = "€9 until 10:31, 58 s left"
+	if acted, err := b.act(allowed); err != nil || acted.Outcome != task.Performed {
+		t.Errorf("the allowed tap is %q, %v", acted.Outcome, err)
+	}
+	approved := b.begin(task.Money)
+	b.device.price = "€9 until 23:45, 58 s left"
+	why, err := leased(b.worker, func(ctx context.Context, v visit, in task.ActInput) (string, error) {
+		return b.worker.lookAgain(ctx, v, in, nil)
+	})(t.Context(), approved)
+	if err != nil || why == "" {
+		t.Errorf("an approval carries over to another time: %v", err)
 	}
 }

@@ -52,8 +52,8 @@ func RunHost(ctx context.Context, options HostOptions) (err error) {
 	if h.store, err = store.Open(ctx, h.Backends.NATS); err != nil {
 		return err
 	}
-	if err := remote.ServeScreens(ctx, h.Backends.NATS, h.Config.HostName, func(ctx context.Context, id string, withApps bool) (remote.View, error) {
-		return h.phone(id).peek(ctx, withApps)
+	if err := remote.ServeScreens(ctx, h.Backends.NATS, h.Config.HostName, func(ctx context.Context, look remote.Look) (remote.View, error) {
+		return h.phone(look.Phone).peek(ctx, look)
 	}); err != nil {
 		return err
 	}

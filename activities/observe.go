@@ -134,6 +134,9 @@ func (p *phone) checkExpectations(ctx context.Context, v visit, in task.VerifyIn
 		hold, overdue, timeLeft := true, false, false
 		for _, expected := range in.Expect {
 			evidence := check.Evaluate(expected, screen)
+			if p.secrets.redactor.Active() && check.Evaluate(expected, p.unmasked).Satisfied != evidence.Satisfied {
+				evidence.Satisfied, evidence.Observed = !evidence.Satisfied, "text that is masked as a secret"
+			}
 			seen.Evidence = append(seen.Evidence, evidence)
 			late := waited >= time.Duration(expected.Within)
 			hold, overdue, timeLeft = hold && evidence.Satisfied, overdue || late && !evidence.Satisfied, timeLeft || !late

@@ -47,6 +47,8 @@ type phone struct {
 	unsaved map[string]store.Entry
 	trouble trouble
 	secrets heldSecrets
+	// unmasked is the last capture as the phone gave it. It never leaves this process.
+	unmasked adapters.Screen
 }
 
 type sighting struct {
@@ -98,7 +100,7 @@ func leased[In input, Out any](p *phone, run func(context.Context, visit, In) (O
 			v.device, v.about, err = p.device()
 		}
 		if err == nil {
-			err = p.fetchSecrets(ctx, v)
+			err = p.fetchSecrets(ctx, v.call.Task, v.about)
 		}
 		if err == nil {
 			out, err = run(ctx, v, in)
@@ -137,16 +139,19 @@ func (p *phone) device() (adapters.Device, devicepool.Phone, error) {
 }
 
 // peek looks at the phone for a person, between the steps of whatever task runs.
-func (p *phone) peek(ctx context.Context, withApps bool) (view remote.View, err error) {
+func (p *phone) peek(ctx context.Context, look remote.Look) (view remote.View, err error) {
 	if err := p.take(ctx); err != nil {
 		return view, err
 	}
 	defer p.give()
-	device, _, err := p.device()
+	device, about, err := p.device()
+	if err == nil && look.Holder != "" {
+		err = p.fetchSecrets(ctx, look.Holder, about)
+	}
 	if err != nil {
 		return view, err
 	}
-	if view.Apps = p.allowed; withApps && len(view.Apps) == 0 {
+	if view.Apps = p.allowed; look.WithApps && len(view.Apps) == 0 {
 		view.Apps, _ = device.Apps(ctx) // the agent then looks for icons
 	}
 	view.Screen, err = read(ctx, device)
@@ -160,7 +165,7 @@ func (p *phone) drain(ctx context.Context, lease devicepool.Lease) error {
 		return err
 	}
 	defer p.give()
-	if p.secrets.epoch == lease.Epoch {
+	if p.secrets.task == lease.Ticket.Task {
 		p.secrets.forget()
 	}
 	if err := p.saveOutcomes(ctx); err != nil || lease.Intent.Key == "" {

@@ -4,40 +4,38 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
+	"strings"
 
+	"github.com/phonefleet/phonefleet/adapters"
+	"github.com/phonefleet/phonefleet/devicepool"
 	"github.com/phonefleet/phonefleet/internal/redact"
 	"github.com/phonefleet/phonefleet/internal/secrets"
 	"github.com/phonefleet/phonefleet/internal/task"
 )
 
-// maxLeftovers is how many typed secrets a phone's worker goes on masking after their tasks.
+// maxLeftovers is how many secrets a phone's worker goes on masking after their tasks.
 const maxLeftovers = 32
 
 // heldSecrets live only in a worker's memory.
 type heldSecrets struct {
-	epoch  uint64 // of the lease that opened and app belong to
+	task   string // whose these are
 	opened secrets.Opened
 	// app, unless it is empty, is the only one that a secret may be typed into.
 	app string
-	// leftovers were typed on this phone, and may still be on its screen for the next task to read.
-	leftovers []map[string]string
+	// leftovers belonged to earlier tasks, and may still be on the phone's screen.
+	leftovers []string
 	redactor  redact.Redactor
 }
 
-func (h *heldSecrets) hold(epoch uint64, app string, opened secrets.Opened) {
-	if opened.Salt == nil {
-		opened.Salt = h.opened.Salt
+// forget ends the task's use of its secrets.
+func (h *heldSecrets) forget() {
+	for _, value := range h.opened.Values {
+		h.leftovers = append(slices.DeleteFunc(h.leftovers, func(old string) bool { return old == value }), value)
 	}
-	h.epoch, h.app, h.opened, h.redactor = epoch, app, opened, redact.Redactor{}
-	for _, values := range h.leftovers {
-		h.redactor = h.redactor.With(values, opened.Salt)
-	}
-	h.redactor = h.redactor.With(opened.Values, opened.Salt)
+	h.leftovers = h.leftovers[max(0, len(h.leftovers)-maxLeftovers):]
+	h.task, h.app, h.opened.Values, h.redactor = "", "", nil, redact.New(nil, h.leftovers, h.opened.Salt)
 }
-
-func (h *heldSecrets) forget() { h.hold(0, "", secrets.Opened{}) }
 
 // take returns an input's secret for typing.
 func (h *heldSecrets) take(input string) (string, error) {
@@ -45,30 +43,43 @@ func (h *heldSecrets) take(input string) (string, error) {
 	if !declared {
 		return "", task.Fail(task.SafetyBlocked, "SECRET_NOT_DECLARED", "the task has no secret input %q; declare it with --secret", input)
 	}
-	typed := map[string]string{input: value}
-	h.leftovers = append(slices.DeleteFunc(h.leftovers, func(old map[string]string) bool { return maps.Equal(old, typed) }), typed)
-	h.leftovers = h.leftovers[max(0, len(h.leftovers)-maxLeftovers):]
 	return value, nil
 }
 
-// fetchSecrets comes before a lease's first look, so that no screen is read unmasked.
-func (p *phone) fetchSecrets(ctx context.Context, v visit) error {
-	if p.secrets.epoch == v.lease.Epoch {
+// fetchSecrets comes before any look at a leased phone, so that no screen is read unmasked.
+func (p *phone) fetchSecrets(ctx context.Context, holder string, about devicepool.Phone) error {
+	h := &p.secrets
+	if h.task == holder {
 		return nil
 	}
-	record, err := p.store.Task(ctx, v.call.Task)
+	record, err := p.store.Task(ctx, holder)
 	if err != nil {
 		return err
 	}
-	spec, platform := record.Task.Spec, v.call.Lease.Platform
-	var opened secrets.Opened
-	if slices.ContainsFunc(slices.Collect(maps.Values(spec.InputsOn(platform))), func(input task.InputValue) bool { return input.Secret != "" }) {
-		if opened, err = secrets.Fetch(ctx, p.conn, v.call); err != nil {
+	spec, platform := record.Task.Spec, string(about.Platform)
+	opened, hasSecrets, written := secrets.Opened{Salt: h.opened.Salt}, false, spec.Title()
+	for _, input := range spec.InputsOn(platform) {
+		hasSecrets, written = hasSecrets || input.Secret != "", written+"\n"+input.Value
+	}
+	if hasSecrets {
+		if opened, err = secrets.Fetch(ctx, p.conn, task.Call{Task: holder, Lease: task.Lease{Phone: p.id, Host: about.Host}}); err != nil {
 			return err
 		}
 	}
-	p.secrets.hold(v.lease.Epoch, spec.App[platform], opened)
+	h.forget()
+	// A task must be able to read back what it gives in the clear itself.
+	earlier := slices.DeleteFunc(slices.Clone(h.leftovers), func(value string) bool { return strings.Contains(written, value) })
+	h.task, h.app, h.opened, h.redactor = holder, spec.App[platform], opened, redact.New(opened.Values, earlier, opened.Salt)
 	return nil
+}
+
+// unmaskedField returns what the focused field really holds, since clearing it takes a key for each character.
+func unmaskedField(ctx context.Context, device adapters.Device) (string, error) {
+	screen, err := device.Observe(ctx)
+	if at := slices.IndexFunc(screen.Elements, func(e adapters.Element) bool { return e.Role == adapters.RoleField && e.Focused }); at >= 0 {
+		return screen.Elements[at].Text, err
+	}
+	return "", err
 }
 
 // screenshot pictures the screen with its secrets blanked. If it cannot tell where they are, it gives no picture.
@@ -85,8 +96,8 @@ func (p *phone) screenshot(ctx context.Context, v visit) ([]byte, error) {
 		return nil, err
 	}
 	after, err := read(ctx, v.device)
-	if err != nil || after.Fingerprint != before.Fingerprint || !slices.ContainsFunc(after.Elements, isLabelled) {
+	if err != nil || !slices.Equal(after.Elements, before.Elements) || !slices.ContainsFunc(after.Elements, isLabelled) {
 		return nil, errors.Join(errors.New("the screen may show a secret, and was moving or unreadable"), err)
 	}
-	return p.secrets.redactor.Image(image, before, after)
+	return p.secrets.redactor.Image(image, after)
 }

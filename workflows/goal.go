@@ -75,6 +75,7 @@ func (t *taskRun) pursueGoals(ctx workflow.Context, turn task.DecideInput) (task
 // loop decides, acts and verifies until the agent has a result. It leaves turn at the last step and screen.
 func (t *taskRun) loop(ctx workflow.Context, turn *task.DecideInput) (task.Result, error) {
 	var doubts []string
+	stale := 0 // risky moves in a row that the screen outran
 	for {
 		turn.Step++
 		turn.ModelCalls = t.modelCalls
@@ -102,6 +103,13 @@ func (t *taskRun) loop(ctx workflow.Context, turn *task.DecideInput) (task.Resul
 		outcome, seen, err := t.step(ctx, turn.Call, move, turn.Screen)
 		if err != nil {
 			return task.Result{}, err
+		}
+		if stale++; outcome != task.Stale || move.Risk == "" {
+			stale = 0
+		} else if stale == maxStale {
+			return failed(task.Fail(task.Unverified, "SCREEN_KEEPS_CHANGING",
+				"%s was not sent, because the screen changed %d times between the choice and the tap. Stop what changes there; with --allow %s, a countdown is ignored",
+				move.Summary, maxStale, move.Risk)), nil
 		}
 		// A screen can prove that an unanswered action happened, never that it did not.
 		if outcome == task.Unknown && move.Risk != "" && !seen.Proved {

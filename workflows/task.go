@@ -17,6 +17,7 @@ import (
 const (
 	// maxPhones is how many phones a task may lose before it gives up.
 	maxPhones = 3
+	maxStale  = 3
 	// restartableHistory leaves room, within Temporal's 51,200 events, for one more attempt of task.MaxSteps.
 	restartableHistory = 30_000
 )

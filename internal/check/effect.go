@@ -1,6 +1,7 @@
 package check
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -36,6 +37,29 @@ func ShowsEffect(kind adapters.ActionKind, target *adapters.Element, before, now
 		}
 	}
 	return gone > 1 && 2*gone >= labelled // another page
+}
+
+var timeText = regexp.MustCompile(`(?i)\d+(?::\d\d)+|\d+\s*(?:(?:s|secs?|seconds?|mins?|minutes?|sek|sekunden?|minuten)\b|秒|分)`)
+
+// SaysTheSame reports whether two captures show the same texts and states in
+// the app in front. Unlike a fingerprint it heeds times, unless told not to.
+func SaysTheSame(a, b adapters.Screen, ignoreTimes bool) bool {
+	type said struct {
+		label, text       string
+		checked, disabled bool
+	}
+	saidOn := func(screen adapters.Screen) (all []said) {
+		for _, e := range screen.Elements {
+			if ignoreTimes {
+				e.Label, e.Text = timeText.ReplaceAllString(e.Label, ""), timeText.ReplaceAllString(e.Text, "")
+			}
+			if e.Package == "" || e.Package == screen.Package {
+				all = append(all, said{e.Label, e.Text, e.Checked, e.Disabled})
+			}
+		}
+		return all
+	}
+	return slices.Equal(saidOn(a), saidOn(b))
 }
 
 func sameControl(a, b adapters.Element) bool {

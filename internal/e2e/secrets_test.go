@@ -47,12 +47,19 @@ func TestSecretTypedIntoAPlainFieldAppearsNowhere(t *testing.T) {
 		if got := phone.State().Fields["note_title"]; got != secret {
 			t.Fatalf("%s holds %q", phone.Serial(), got)
 		}
+		waiting := f.submit("--device", phone.Serial(), "--secret", "code=VOUCHER", m.write("wait.yaml", "app: com.example.notes\ngoal: Type ${missing} into Text"))
+		f.awaitQuestion(waiting, "")
+		said.WriteString(f.fleetd.String())
+		f.fleetd.kill() // the new worker has not seen the secret typed
+		f.restart()
 		screen := decode[adapters.Screen](f.ctl("screen", "--json", phone.Serial()).wantExit(0))
 		at := slices.IndexFunc(screen.Elements, func(e adapters.Element) bool { return e.Text == task.SecretMask("code") })
 		if at < 0 {
 			t.Fatalf("no masked field in %+v", screen)
 		}
 		wantBlank(t, must(f.api.Screenshot(t.Context(), decode[task.Task](typed).ID))(t), screen.Elements[at].Bounds)
+
+		f.ctl("deny", waiting).wantExit(0)
 
 		// The next task finds the secret still on the screen, and shows that to a model.
 		next := f.ctl("submit", "--wait", "--max-steps", "2", "--no-handoff", "--device", phone.Serial(), m.write("next.yaml", "app: com.example.notes\ngoal: Tidy up whatever is open"))

@@ -21,32 +21,49 @@ import (
 
 // A Redactor knows some secrets. The zero value knows none.
 type Redactor struct {
-	masks    map[string]string // by value
 	replacer *strings.Replacer
 	salt     []byte
 }
 
-// With returns a Redactor that also knows these values, given by input.
-func (r Redactor) With(values map[string]string, salt []byte) Redactor {
-	if len(values) == 0 {
-		return r
-	}
+// The masks of what is not one of the task's own secrets, whole. Neither can pass for proof that one was typed.
+const (
+	earlierMask = "‹an earlier secret›"
+	partMask    = "‹part of a secret›"
+)
+
+// minPart is below the length of the pieces in which drivers type, and above that of most words on a screen.
+const minPart = 12
+
+// New returns a Redactor for a task's own secrets, given by input, and for those that earlier tasks may have left.
+func New(own map[string]string, earlier []string, salt []byte) Redactor {
 	masks := map[string]string{}
-	maps.Copy(masks, r.masks)
-	for _, input := range slices.Sorted(maps.Keys(values)) {
-		value := values[input]
-		// A screen's reader trims text and joins its lines, and a label may be in capitals.
-		for _, form := range []string{value, strings.Join(strings.Fields(value), " "), strings.ToUpper(value), strings.ToLower(value)} {
-			if form != "" {
-				masks[form] = task.SecretMask(input)
+	for _, value := range slices.AppendSeq(slices.Clone(earlier), maps.Values(own)) {
+		for end := range value { // typing may stop halfway
+			if end >= minPart {
+				masks[value[:end]] = partMask
 			}
 		}
+	}
+	add := func(value, mask string) {
+		// A screen's reader trims text and joins its lines, and a label may be in capitals.
+		for _, form := range []string{value, strings.Join(strings.Fields(value), " "), strings.ToUpper(value), strings.ToLower(value)} {
+			masks[form] = mask
+		}
+	}
+	for _, value := range earlier {
+		add(value, earlierMask)
+	}
+	for _, input := range slices.Sorted(maps.Keys(own)) {
+		add(own[input], task.SecretMask(input))
+	}
+	if delete(masks, ""); len(masks) == 0 {
+		return Redactor{}
 	}
 	var pairs []string
 	for _, value := range slices.SortedFunc(maps.Keys(masks), func(a, b string) int { return cmp.Compare(len(b), len(a)) }) {
 		pairs = append(pairs, value, masks[value]) // longest first, or one secret would leave the tail of another
 	}
-	return Redactor{masks: masks, replacer: strings.NewReplacer(pairs...), salt: salt}
+	return Redactor{replacer: strings.NewReplacer(pairs...), salt: salt}
 }
 
 // Active reports whether there is anything to take out.
@@ -83,33 +100,35 @@ func (r Redactor) Screen(screen adapters.Screen) adapters.Screen {
 	return screen
 }
 
-// Image blacks out wherever one of the unmasked screens shows a secret. It returns a PNG, or the image as it is.
-func (r Redactor) Image(encoded []byte, screens ...adapters.Screen) ([]byte, error) {
-	var shown []adapters.Element
-	for _, screen := range screens {
-		for _, e := range screen.Elements {
-			// A password field shows its last character for a moment.
-			if r.element(e) != e || e.Password {
-				shown = append(shown, e)
-			}
-		}
-	}
-	if shown == nil {
-		return encoded, nil
-	}
+// Image keeps only the parts of a picture that the unmasked screen shows to be free of secrets. It returns a PNG.
+func (r Redactor) Image(encoded []byte, screen adapters.Screen) ([]byte, error) {
 	source, _, err := image.Decode(bytes.NewReader(encoded))
 	if err != nil {
 		return nil, err
 	}
 	picture := image.NewRGBA(source.Bounds())
-	draw.Draw(picture, picture.Rect, source, source.Bounds().Min, draw.Src)
-	for _, e := range shown {
-		draw.Draw(picture, image.Rect(e.Bounds.Left, e.Bounds.Top, e.Bounds.Right, e.Bounds.Bottom), image.Black, image.Point{}, draw.Src)
-		if e.Focused && !e.Password { // the keyboard is in no dump, and suggests the word that was typed
-			draw.Draw(picture, image.Rect(0, picture.Rect.Dy()/2, picture.Rect.Dx(), picture.Rect.Dy()), image.Black, image.Point{}, draw.Src)
+	blank := func(area image.Rectangle) { draw.Draw(picture, area, image.Black, image.Point{}, draw.Src) }
+	keep := func(area image.Rectangle) { draw.Draw(picture, area, source, area.Min, draw.Src) }
+	// What lies behind a dialog or a small window still shows, and is in no dump.
+	if blank(picture.Rect); screen.Dialog == "" {
+		keep(area(screen.Bounds))
+	}
+	for _, e := range screen.Elements {
+		if screen.Dialog != "" && e.Label != "" && area(e.Bounds).Dy() < picture.Rect.Dy()/4 {
+			keep(area(e.Bounds))
+		}
+	}
+	for _, e := range screen.Elements {
+		if r.element(e) != e || e.Password { // a password field shows its last character for a moment
+			blank(area(e.Bounds))
+		}
+		if r.element(e) != e && e.Focused { // the keyboard is in no dump either, and suggests the word that was typed
+			blank(image.Rect(0, picture.Rect.Dy()/2, picture.Rect.Dx(), picture.Rect.Dy()))
 		}
 	}
 	var blanked bytes.Buffer
 	err = (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(&blanked, picture)
 	return blanked.Bytes(), err
 }
+
+func area(r adapters.Rect) image.Rectangle { return image.Rect(r.Left, r.Top, r.Right, r.Bottom) }

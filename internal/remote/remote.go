@@ -17,7 +17,10 @@ import (
 // timeout leaves room for a capture to wait behind one of the running task's.
 const timeout = time.Minute
 
-type screenRequest struct {
+// A Look asks for a View.
+type Look struct {
+	// Holder is the task that has the phone leased, whose secrets must be masked.
+	Holder   string `json:"holder,omitempty"`
 	Phone    string `json:"phone"`
 	WithApps bool   `json:"with_apps,omitempty"`
 }
@@ -38,10 +41,10 @@ func screenSubject(host string) string {
 }
 
 // Screen asks a host what a phone shows.
-func Screen(ctx context.Context, conn *nats.Conn, host, phone string, withApps bool) (View, error) {
+func Screen(ctx context.Context, conn *nats.Conn, host string, look Look) (View, error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	request, err := json.Marshal(screenRequest{Phone: phone, WithApps: withApps})
+	request, err := json.Marshal(look)
 	if err != nil {
 		return View{}, err
 	}
@@ -60,15 +63,15 @@ func Screen(ctx context.Context, conn *nats.Conn, host, phone string, withApps b
 }
 
 // ServeScreens answers Screen until ctx ends.
-func ServeScreens(ctx context.Context, conn *nats.Conn, host string, look func(ctx context.Context, phone string, withApps bool) (View, error)) error {
+func ServeScreens(ctx context.Context, conn *nats.Conn, host string, look func(context.Context, Look) (View, error)) error {
 	answer := func(message *nats.Msg) {
 		ctx, cancel := context.WithTimeout(ctx, timeout)
 		defer cancel()
-		var request screenRequest
+		var request Look
 		var reply screenReply
 		err := json.Unmarshal(message.Data, &request)
 		if err == nil {
-			reply.View, err = look(ctx, request.Phone, request.WithApps)
+			reply.View, err = look(ctx, request)
 		}
 		if err == nil {
 			err = respond(message, reply)

@@ -51,7 +51,7 @@ func (s *Service) look(ctx context.Context, name string, withApps bool) (phone d
 	if phone.State == devicepool.Offline || phone.State == devicepool.Unauthorized || phone.State == devicepool.Quarantined {
 		return phone, view, wire.Unavailable("%s is %s: %s", phone.ID, phone.State, phone.Reason)
 	}
-	if view, err = remote.Screen(ctx, s.NATS, phone.Host, phone.ID, withApps); err != nil {
+	if view, err = remote.Screen(ctx, s.NATS, phone.Host, remote.Look{Phone: phone.ID, Holder: phone.Holder, WithApps: withApps}); err != nil {
 		err = wire.Unavailable("host %s could not read the screen of %s: %v", phone.Host, phone.ID, err)
 	}
 	return phone, view, err
