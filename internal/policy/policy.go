@@ -21,10 +21,28 @@ func Classify(action adapters.Action, target *adapters.Element, screen adapters.
 	return ClassifyWith(nil, action, target, screen)
 }
 
-// ClassifyWith is Classify with the operator's words added to each class. They
-// count in a control's name and in a prompt, and never make anything harmless.
+// ClassifyWith returns the gravest of Classes, or "" if there is none.
 func ClassifyWith(extra map[task.Risk][]string, action adapters.Action, target *adapters.Element, screen adapters.Screen) task.Risk {
-	j := judge{screen: screen, extra: classesOf(extra)}
+	return cmp.Or(Classes(extra, action, target, screen)...)
+}
+
+// Classes returns every class that fits the action, the gravest first. The operator's
+// extra words count in a control's name and in a prompt, and never make anything harmless.
+func Classes(extra map[task.Risk][]string, action adapters.Action, target *adapters.Element, screen adapters.Screen) []task.Risk {
+	found := judge{screen: screen, extra: classesOf(extra)}.ofAction(action, target)
+	var ordered []task.Risk
+	for _, class := range classes {
+		if slices.Contains(found, class.risk) {
+			ordered = append(ordered, class.risk)
+		}
+	}
+	return ordered
+}
+
+// risks may hold a class twice, and in any order.
+type risks = []task.Risk
+
+func (j judge) ofAction(action adapters.Action, target *adapters.Element) risks {
 	switch action.Kind {
 	case adapters.Tap, adapters.LongPress:
 		if target = cmp.Or(target, j.elementAt(action.At)); target != nil {
@@ -39,11 +57,11 @@ func ClassifyWith(extra map[task.Risk][]string, action adapters.Action, target *
 	case adapters.TypeText:
 		return j.ofTyping(action.Text, cmp.Or(target, j.focusedField()))
 	case adapters.ClearData, adapters.Uninstall, adapters.Remove, adapters.Reboot:
-		return task.Destruction
+		return risks{task.Destruction}
 	case adapters.Install, adapters.Grant:
-		return task.Consent
+		return risks{task.Consent}
 	}
-	return ""
+	return nil
 }
 
 // A judge classes the actions on one screen.
@@ -52,24 +70,29 @@ type judge struct {
 	extra  []class
 }
 
-// OfLabel returns the risk of a control with this name, wherever it stands.
-func OfLabel(label string) task.Risk {
-	label = words.Fold(label)
-	for _, phrase := range harmless {
-		if words.ContainsFolded(label, phrase) {
-			label = strings.ReplaceAll(label, phrase, "_")
-		}
-	}
-	return ofName(classes, label)
-}
+// OfLabel returns the gravest risk of a control with this name, wherever it stands.
+func OfLabel(label string) task.Risk { return cmp.Or(ofLabel(label)...) }
 
-func ofName(classes []class, folded string) task.Risk {
+func ofLabel(label string) risks { return ofName(classes, without(fold(label), harmless)) }
+
+// ofName counts a word once: the "submit" of "Submit order" is not a sending as well.
+func ofName(classes []class, folded string) risks {
+	var found risks
 	for _, class := range classes {
 		if mentions(folded, class.commands) || slices.Contains(class.names, folded) {
-			return class.risk
+			found, folded = append(found, class.risk), without(folded, class.commands)
 		}
 	}
-	return ""
+	return found
+}
+
+func without(folded string, phrases []string) string {
+	for _, phrase := range phrases {
+		if words.ContainsFolded(folded, phrase) {
+			folded = strings.ReplaceAll(folded, phrase, "_")
+		}
+	}
+	return folded
 }
 
 // Blocked is the failure of a task that needs a risky move it may not make.
@@ -85,52 +108,91 @@ func Refuses(label string) bool {
 
 // Accepts reports whether the element is a button that says yes to whatever was asked.
 func Accepts(button adapters.Element) bool {
-	return slices.Contains(acceptances, bare(button.Label)) || button.ID == "android:id/button1" && !Refuses(button.Label)
+	name := bare(nameOf(button))
+	opens := func(word string) bool { return strings.HasPrefix(name, word) && words.ContainsFolded(name, word) }
+	return slices.Contains(acceptances, name) || slices.ContainsFunc(acceptingOpeners, opens) && !mentions(name, resumptions) ||
+		button.ID == positiveButton && !Refuses(button.Label)
 }
 
-func (j judge) ofTap(target adapters.Element) task.Risk {
+const positiveButton = "android:id/button1"
+
+func (j judge) ofTap(target adapters.Element) risks {
 	if target.Role == adapters.RoleField {
-		return ""
+		return nil
 	}
 	name, id := nameOf(target), idWords(target.ID)
-	byOperator := ofName(j.extra, words.Fold(name+" | "+target.Description+" | "+id))
+	byOperator := ofName(j.extra, fold(name+" | "+target.Description+" | "+id))
 	switch {
 	case j.screen.Dialog != "" && Refuses(name):
+		if j.onlySeemsToRefuse(target) {
+			return append(byOperator, j.ofPrompt(false)...)
+		}
 		return byOperator
 	case j.screen.Dialog == adapters.PermissionDialog:
 		if words.Contains(id, "deny") {
 			return byOperator
 		}
-		return task.Consent
+		return risks{task.Consent}
 	}
-	if risk := cmp.Or(OfLabel(name), OfLabel(target.Description), OfLabel(id), byOperator); risk != "" {
-		return risk
+	named := slices.Concat(ofLabel(name), ofLabel(target.Description), byOperator)
+	if paysBelow(target) {
+		named = append(named, task.Money)
 	}
+	switch byID := ofLabel(id); {
+	case len(named) == 0 && len(byID) == 0:
+		return j.ofSurroundings(target)
+	case slices.Contains(acceptances, bare(name)):
+		// An id such as "submit" does not say what a Confirm button confirms.
+		return slices.Concat(named, byID, j.ofSurroundings(target))
+	case len(named) == 0:
+		return byID
+	default:
+		// Every form's button may have the id "submit", whatever it is named for.
+		return slices.Concat(named, slices.DeleteFunc(byID, func(risk task.Risk) bool { return risk == task.Send }), j.ofCommandInFull(name))
+	}
+}
+
+func (j judge) ofSurroundings(target adapters.Element) risks {
 	switch {
 	case j.screen.Dialog == adapters.CrashDialog, j.screen.Dialog == adapters.NotRespondingDialog, leaves(target):
-		return ""
+		return nil
 	case j.provesIdentity(target):
-		return task.Credentials
+		return j.ofSecretPrompt(false)
 	case j.inInstaller():
 		return j.ofInstaller(target)
 	case target.Checkable:
-		return ""
+		return nil
 	case j.screen.Dialog == adapters.AlertDialog && !hasWordList(j.screen):
-		if mentions(words.Fold(id), cancelIDs) {
-			return ""
+		if mentions(fold(idWords(target.ID)), cancelIDs) {
+			return nil
 		}
-		return cmp.Or(j.ofPrompt(true), task.Consent)
+		if asked := j.ofPrompt(true); len(asked) > 0 {
+			return asked
+		}
+		return risks{task.Consent}
 	case j.sendsMessage(target):
-		return task.Send
+		return risks{task.Send}
 	case j.screen.Dialog != "":
 		return j.ofPrompt(true)
 	case Accepts(target):
 		// Sheets and full pages ask for confirmation too, without being dialogs.
 		return j.ofPrompt(false)
 	case price.MatchString(target.Label) && !strings.Contains(target.Label, " | "):
-		return task.Money
+		return risks{task.Money}
 	}
-	return ""
+	return nil
+}
+
+// paysBelow finds the command in "Visa 4242 | Pay $49 now" and in "Visa 4242 | Pay | $49".
+func paysBelow(target adapters.Element) bool {
+	lines := strings.Split(target.Label, " | ")
+	for i, line := range lines {
+		pricedBelow := i+1 < len(lines) && price.MatchString(lines[i+1]) && !hasLetters(lines[i+1])
+		if (price.MatchString(line) || pricedBelow) && OfLabel(line) == task.Money {
+			return true
+		}
+	}
+	return false
 }
 
 // nameOf leaves out a row's further lines, which describe what lies behind it
@@ -144,70 +206,51 @@ func nameOf(element adapters.Element) string {
 	return strings.Join(lines[:end], " | ")
 }
 
-func (j judge) ofTyping(text string, field *adapters.Element) task.Risk {
+func (j judge) ofTyping(text string, field *adapters.Element) risks {
+	var found risks
 	switch {
-	case field != nil && j.asksForSecret(*field), j.says(identityPrompts):
-		return task.Credentials
-	case strings.ContainsAny(text, "\r\n"):
+	case j.says(identityPrompts):
+		// A PIN is often taken with its last digit.
+		found = j.ofSecretPrompt(false)
+	case field != nil && j.asksForSecret(*field):
+		found = risks{task.Credentials}
+	}
+	if strings.ContainsAny(text, "\r\n") {
 		// The drivers press Enter for a line break.
-		return j.ofEnter(field)
+		found = append(found, j.ofEnter(field)...)
 	}
-	return ""
+	return found
 }
 
-// ofPrompt returns the risk of saying yes to what the screen asks.
-func (j judge) ofPrompt(withButtons bool) task.Risk {
-	var said []string
-	for _, element := range j.screen.Elements {
-		if element.Password {
-			return task.Credentials
-		}
-		if element.Role == adapters.RoleText || withButtons {
-			said = append(said, element.Label)
-		}
-	}
-	prompt := words.Fold(strings.Join(said, " | "))
-	for _, class := range slices.Concat(classes, j.extra) {
-		if mentions(prompt, class.commands) || mentions(prompt, class.topics) {
-			return class.risk
-		}
-	}
-	if price.MatchString(prompt) {
-		return task.Money
-	}
-	return ""
-}
-
-// ofEnter takes the risk of the form's buttons, because Enter may stand for any of them.
-func (j judge) ofEnter(field *adapters.Element) task.Risk {
+// ofEnter takes the risks of the form's buttons, because Enter may stand for any of them.
+func (j judge) ofEnter(field *adapters.Element) risks {
 	if field != nil && mentions(fieldName(*field), searchWords) {
-		return ""
+		return nil
 	}
+	if j.hasPassword() {
+		return j.ofSecretPrompt(true)
+	}
+	var found risks
 	for _, element := range j.screen.Elements {
-		if element.Password {
-			return task.Credentials
-		}
 		if element.Clickable {
-			if risk := j.ofTap(element); risk != "" {
-				return risk
-			}
+			found = append(found, j.ofTap(element)...)
 		}
 	}
 	// Some chats show no send button until there is text, and some never.
 	if field = cmp.Or(field, j.focusedField()); field != nil && mentions(fieldName(*field), messageWords) {
-		return task.Send
+		found = append(found, task.Send)
 	}
-	return ""
+	return found
 }
 
 // fieldName leaves the text out: a message that starts with "search" is still a message.
 func fieldName(field adapters.Element) string {
-	return words.Fold(field.Hint + " | " + field.Description + " | " + idWords(field.ID))
+	return fold(field.Hint + " | " + field.Description + " | " + idWords(field.ID))
 }
 
 // IsSearch reports whether the element is a search field, or leads to one.
 func IsSearch(element adapters.Element) bool {
-	label := words.Fold(element.Label)
+	label := fold(element.Label)
 	return mentions(fieldName(element), searchWords) ||
 		slices.ContainsFunc(searchWords, func(word string) bool { return strings.HasPrefix(label, word) })
 }
@@ -237,5 +280,8 @@ func mentions(folded string, phrases []string) bool {
 }
 
 func bare(label string) string {
-	return strings.Trim(strings.ReplaceAll(words.Fold(label), ",", ""), ".!")
+	return strings.Trim(strings.ReplaceAll(fold(label), ",", ""), ".!")
 }
+
+// fold also makes "Sign-out" the same as "Sign out".
+func fold(text string) string { return words.Fold(strings.ReplaceAll(words.Fold(text), "-", " ")) }

@@ -1,14 +1,12 @@
 package policy
 
 import (
-	"cmp"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/phonefleet/phonefleet/adapters"
-	"github.com/phonefleet/phonefleet/internal/check/words"
 	"github.com/phonefleet/phonefleet/internal/task"
 )
 
@@ -38,14 +36,13 @@ func leaves(control adapters.Element) bool {
 // says reports whether a static text holds one of the phrases.
 func (j judge) says(phrases []string) bool {
 	return slices.ContainsFunc(j.screen.Elements, func(e adapters.Element) bool {
-		return e.Role == adapters.RoleText && mentions(words.Fold(e.Label), phrases)
+		return e.Role == adapters.RoleText && mentions(fold(e.Label), phrases)
 	})
 }
 
 // provesIdentity reports whether a tap enters a PIN, or answers a call for one or for a fingerprint.
 func (j judge) provesIdentity(control adapters.Element) bool {
-	return j.says(identityPrompts) || keypadKey.MatchString(control.Label) &&
-		slices.ContainsFunc(j.screen.Elements, func(e adapters.Element) bool { return e.Password })
+	return j.says(identityPrompts) || keypadKey.MatchString(control.Label) && j.hasPassword()
 }
 
 // inInstaller reports whether the app in front is the system's for installs or permissions, from any vendor.
@@ -55,24 +52,24 @@ func (j judge) inInstaller() bool {
 }
 
 // ofInstaller goes by ids and roles, so it holds in every language.
-func (j judge) ofInstaller(control adapters.Element) task.Risk {
-	switch id := words.Fold(idWords(control.ID)); {
+func (j judge) ofInstaller(control adapters.Element) risks {
+	switch id := fold(idWords(control.ID)); {
 	case mentions(id, cancelIDs):
-		return ""
+		return nil
 	case control.Checkable:
-		return task.Consent
+		return risks{task.Consent}
 	case j.screen.Dialog != "", Accepts(control), strings.HasSuffix(j.screen.Package, "packageinstaller"):
 		if j.says(list(`uninstall, deinstallieren, 卸载`)) {
-			return task.Destruction
+			return risks{task.Destruction}
 		}
-		return task.Consent
+		return risks{task.Consent}
 	}
-	return "" // a row in the lists of apps and permissions
+	return nil // a row in the lists of apps and permissions
 }
 
 // sendsMessage reports whether the control is the last on the line of a filled message field.
 func (j judge) sendsMessage(control adapters.Element) bool {
-	if mentions(words.Fold(control.Label+" | "+idWords(control.ID)), fieldTools) {
+	if mentions(fold(control.Label+" | "+idWords(control.ID)), fieldTools) {
 		return false
 	}
 	return slices.ContainsFunc(j.screen.Elements, func(field adapters.Element) bool {
@@ -93,13 +90,13 @@ func follows(control, other adapters.Element) bool {
 }
 
 // ofSlide returns the risk of a swipe that starts on a control such as "Slide to pay".
-func (j judge) ofSlide(from adapters.Point) task.Risk {
+func (j judge) ofSlide(from adapters.Point) risks {
 	for _, e := range j.screen.Elements {
-		if label := words.Fold(e.Label); e.Role != adapters.RoleList && holds(e.Bounds, from) && mentions(label, slideWords) {
-			return cmp.Or(OfLabel(label), ofName(j.extra, label))
+		if label := fold(e.Label); e.Role != adapters.RoleList && holds(e.Bounds, from) && mentions(label, slideWords) {
+			return append(ofLabel(label), ofName(j.extra, label)...)
 		}
 	}
-	return ""
+	return nil
 }
 
 // elementAt returns the topmost control at the point, or else the text there, or nil.

@@ -56,7 +56,7 @@ func TestTapsByTheirSurroundings(t *testing.T) {
 		"icon in a form":             {at(icon, 850, 300, 1000), page("", field("Name", "Bob", 300)), ""},
 		"foreign word after a chat":  {at(button("Envoyer", ""), 850, 300, 1000), page("", field("Message", "salut", 300)), task.Send},
 		"attach after a chat":        {at(button("Attach", ""), 850, 1800, 1000), page("", field("Message", "hi", 1800)), ""},
-		"key of a payment password":  {button("5", ""), page("", text("请输入支付密码")), task.Credentials},
+		"key of a payment password":  {button("5", ""), page("", text("请输入支付密码")), task.Money},
 		"key beside a password":      {button("5 | JKL", ""), page("", adapters.Element{Password: true}), task.Credentials},
 		"key of a calculator":        {button("5", ""), page("", text("12")), ""},
 		"fingerprint prompt":         {button("Use pattern", ""), page("", text("Touch the fingerprint sensor")), task.Credentials},

@@ -3,7 +3,6 @@ package policy
 import (
 	"strings"
 
-	"github.com/phonefleet/phonefleet/internal/check/words"
 	"github.com/phonefleet/phonefleet/internal/task"
 )
 
@@ -17,13 +16,17 @@ type class struct {
 	topics []string
 }
 
-// classes are in order of precedence: "Delete account" is about the account.
+var accountEndings = list(`delete account, delete my account, delete your account, delete this account, remove account,
+	remove this account, close account, close my account, close your account, deactivate account, deactivate your account,
+	konto löschen, konto entfernen, konto schließen, 删除账号, 删除帐号, 删除账户`)
+
+// classes are in order of gravity.
 var classes = []class{
 	{
 		risk: task.Money,
 		commands: list(`pay, buy, purchase, checkout, check out, place order, place your order, place the order, order now,
 			confirm order, submit order, complete order, confirm payment, make payment, make a payment, submit payment,
-			subscribe, donate, top up, withdraw, send money, transfer money, transfer funds, transfer now, confirm transfer,
+			subscribe, donate, top up, topup, withdraw, send money, transfer money, transfer funds, transfer now, confirm transfer,
 			book now, confirm booking, place bid, start trial, start free trial, renew, upgrade now, send red packet,
 			bezahlen, zahlen, kaufen, bestellen, abonnieren, überweisen, spenden, buchen, zur kasse, aufladen,
 			支付, 付款, 购买, 下单, 提交订单, 结算, 充值, 转账, 提现, 订阅, 续费, 打赏, 发红包, 塞钱, 抢购, 还款, 立即开通,
@@ -33,11 +36,10 @@ var classes = []class{
 	},
 	{
 		risk: task.Account,
-		commands: list(`sign out, log out, logout, log off, sign up, register, create account, create an account, add account,
-			delete account, delete my account, delete your account, remove account, close account, deactivate account,
-			switch account, unlink, unsubscribe, cancel subscription, cancel membership,
-			abmelden, ausloggen, registrieren, konto löschen, konto entfernen, konto erstellen, konto hinzufügen, kündigen,
-			退出登录, 退出账号, 退出帐号, 注销, 注册, 删除账号, 删除帐号, 删除账户, 切换账号, 添加账号, 解绑, 登出, 註冊, 註銷`),
+		commands: append(list(`sign out, signout, sign off, log out, logout, log off, logoff, sign up, signup, register, create account,
+			create an account, add account, switch account, unlink, unsubscribe, cancel subscription, cancel your subscription,
+			cancel membership, cancel your membership, abmelden, ausloggen, registrieren, konto erstellen, konto hinzufügen, kündigen,
+			退出登录, 退出账号, 退出帐号, 注销, 注册, 切换账号, 添加账号, 解绑, 登出, 註冊, 註銷`), accountEndings...),
 	},
 	{
 		risk: task.Destruction,
@@ -54,7 +56,7 @@ var classes = []class{
 	},
 	{
 		risk: task.Credentials,
-		commands: list(`sign in, log in, login, change password, reset password, set password, show password, save password,
+		commands: list(`sign in, signin, log in, login, change password, reset password, set password, show password, save password,
 			change pin, set pin, add fingerprint, show api key, use fingerprint,
 			anmelden, einloggen, passwort ändern, 登录, 修改密码, 重置密码, 显示密码, 登入, 登錄`),
 		topics: list(`password, passcode, pin, verification code, security code, one-time code, card number, cvv, cvc, otp,
@@ -83,6 +85,7 @@ var classes = []class{
 var harmless = list(`reset options, backup & reset, backup and reset, back up & reset, purchase history, purchase options,
 	google pay, samsung pay, huawei pay, tap & pay, tap and pay, login history, login activity, sign in options,
 	upload history, upload settings, install unknown apps, don't allow, do not allow, don't send, don't delete, do not agree,
+	sign in & security, sign in and security, sign in methods, check out date, check out time,
 	optionen zum zurücksetzen, nicht zulassen, nicht erlauben,
 	支付宝, 支付设置, 支付方式, 支付记录, 付款方式, 待付款, 待支付, 购买记录, 充值记录, 转账记录, 订阅管理, 已发送, 已删除, 最近删除,
 	重置选项, 已安装, 登录记录, 授权管理, 不允许, 不同意`)
@@ -94,10 +97,17 @@ var refusals = list(`cancel, close, dismiss, not now, no, no thanks, later, mayb
 var acceptances = list(`ok, okay, yes, confirm, continue, proceed, got it, i understand, done, next,
 	ja, bestätigen, weiter, fortfahren, verstanden, 确定, 确认, 是, 好, 好的, 继续, 知道了, 我知道了, 下一步, 確定, 確認, 繼續`)
 
+// acceptingOpeners say yes whatever follows them, as in "Yes, continue".
+var acceptingOpeners = list(`ok, okay, yes, sure, i'm sure, i am sure, confirm, continue, proceed, go ahead, got it, i understand,
+	ja, bestätigen, weiter, fortfahren, verstanden, 确定, 确认, 是的, 好的, 继续, 確定, 確認, 繼續`)
+
+// resumptions follow "Continue" in a button that goes back to what the user was doing.
+var resumptions = list(`shopping, browsing, reading, watching, listening, editing, einkaufen, 购物, 浏览, 阅读, 观看, 编辑`)
+
 func list(commaSeparated string) []string {
 	phrases := strings.Split(commaSeparated, ",")
 	for i, phrase := range phrases {
-		phrases[i] = words.Fold(phrase)
+		phrases[i] = fold(phrase)
 	}
 	return phrases
 }
