@@ -26,7 +26,9 @@ var (
 	queryEcho    = regexp.MustCompile(`(?i)^(search|no|0|nothing|keine)\b|\b(results? for|not found|no match|couldn.t find|did you mean)|没有|未找到|无结果|无匹配|搜索`)
 	notTextEntry = regexp.MustCompile(`(?i)voice|lens|camera|clear|close|engine|history|语音`)
 	noResults    = regexp.MustCompile(`(?i)^(no|0) (\w+ )?(results?|match)|^nothing (was )?found|^keine (ergebnisse|treffer)|未找到|无结果|没有.*结果`)
-	kindWords    = regexp.MustCompile(`(?i)( (settings?|information|info|details|page|screen|menu|section|options?|switch|button))+$`)
+	apology      = regexp.MustCompile(`\b(sorry|unfortunately|oops|leider|nichts|nothing (for|found|like|here|match\w*)|` +
+		`(no|0|zero) (\w+ )?(results?|match\w*|items?|products?|hits))\b|(n't|not|unable to) (find|have|match)\b|抱歉|找不到|暂无`)
+	kindWords = regexp.MustCompile(`(?i)( (settings?|information|info|details|page|screen|menu|section|options?|switch|button))+$`)
 )
 
 func echoesQuery(label string) bool { return queryEcho.MatchString(label) }
@@ -68,7 +70,8 @@ func (s *step) results(query string) []page.Row {
 	return slices.DeleteFunc(slices.Clone(s.view.Rows), func(row page.Row) bool {
 		text := strings.Join(append([]string{row.Name}, row.Details...), " ")
 		holds := wanted.Share(text) == 1 || strings.Contains(words.Fold(text), words.Fold(query))
-		return !holds || echoesQuery(row.Name) || row.Element.Bounds.Center().Y < field.Element.Bounds.Bottom ||
+		apologizes := apology.MatchString(strings.ReplaceAll(words.Fold(text), words.Fold(query), "_"))
+		return !holds || apologizes || echoesQuery(row.Name) || row.Element.Bounds.Center().Y < field.Element.Bounds.Bottom ||
 			!row.Element.Clickable && !s.inList(row)
 	})
 }

@@ -20,9 +20,16 @@ import (
 var (
 	percentage   = regexp.MustCompile(`^\d{1,3} ?%`)
 	barePrice    = regexp.MustCompile(`^([$€£¥￥] ?[\d.,]+|[\d.,]+ ?[€元])$`)
-	quantity     = regexp.MustCompile(`(?i)[\d.,]+\s*(second|minute|hour|day)s?\b`)
+	quantity     = regexp.MustCompile(`(?i)-?[\d.,]+\s*(second|minute|hour|day)s?\b`)
 	bareQuantity = regexp.MustCompile(`^` + quantity.String() + `$`)
-	errorPage    = regexp.MustCompile(`(?i)\b(error|unavailable|not (found|available)|went wrong|(failed to|unable to|couldn.t|can.t|cannot) (load|open|connect))\b|失败|错误`)
+	errorPage    = regexp.MustCompile(`(?i)\b(error|unavailable|not (found|available)|went wrong|no (internet|network|connection)|(failed to|unable to|couldn.t|can.t|cannot) (load|open|connect))\b|失败|错误`)
+	retryLabel   = regexp.MustCompile(`(?i)^((tap to )?(retry|try again)|reload|erneut versuchen|wiederholen|(点击)?重试|重新加载)$`)
+	// sign leaves out a hyphen that joins or parts words.
+	sign        = regexp.MustCompile(`[\p{Sm}\p{Sc}#*%★]|\b-+(\s|$)|^-`)
+	priceLabel  = regexp.MustCompile(`(?i)^((our|sale|unit|current) )?(price|cost|now|only|preis|价格|售价|现价):?$`)
+	otherCharge = regexp.MustCompile(`(?i)^(\S+ ){0,2}(shipping|delivery|postage|tax|vat|fees?|deposit|(sub)?total|was|save|discount|coupon|` +
+		`balance|basket|cart|versand\w*)( \S+){0,2}:?$|运费|配送费|优惠|原价|合计`)
+	soldOut = regexp.MustCompile(`(?i)\b(sold out|out of stock|unavailable|ausverkauft)\b|售罄|缺货`)
 )
 
 // errorPageLines is the most that an error page holds: a message, its detail and a button or two.
@@ -106,7 +113,8 @@ func (s *step) provePage(titled terms.Grade) verdict {
 	switch {
 	case s.showsQuery(), s.onLauncher(), s.Screen.Dialog != "" && !justOpened, s.progress.NoApp && s.describesApp():
 		return verdict{}
-	case titled != terms.None && len(s.view.Switches) == 0 && len(lineNames(s.view)) <= errorPageLines && errorPage.MatchString(s.view.Heading):
+	case titled != terms.None && s.isBare() && errorPage.MatchString(s.view.Heading),
+		(titled != terms.None || justOpened || s.grade(s.view.Tab) >= terms.Loose) && s.offersOnlyRetry():
 		return fail(task.CheckFailed, "PAGE_SHOWS_ERROR", "could not %s: %s says %.120q. Check the app and its connection", s.want, s.where(), s.view.Heading)
 	case titled != terms.None:
 		return s.proved("%s is open", s.where())
@@ -134,6 +142,15 @@ func (s *step) provePage(titled terms.Grade) verdict {
 	}
 	s.progress.Miss = doubt + " (if it is the right page, add `expect` to say what it shows)"
 	return verdict{}
+}
+
+func (s *step) isBare() bool {
+	return len(s.view.Switches) == 0 && len(lineNames(s.view)) <= errorPageLines
+}
+
+// offersOnlyRetry tells an error page by its button, however it words the error.
+func (s *step) offersOnlyRetry() bool {
+	return s.Screen.Dialog == "" && s.isBare() && slices.ContainsFunc(s.view.Rows, func(row page.Row) bool { return retryLabel.MatchString(row.Name) })
 }
 
 // headedByItsSwitch finds "Wi-Fi settings" in a page of another name that starts with that switch and has no other.
@@ -189,6 +206,9 @@ func (s *step) asksToOpen() bool {
 }
 
 func (s *step) seeText() verdict {
+	if s.want.Value == goal.Absent {
+		return s.missText()
+	}
 	screen := s.Screen
 	screen.Elements = nil
 	for _, element := range s.Screen.Elements {
@@ -201,6 +221,21 @@ func (s *step) seeText() verdict {
 		return s.proved("%s on %s", evidence.Observed, s.where())
 	}
 	return s.wait(1)
+}
+
+// missText proves that a text is not on the screen, which a dialog must not cover.
+func (s *step) missText() verdict {
+	evidence := check.Evaluate(task.Check{NoText: s.want.Name}, s.Screen)
+	switch {
+	case evidence.Satisfied && s.Screen.Dialog != "":
+		return verdict{}
+	case evidence.Satisfied:
+		return s.proved("%s on %s", evidence.Observed, s.where())
+	}
+	if v := s.wait(1); v.decided() {
+		return v
+	}
+	return fail(task.CheckFailed, "VALUE_DIFFERS", "expected no %.80q, but %s shows %s. Mend the app or the goal", s.want.Name, s.where(), evidence.Observed)
 }
 
 // readValue proves a requirement that asks for a value, or says what it must be.
@@ -242,7 +277,12 @@ func sameValue(wanted, shown string) bool {
 		return words.Fold(wanted) == words.Fold(strings.Join(quantity.FindAllString(shown, -1), " "))
 	}
 	return words.Fold(wanted) == words.Fold(shown) ||
-		!strings.ContainsAny(wanted, "0123456789") && terms.NewName(wanted).Grade(shown) == terms.Exact
+		!strings.ContainsAny(wanted, "0123456789") && terms.NewName(wanted).Grade(shown) == terms.Exact && signs(wanted) == signs(shown)
+}
+
+// signs returns the symbols that tell "A+" from "A-" and "C#" from "C".
+func signs(text string) string {
+	return strings.ReplaceAll(strings.Join(sign.FindAllString(words.Fold(text), -1), ""), " ", "")
 }
 
 func (s *step) shownValue() (label, value string, ok bool) {
@@ -279,8 +319,9 @@ func (s *step) shownPrice() (label, value string, ok bool) {
 		}
 	}
 	var prices []string
-	for _, e := range s.Screen.Elements {
-		if e.Role == adapters.RoleText && barePrice.MatchString(e.Label) {
+	texts := slices.DeleteFunc(slices.Clone(s.Screen.Elements), func(e adapters.Element) bool { return e.Role != adapters.RoleText })
+	for i, e := range texts {
+		if barePrice.MatchString(e.Label) && !s.pricesAnother(texts, i) {
 			prices = append(prices, e.Label)
 		}
 	}
@@ -288,6 +329,22 @@ func (s *step) shownPrice() (label, value string, ok bool) {
 		return "", "", false
 	}
 	return s.view.Title, prices[0], true
+}
+
+// pricesAnother reports whether the price among the texts has a label that is not the item's.
+func (s *step) pricesAnother(texts []adapters.Element, at int) bool {
+	middle := texts[at].Bounds.Center().Y
+	gone := slices.ContainsFunc(texts, func(e adapters.Element) bool { return soldOut.MatchString(e.Label) })
+	for i, e := range texts {
+		if priceLabel.MatchString(e.Label) || soldOut.MatchString(e.Label) || barePrice.MatchString(e.Label) || s.grade(e.Label) >= terms.Loose {
+			continue
+		}
+		beside, before := e.Bounds.Top <= middle && middle < e.Bounds.Bottom, i == at-1
+		if before && (beside || gone || strings.HasSuffix(e.Label, ":")) || (before || beside) && otherCharge.MatchString(e.Label) {
+			return true
+		}
+	}
+	return false
 }
 
 // shownPercentage reads "battery level" from a row "Battery", or from the bare figure on that page.

@@ -53,7 +53,7 @@ func present(c task.Check, s adapters.Screen) (satisfied bool, observed string) 
 			continue
 		}
 		for _, text := range texts(element) {
-			if (c.Text == "" || words.Contains(text, c.Text)) && (c.Exact == "" || text == c.Exact) && pattern.MatchString(text) {
+			if (c.Text == "" || words.States(text, c.Text)) && (c.Exact == "" || text == c.Exact) && pattern.MatchString(text) {
 				matches = append(matches, match{element, text})
 				break
 			}

@@ -25,6 +25,11 @@ const (
 	state      = `(?:turned |switched )?(` + onWords + `|` + offWords + `)`
 )
 
+// absence is the one negation that code can prove. Its text must be quoted.
+var absence = when(`(?:`+verifyVerb+`|`+ensureVerb+`)(?: that)? (?:the text )?(`+placeholder.String()+`) `+
+	`(?:(?:is|are)(?: not|n['’]t| no longer) (?:shown|visible|displayed)|does(?: not|n['’]t) appear)(?: on the screen)?`,
+	func(g []string) []Requirement { return one(See, g[0], Absent) })
+
 // forms are tried in order.
 var forms = []form{
 	when(`(?:go|navigate|return) back|go up|`+tapVerb+` (?:the )?back(?: button| key)?`, fixed(Press, "back")),
@@ -85,7 +90,7 @@ var (
 )
 
 func readClause(clause string) []Requirement {
-	for _, f := range slices.Concat(errands, forms) {
+	for _, f := range slices.Concat([]form{absence}, errands, forms) {
 		if groups := f.pattern.FindStringSubmatch(clause); groups != nil {
 			if found := f.read(groups[1:]); found != nil {
 				return found

@@ -15,7 +15,7 @@ const (
 	App     Kind = "app"     // the app Name is in front
 	Open    Kind = "open"    // the page Name shows; at the start of a goal it may be an app
 	View    Kind = "view"    // the page or the value Name shows
-	See     Kind = "see"     // the text Name shows
+	See     Kind = "see"     // the text Name shows, or with the Value Absent does not
 	Read    Kind = "read"    // the value of Name is the answer
 	Assert  Kind = "assert"  // Name has Value
 	Tap     Kind = "tap"     // Name is tapped; with the Value On, a box of that name ends up ticked
@@ -42,6 +42,9 @@ const (
 
 // Price is the Value of a Read that asks what Name costs.
 const Price = "price"
+
+// Absent is the Value of a See whose text must not show.
+const Absent = "absent"
 
 // A Requirement is one part of a goal.
 type Requirement struct {
@@ -81,6 +84,9 @@ func (r Requirement) String() string {
 	case App:
 		return "open the " + name + " app"
 	case See:
+		if r.Value == Absent {
+			return "see that " + name + " is not shown"
+		}
 		return "see that " + name + " is shown"
 	case Assert:
 		return "verify that " + name + " is " + value

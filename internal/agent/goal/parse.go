@@ -54,7 +54,7 @@ func (p *parser) parse(text string) ([]Requirement, error) {
 	whole := []Requirement{{Kind: Free, Name: strings.TrimSpace(text)}}
 	var all []Requirement
 	for _, clause := range clauses(whether.ReplaceAllString(p.hideQuotes(text), "$1 whether")) {
-		if word := condition.FindString(clause); word != "" {
+		if word := condition.FindString(clause); word != "" && !absence.pattern.MatchString(clause) {
 			if p.open {
 				return whole, nil // a condition may bear on any of the steps
 			}

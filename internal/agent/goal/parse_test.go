@@ -44,6 +44,7 @@ var wordings = map[string]string{
 	"Tap 'Not now'":                         `tap "Not now"`,
 	"Set the screen timeout to 1.5 minutes": `set "screen timeout" to "1.5 minutes"`,
 	"1. Open Clock\n2. Go back":             `open "Clock"; press back`,
+	`Verify that "Error" isn't visible`:     `see that "Error" is not shown`,
 	`Verify "Thank you" is shown`:           `see that "Thank you" is shown`,
 }
 

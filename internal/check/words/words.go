@@ -3,6 +3,7 @@
 package words
 
 import (
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -35,7 +36,13 @@ func foldRune(r rune) rune {
 func Contains(text, phrase string) bool { return ContainsFolded(Fold(text), Fold(phrase)) }
 
 // ContainsFolded is Contains for strings that have been through Fold.
-func ContainsFolded(text, phrase string) bool {
+func ContainsFolded(text, phrase string) bool { return find(text, phrase, false) }
+
+// States is Contains for a phrase that is to prove something: it leaves no sign
+// behind, so "5 items" is not in "-5 items" or "3-5 items", nor "A" in "A+".
+func States(text, phrase string) bool { return find(Fold(text), Fold(phrase), true) }
+
+func find(text, phrase string, keepSigns bool) bool {
 	if phrase == "" {
 		return false
 	}
@@ -45,11 +52,27 @@ func ContainsFolded(text, phrase string) bool {
 			return false
 		}
 		start := from + offset
-		if isBoundary(text, start) && isBoundary(text, start+len(phrase)) {
+		if isBoundary(text, start) && isBoundary(text, start+len(phrase)) && (!keepSigns || !cutsSign(text, start, start+len(phrase))) {
 			return true
 		}
 		from = start + 1
 	}
+}
+
+var (
+	amount = regexp.MustCompile(`^-?\p{Sc}?\d`)
+	// A hyphen after a letter joins words, as in "COVID-19".
+	minusAtEnd   = regexp.MustCompile(`(^|[^\p{Latin}\p{Cyrillic}\p{Greek}-])-\p{Sc}?$`)
+	trailingSign = regexp.MustCompile(`^[+-]+($|[\s.,;)])`)
+)
+
+func cutsSign(text string, start, end int) bool {
+	before, phrase := text[:start], text[start:end]
+	if previous, _ := utf8.DecodeLastRuneInString(before); amount.MatchString(phrase) && (minusAtEnd.MatchString(before) || phrase[0] == '-' && joins(previous)) {
+		return true
+	}
+	last, _ := utf8.DecodeLastRuneInString(phrase)
+	return (joins(last) || last == '+') && trailingSign.MatchString(text[end:])
 }
 
 // Split returns the folded words of text. Each character of a script without
