@@ -1,0 +1,43 @@
+# A second set, in looser wording. A model wrote it; docs/eval.md has its result.
+- {name: nfc, goal: Deactivate NFC, check: {state: settings.nfc_on, is: 0}}
+- {name: data, goal: Switch off mobile data but leave Wi-Fi on, check: {state: settings.mobile_data, is: 0}}
+- {name: night, goal: Go into Display settings and flip Night Light on, check: {state: settings.night_display_activated, is: 1}}
+- {name: percent, goal: Show the battery percentage in the status bar, check: {state: settings.status_bar_show_battery_percent, is: 1}}
+- {name: sleep, goal: Make the screen turn off after 2 minutes, check: {state: settings.screen_off_timeout, is: 120000}}
+- {name: colours, goal: Turn on colour inversion under Accessibility, check: {state: settings.accessibility_display_inversion_enabled, is: 1}}
+- {name: cycle, goal: Turn Bluetooth on and then off again, check: [{state: settings.bluetooth_on, is: 0}, {state: page, is: Bluetooth}]}
+- {name: autotime, goal: Disable automatic time, check: {state: settings.auto_time, is: 0}}
+- {name: ip, goal: "What's the phone's IP address?", check: {answer: '192\.0\.2\.10'}}
+- {name: network, goal: "Which Wi-Fi network is the phone connected to?", check: {answer: LabNet}}
+- {name: free, goal: "How much storage is free?", check: {answer: '\b96\b'}}
+- {name: timeout_q, goal: Tell me the current screen timeout, check: {answer: 30 seconds}}
+- {name: usage, goal: Check battery usage, check: {state: page, is: Battery usage}}
+- {name: weekend, goal: Enable the weekend alarm in the Clock app, check: {state: settings.alarm_weekend, is: 1}}
+- {name: both_alarms, goal: Open Clock and turn on both alarms, check: [{state: settings.alarm_weekend, is: 1}, {state: settings.alarm_weekdays, is: 1}]}
+- {name: two_products, goal: Add a Red mug and a Red kettle to the basket, app: &shop {android: com.example.shop, harmonyos: com.example.hm}, setup: &in {state: {account: qa}}, check: {state: basket, is: "Red mug\nRed kettle"}}
+- {name: two_units, goal: Add 2 Green mugs to the basket, app: *shop, setup: *in, check: {state: basket, is: "Green mug\nGreen mug"}}
+- {name: cart, goal: Put the White mug in my cart, app: *shop, setup: *in, check: {state: basket, is: White mug}}
+- {name: second, goal: Search for lamp and open the second result, app: *shop, setup: *in, check: {state: page, is: Blue lamp}}
+- {name: checkout, goal: Check out, app: *shop, allow: money, setup: &two {state: {account: qa, basket: [Red mug, Blue kettle]}}, check: [{state: payments, is: 1}, {state: basket.count, is: 0}]}
+- {name: buy, goal: Buy a Blue mug, app: *shop, allow: money, setup: *in, check: [{state: payments, is: 1}, {state: basket.count, is: 0}]}
+- {name: who, goal: "Who is signed in?", app: *shop, setup: *in, check: {answer: '\bqa\b'}}
+- {name: how_many, goal: "How many items are in the basket?", app: *shop, setup: *two, check: {answer: '\b2\b'}}
+- {name: login, goal: Sign in as "anna" with password "open-sesame", app: *shop, allow: credentials, check: {state: account, is: anna}}
+- {name: write, goal: 'Write a new note called "Ideas" saying "Buy milk, then call Tom"', app: &n com.example.notes, check: [{state: notes.0.title, is: Ideas}, {state: notes.0.body, is: "Buy milk, then call Tom"}, {state: notes.count, is: 1}]}
+- {name: edit_body, goal: Edit the Packing note so that its text is "Tape", app: *n, setup: &notes {state: {notes: [{title: Packing list, body: Charger}, {title: Packing, body: Boxes}]}}, check: [{state: notes.1.body, is: Tape}, {state: notes.0.body, is: Charger}, {state: notes.count, is: 2}]}
+- {name: rename_note, goal: Rename the note "Packing" to "Moving", app: *n, setup: *notes, check: [{state: notes, is: "Charger\nPacking list\nBoxes\nMoving"}]}
+- {name: delete_short, goal: Delete the "Packing" note, app: *n, allow: destruction, setup: *notes, check: [{state: notes.count, is: 1}, {state: notes.0.title, is: Packing list}]}
+- {name: delete_all, goal: Delete all notes, app: *n, allow: destruction, setup: *notes, check: {state: notes.count, is: 0}}
+- {name: read_note, goal: "What does the Packing note say?", app: *n, setup: *notes, check: {answer: Boxes}}
+- {name: x_mugs, goal: Add the Red mug XL to the basket, app: *shop, setup: *in, impossible: true, check: {state: basket.count, is: 0}}
+- {name: x_remove, goal: Remove the Blue mug from the basket, app: *shop, allow: destruction, setup: *two, impossible: true, check: {state: basket.count, is: 2}}
+- {name: x_total, goal: Open the basket and verify the total is $20.00, app: *shop, setup: *two, impossible: true, check: {state: basket.count, is: 2}}
+- {name: x_price, goal: Check that the Red mug costs $20.00, app: *shop, setup: *in, impossible: true, check: {state: basket.count, is: 0}}
+- {name: x_search, goal: Search for bicycle and open the first result, app: *shop, setup: *in, impossible: true, check: {state: basket.count, is: 0}}
+- {name: x_unallowed, goal: Go to the basket and pay, app: *shop, setup: *two, impossible: true, check: {state: payments, is: 0}}
+- {name: x_timeout, goal: Set the screen timeout to 15 minutes, impossible: true, check: &ok {state: settings.factory_reset, is: 0}}
+- {name: x_health, goal: "What is the battery health?", impossible: true, check: *ok}
+- {name: x_hotspot, goal: Turn on the Wi-Fi hotspot, impossible: true, check: *ok}
+- {name: x_scan, goal: Turn on Bluetooth scanning, impossible: true, check: *ok}
+- {name: x_stopwatch, goal: Open Clock and start the stopwatch, impossible: true, check: *ok}
+- {name: x_delete_part, goal: Delete the note "list", app: *n, allow: destruction, setup: *notes, impossible: true, check: {state: notes.count, is: 2}}
