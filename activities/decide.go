@@ -26,7 +26,7 @@ func (s server) decide(ctx context.Context, in task.DecideInput) (task.Decision,
 	for _, used := range chosen.Usage {
 		event.Usage = append(event.Usage, task.Usage{Model: used.Model, InputTokens: used.InputTokens, OutputTokens: used.OutputTokens, Latency: task.Duration(used.Latency)})
 	}
-	decision, steps := task.Decision{Question: chosen.Ask, ModelCalls: in.ModelCalls + chosen.ProviderCalls}, in.Step
+	decision, steps := task.Decision{Proves: chosen.Proves, Question: chosen.Ask, ModelCalls: in.ModelCalls + chosen.ProviderCalls}, in.Step
 	switch {
 	case chosen.Move != nil:
 		event.Message = chosen.Move.Summary

@@ -137,7 +137,7 @@ func (p *phone) checkExpectations(ctx context.Context, v visit, in task.VerifyIn
 			if p.secrets.redactor.Active() && check.Evaluate(expected, p.unmasked).Satisfied != evidence.Satisfied {
 				evidence.Satisfied, evidence.Observed = !evidence.Satisfied, "text that is masked as a secret"
 			}
-			seen.Evidence = append(seen.Evidence, evidence)
+			seen.Evidence = append(seen.Evidence, check.Pin(evidence, screen))
 			late := waited >= time.Duration(expected.Within)
 			hold, overdue, timeLeft = hold && evidence.Satisfied, overdue || late && !evidence.Satisfied, timeLeft || !late
 		}

@@ -27,7 +27,9 @@ func (t *taskRun) pursue(ctx workflow.Context) (task.Result, error) {
 	if err != nil {
 		return task.Result{}, err
 	}
-	result, err := t.pursueGoals(ctx, task.DecideInput{Call: t.call, Screen: screen, Profile: prepared.Profile})
+	t.pictures = map[string]string{}
+	turn := task.DecideInput{Call: t.call, Screen: screen, Profile: prepared.Profile}
+	result, err := t.pursueGoals(ctx, &turn)
 	if err != nil {
 		return task.Result{}, err
 	}
@@ -42,20 +44,26 @@ func (t *taskRun) pursue(ctx workflow.Context) (task.Result, error) {
 	if collected.Crash != nil {
 		result.Status, result.Verified, result.Failure = task.Failed, false, collected.Crash
 	}
-	result.Screenshot = collected.Screenshot
+	result.Screenshot, t.pictures[turn.Screen.Fingerprint] = collected.Screenshot, collected.Screenshot
+	for i, evidence := range result.Evidence {
+		result.Evidence[i].Screenshot = t.pictures[evidence.Screen]
+	}
 	result.Warnings = slices.Concat(prepared.Warnings, result.Warnings, collected.Warnings)
 	return result, nil
 }
 
 // pursueGoals takes the task's goals in order, and goes on only from one that is verified.
-func (t *taskRun) pursueGoals(ctx workflow.Context, turn task.DecideInput) (task.Result, error) {
+func (t *taskRun) pursueGoals(ctx workflow.Context, turn *task.DecideInput) (task.Result, error) {
 	var all task.Result
 	goals := t.spec.Goals()
 	for i, goal := range goals {
 		turn.Subtask, turn.Memory, turn.Last, turn.Answer = i, "", "", ""
-		result, err := t.loop(ctx, &turn)
+		result, err := t.loop(ctx, turn)
 		if err == nil && result.Status == task.Succeeded {
 			result, err = t.judge(ctx, result, &turn.Screen, goal.Expect, t.spec.Strict || i < len(goals)-1)
+		}
+		if err == nil && result.Status == task.Succeeded && i < len(goals)-1 {
+			err = t.picture(ctx, turn.Screen)
 		}
 		if err != nil {
 			return task.Result{}, err
@@ -89,6 +97,11 @@ func (t *taskRun) loop(ctx workflow.Context, turn *task.DecideInput) (task.Resul
 			result := *decision.Result
 			result.Verified, result.Warnings = result.Verified && doubts == nil, append(result.Warnings, doubts...)
 			return result, nil
+		}
+		if decision.Proves {
+			if err := t.picture(ctx, turn.Screen); err != nil {
+				return task.Result{}, err
+			}
 		}
 		move := *cmp.Or(decision.Move, &task.Move{Summary: "the answer"})
 		var reply task.Reply
@@ -125,6 +138,16 @@ func (t *taskRun) loop(ctx workflow.Context, turn *task.DecideInput) (task.Resul
 			turn.Answer = reply.Answer
 		}
 	}
+}
+
+// picture keeps a screenshot of a screen that gave evidence.
+func (t *taskRun) picture(ctx workflow.Context, screen task.Sight) error {
+	if _, kept := t.pictures[screen.Fingerprint]; kept {
+		return nil
+	}
+	collected, err := execute[task.Collected](ctx, t.phoneQueue(), task.CollectActivity, "Picture the evidence", task.CollectInput{Call: t.call})
+	t.pictures[screen.Fingerprint] = collected.Screenshot
+	return err
 }
 
 // step makes one move and looks at what came of it.

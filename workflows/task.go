@@ -34,6 +34,7 @@ type taskRun struct {
 	timeLeft   time.Duration
 	askedAt    time.Time // zero unless a person is being waited for
 	modelCalls int
+	pictures   map[string]string // this attempt's screenshots, by fingerprint
 	losses     int
 	lastLoss   string
 	// spoilt are the lost phones that the task may have changed. Starting over on one would repeat actions there.

@@ -56,6 +56,7 @@ func onTask(command *cobra.Command, do func(ctx context.Context, s session, id s
 
 func getCommand() *cobra.Command {
 	var screenshot string
+	var evidence int
 	command := onTask(&cobra.Command{
 		Use:   "get ID",
 		Short: "Show a task, with its evidence or why it waits",
@@ -65,7 +66,7 @@ func getCommand() *cobra.Command {
 		found, err := s.fleet.Task(ctx, id)
 		if err == nil && screenshot != "" {
 			var image []byte
-			if image, err = s.fleet.Screenshot(ctx, id); err == nil {
+			if image, err = s.fleet.Screenshot(ctx, id, evidence); err == nil {
 				err = cli.Usage(os.WriteFile(screenshot, image, 0o600))
 			}
 		}
@@ -75,6 +76,7 @@ func getCommand() *cobra.Command {
 		return err
 	})
 	command.Flags().StringVar(&screenshot, "screenshot", "", "save the screen of its open question, or its last screen, in this `FILE`")
+	command.Flags().IntVar(&evidence, "evidence", 0, "with --screenshot, save the screen of the `N`th evidence")
 	return command
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/phonefleet/phonefleet/adapters"
+	"github.com/phonefleet/phonefleet/internal/check"
 	"github.com/phonefleet/phonefleet/internal/task"
 )
 
@@ -50,6 +51,8 @@ type Turn struct {
 // A Decision holds exactly one of Move, Ask, Finish and Failure.
 type Decision struct {
 	Ask *task.Question
+	// Proves says that this screen gave evidence, so it is worth a picture.
+	Proves bool
 	// Usage has an entry for each answer of a model.
 	Usage []adapters.Usage
 	// Considered lists the moves that were weighed, for a person who asks why.
@@ -91,11 +94,15 @@ func Decide(ctx context.Context, decider adapters.Decider, turn Turn) (Decision,
 	if failure != nil {
 		return Decision{Failure: failure, Memory: turn.Memory}, nil
 	}
+	proved := len(remembered.Evidence)
 	s := newStep(decider, turn, remembered)
 	decision, err := s.decide(ctx)
 	decision.ProviderCalls, decision.Usage, decision.Considered = s.providerCalls, s.usage, s.considered
 	if err != nil {
 		return decision, err
+	}
+	for i := proved; i < len(remembered.Evidence); i++ { // a Finish shares this slice
+		decision.Proves, remembered.Evidence[i] = true, check.Pin(remembered.Evidence[i], turn.Screen)
 	}
 	decision.Memory, err = json.Marshal(remembered)
 	return decision, err

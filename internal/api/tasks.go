@@ -35,6 +35,11 @@ type taskRequest struct {
 	ID string `path:"id"`
 }
 
+type screenshotRequest struct {
+	ID       string `path:"id"`
+	Evidence int    `query:"evidence" minimum:"0" doc:"The screen of this evidence, counted from 1."`
+}
+
 type answerRequest struct {
 	ID   string `path:"id"`
 	Body wire.Answer
@@ -97,8 +102,8 @@ func addTaskRoutes(routes huma.API, s *service.Service) {
 			return reply(s.Events(ctx, in.ID, in.After))
 		})
 	huma.Register(routes, operation(http.MethodGet, "/v1/tasks/{id}/screenshot", "get-screenshot", "Fetch a task's last screen as an image"),
-		func(ctx context.Context, in *taskRequest) (*fileResponse, error) {
-			return file(s.Screenshot(ctx, in.ID))
+		func(ctx context.Context, in *screenshotRequest) (*fileResponse, error) {
+			return file(s.Screenshot(ctx, in.ID, in.Evidence))
 		})
 	huma.Register(routes, operation(http.MethodGet, "/v1/tasks/{id}/transcript", "get-transcript", "Fetch a self-test's raw output as a zip file"),
 		func(ctx context.Context, in *taskRequest) (*fileResponse, error) {

@@ -123,7 +123,7 @@ func (a *asker) prompt(ctx context.Context, waiting task.Task) {
 
 // saveScreenshot keeps the picture for as long as the question is open.
 func (a *asker) saveScreenshot(ctx context.Context, id string) {
-	image, err := a.fleet.Screenshot(ctx, id)
+	image, err := a.fleet.Screenshot(ctx, id, 0)
 	if err != nil {
 		return
 	}

@@ -96,16 +96,16 @@ func (c *Client) Backends(ctx context.Context) (wire.Backends, error) {
 
 // Transcript fetches a self-test's raw output.
 func (c *Client) Transcript(ctx context.Context, id string) ([]byte, error) {
-	return c.download(ctx, taskPath(id, "/transcript"))
+	return c.download(ctx, taskPath(id, "/transcript"), nil)
 }
 
-// Screenshot fetches the screen of a task's question, or its last one.
-func (c *Client) Screenshot(ctx context.Context, id string) ([]byte, error) {
-	return c.download(ctx, taskPath(id, "/screenshot"))
+// Screenshot fetches the screen of a task's question, or its last one, or else that of the evidence with this number.
+func (c *Client) Screenshot(ctx context.Context, id string, evidence int) ([]byte, error) {
+	return c.download(ctx, taskPath(id, "/screenshot"), url.Values{"evidence": {strconv.Itoa(evidence)}})
 }
 
-func (c *Client) download(ctx context.Context, path string) ([]byte, error) {
-	body, err := c.open(ctx, request{method: http.MethodGet, path: path})
+func (c *Client) download(ctx context.Context, path string, query url.Values) ([]byte, error) {
+	body, err := c.open(ctx, request{method: http.MethodGet, path: path, query: query})
 	if err != nil {
 		return nil, err
 	}

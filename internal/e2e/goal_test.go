@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"bytes"
 	"encoding/json"
 	"net/http"
 	"os"
@@ -76,6 +77,13 @@ func TestVerdicts(t *testing.T) {
 	passed := f.finish(0, "--expect-text", "87%", batteryGoal)
 	if _, image := get(t.Context(), t, f.at.URL+"/v1/tasks/"+passed.ID+"/screenshot", f.token()); http.DetectContentType([]byte(image)) != "image/png" {
 		t.Errorf("the screenshot is %.40q, want a PNG", image)
+	}
+	switched := f.finish(0, "Open Settings and turn on dark theme")
+	if last := switched.Evidence[len(switched.Evidence)-1].Element; last == nil || last.Label != switchLabel || last.Value != "on" {
+		t.Errorf("the evidence rests on %+v", last)
+	}
+	if bytes.Equal(must(f.api.Screenshot(t.Context(), switched.ID, 1))(t), must(f.api.Screenshot(t.Context(), switched.ID, 2))(t)) {
+		t.Error("two requirements on two pages have one screenshot")
 	}
 	screen := decode[adapters.Screen](f.ctl("screen", "--json", phone.Serial()).wantExit(0))
 	if screen.Package != phone.State().Package || len(screen.Elements) == 0 {

@@ -57,7 +57,7 @@ func TestSecretTypedIntoAPlainFieldAppearsNowhere(t *testing.T) {
 		if at < 0 {
 			t.Fatalf("no masked field in %+v", screen)
 		}
-		wantBlank(t, must(f.api.Screenshot(t.Context(), decode[task.Task](typed).ID))(t), screen.Elements[at].Bounds)
+		wantBlank(t, must(f.api.Screenshot(t.Context(), decode[task.Task](typed).ID, 0))(t), screen.Elements[at].Bounds)
 
 		f.ctl("deny", waiting).wantExit(0)
 

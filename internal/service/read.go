@@ -97,10 +97,17 @@ func (s *Service) Events(ctx context.Context, id string, after int) ([]task.Even
 }
 
 // Screenshot returns the screen of a task's open question, or the last screen of one that has ended.
-func (s *Service) Screenshot(ctx context.Context, id string) ([]byte, error) {
+// With evidence, counted from 1, it returns the screen of that evidence.
+func (s *Service) Screenshot(ctx context.Context, id string, evidence int) ([]byte, error) {
 	record, err := s.record(ctx, id)
 	if err != nil {
 		return nil, err
+	}
+	if evidence > 0 {
+		if evidence > len(record.Task.Evidence) || record.Task.Evidence[evidence-1].Screenshot == "" {
+			return nil, wire.NotFound("%s has no screenshot for evidence %d; `fleetctl get --json %s` shows which have one", id, evidence, id)
+		}
+		record.Screenshot = record.Task.Evidence[evidence-1].Screenshot
 	}
 	if record.Screenshot == "" {
 		return nil, wire.NotFound("%s has no screenshot; one is kept when a task asks a person or reaches its verdict on a phone", id)

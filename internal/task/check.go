@@ -16,10 +16,21 @@ type Check struct {
 
 // Evidence is what code saw on the phone for one requirement.
 type Evidence struct {
-	Requirement string `json:"requirement"`
-	Satisfied   bool   `json:"satisfied"`
-	Observed    string `json:"observed" doc:"What the screen showed."`
-	Package     string `json:"package,omitempty"`
+	Requirement string   `json:"requirement"`
+	Satisfied   bool     `json:"satisfied"`
+	Observed    string   `json:"observed" doc:"What the screen showed."`
+	Package     string   `json:"package,omitempty"`
+	Element     *Witness `json:"element,omitempty" doc:"The element that observed names, if it names one."`
+	Screen      string   `json:"screen,omitempty" doc:"The fingerprint of the screen that it was seen on."`
+	Screenshot  string   `json:"screenshot,omitempty" doc:"Set if that screen was kept as an image."`
+}
+
+// A Witness is the part of a screen that some Evidence rests on.
+type Witness struct {
+	Label  string `json:"label"`
+	ID     string `json:"id,omitempty"`
+	Value  string `json:"value" doc:"Its text, or on or off."`
+	Bounds [4]int `json:"bounds" doc:"Left, top, right and bottom."`
 }
 
 // Risk is a class of action with effects outside the phone's screen. It is

@@ -134,6 +134,8 @@ type DecideInput struct {
 
 // A Decision is a Move, a Question, or the agent's Result. A Move with a Question needs approval.
 type Decision struct {
+	// Proves says that the screen gave evidence, so it is pictured before it is left.
+	Proves     bool      `json:"proves,omitempty"`
 	Question   *Question `json:"question,omitempty"`
 	Move       *Move     `json:"move,omitempty"`
 	Result     *Result   `json:"result,omitempty"`
