@@ -7,7 +7,6 @@ import (
 
 	"github.com/phonefleet/phonefleet/adapters"
 	"github.com/phonefleet/phonefleet/internal/agent/goal"
-	"github.com/phonefleet/phonefleet/internal/agent/page"
 	"github.com/phonefleet/phonefleet/internal/agent/terms"
 	"github.com/phonefleet/phonefleet/internal/policy"
 	"github.com/phonefleet/phonefleet/internal/task"
@@ -32,7 +31,8 @@ func (s *step) tapNamed() verdict {
 // proveEffect holds a tap or key press as proved once the screen has answered it.
 func (s *step) proveEffect() verdict {
 	act := s.progress.Act
-	if s.changedSince(act) {
+	ticked := s.changedSince(act) && s.want.Kind != goal.Scroll && s.onlyTicked(act)
+	if s.changedSince(act) && !ticked {
 		if s.onLauncher() {
 			s.memory.App, s.memory.AppName = "", ""
 			if s.want.Kind != goal.Press && act.Package != s.Screen.Package {
@@ -46,6 +46,9 @@ func (s *step) proveEffect() verdict {
 	}
 	if act.Outcome == task.Unknown {
 		return s.unanswered(act)
+	}
+	if ticked {
+		return s.unproved("after " + act.Summary + " only figures changed, as those of a countdown would anyway")
 	}
 	return s.leaveToExpect("nothing on the screen changed after " + act.Summary)
 }
@@ -132,7 +135,7 @@ func (s *step) runCommand() verdict {
 	case !s.changedSince(act):
 		return s.proveEffect()
 	}
-	if v := s.commandEffect(); v.decided() {
+	if v := firstVerdict(func() verdict { return s.commandRefused(act.Trace.Complaints) }, s.commandEffect); v.decided() {
 		return v
 	}
 	leadsOn := s.Screen.Dialog != "" || s.view.Title != act.Title && s.grade(s.view.Title) != terms.None
@@ -151,18 +154,15 @@ func (s *step) runCommand() verdict {
 	return s.leaveToExpect(doubt)
 }
 
-func (s *step) confirmation() (page.Row, bool) {
-	if named := best(s, s.buttons(), terms.Loose, rowName); len(named) == 1 {
-		return named[0], true
-	}
-	// A dialog with one button is a notice, perhaps of an error, and confirms nothing.
-	accept, ok := s.acceptButton()
-	return accept, ok && len(s.buttons()) > 1
-}
-
 func (s *step) confirm() verdict {
-	if s.progress.Act != nil {
-		return s.proveEffect()
+	if act := s.progress.Act; act != nil {
+		return firstVerdict(func() verdict { return s.commandRefused(act.Trace.Complaints) }, s.proveEffect)
+	}
+	// An error is not the question that the step before was expected to raise.
+	if before := s.memory.Previous.Kind; s.Screen.Dialog != "" && (before == goal.Tap || before == goal.Do) {
+		if v := s.commandRefused(nil); v.decided() {
+			return v
+		}
 	}
 	if accept, ok := s.acceptButton(); ok {
 		return must(tapRow(toAct, accept))

@@ -222,7 +222,7 @@ func (s *step) typableTexts() (given, guessed []string) {
 
 // answers offers what the screen shows as the answer to a question. The model picks the line, and code reads it.
 func (s *step) answers() []option {
-	if !s.readOnly() || s.Screen.Dialog != "" {
+	if !s.takesAnswer() || s.Screen.Dialog != "" {
 		return nil
 	}
 	var options []option

@@ -30,14 +30,17 @@ var (
 
 // A trace is what a screen shows of a command's effect. Only a change in it is proof.
 type trace struct {
-	Receipt string `json:"receipt,omitempty"`
+	// Command is the label of the control that was tapped first.
+	Command    string   `json:"command,omitempty"`
+	Complaints []string `json:"complaints,omitempty"`
+	Receipt    string   `json:"receipt,omitempty"`
 	// Counter is the label, such as "Basket (2)", that counts what the command adds to.
 	Counter string `json:"counter,omitempty"`
 	Count   int    `json:"count,omitempty"`
 }
 
 func (s *step) traceOf(command string) trace {
-	var t trace
+	t := trace{Complaints: s.complaints()}
 	for _, receipt := range receipts {
 		if receipt.command.MatchString(command) {
 			t.Receipt = s.saying(receipt.says)
@@ -109,7 +112,7 @@ func (s *step) towardPayment() verdict {
 	if !payLabel.MatchString(s.want.Name) || s.Screen.Dialog != "" {
 		return verdict{}
 	}
-	if button, ok := s.rowMatching(payLabel); ok && s.risk(tapRow(toAct, button)) == task.Money {
+	if button, ok := s.rowMatching(payLabel); ok && slices.Contains(s.classes(tapRow(toAct, button)), task.Money) {
 		return must(tapRow(toAct, button))
 	}
 	at := slices.IndexFunc(s.view.Rows, func(row page.Row) bool { return basketLabel.MatchString(row.Name) && s.isDoor(row) })

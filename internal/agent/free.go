@@ -79,6 +79,10 @@ func (s *step) moveKey(o option) string {
 
 // roam works on a step that code does not understand. Code lists the moves, and a model picks.
 func (s *step) roam(ctx context.Context) verdict {
+	if s.intent().checks && !s.want.Aid && !s.HasExpect {
+		return fail(task.Unverified, "NO_EVIDENCE", "could not %s: code cannot read that check, and a model's word is no proof. "+
+			"Word it as `verify that X is Y` or `verify that \"X\" is shown`, or add `expect`, where `no_text` checks for absent text", s.want)
+	}
 	s.learnRoaming()
 	if s.App != "" && s.memory.Away && s.progress.Launch.Starts == 0 && s.progress.Acts == 0 && s.Screen.Dialog == "" {
 		return s.orNoApp(s.bringUp(s.appByID(s.App), ""), s.App)
@@ -93,7 +97,7 @@ func (s *step) roam(ctx context.Context) verdict {
 	}
 	least := s.thresholds()
 	// A question is done when it has an answer, and a planned step that leads to one when the model says so.
-	if needsAnswer := !s.want.Planned && s.readOnly(); p.Done >= least.FinishConfidence && !needsAnswer {
+	if needsAnswer := !s.want.Planned && s.intent().asks; p.Done >= least.FinishConfidence && !needsAnswer {
 		for i := range s.considered {
 			s.considered[i].Chosen = false
 		}
@@ -117,7 +121,7 @@ func (s *step) thresholds() task.Tuning {
 func (s *step) answer(value string) {
 	if s.want.Aid {
 		s.memory.Plan.Answer = value
-	} else if s.readOnly() {
+	} else if s.takesAnswer() {
 		s.memory.Answers = append(s.memory.Answers, value)
 	}
 }
@@ -205,13 +209,15 @@ func (s *step) stuck(why string) verdict {
 	return fail(task.Unverified, "STUCK", "could not %s: on %s, %s. Spell the step out in the words that the app shows", s.want, s.where(), why)
 }
 
-// readOnly reports whether the step only serves a question.
+// readOnly reports whether the step only serves a question or a check.
 func (s *step) readOnly() bool {
 	if s.want.Planned {
 		return s.memory.Plan.ReadOnly
 	}
-	return isQuestion(s.want.Name)
+	return s.intent().readOnly
 }
+
+func (s *step) takesAnswer() bool { return s.intent().asks || s.want.Planned && s.readOnly() }
 
 // withheld says why a move is not offered in an open step, and is empty if it is.
 func (s *step) withheld(o option) string {
@@ -230,8 +236,10 @@ func (s *step) withheld(o option) string {
 	case pressed && s.memory.Saved && s.memory.OwnEditor && saveLabel.MatchString(o.name),
 		pressed && s.memory.Made && opensEditor(o.name) && len(s.formFields()) == 0:
 		return "ALREADY_CREATED"
-	case len(s.memory.Risky) > 0 && slices.Contains(s.memory.Risky, s.repeatKey(o)):
+	case len(s.memory.Risky) > 0 && (slices.Contains(s.memory.Risky, s.repeatKey(o)) || s.paysTwice(o)):
 		return "RISKY_MOVE_REPEATED"
+	case len(s.Allow) > 0 && s.unasked(o):
+		return "RISK_NOT_ASKED"
 	}
 	return ""
 }

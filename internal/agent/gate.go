@@ -3,14 +3,18 @@ package agent
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/phonefleet/phonefleet/adapters"
 	"github.com/phonefleet/phonefleet/internal/agent/goal"
 	"github.com/phonefleet/phonefleet/internal/policy"
 	"github.com/phonefleet/phonefleet/internal/task"
 )
+
+var amount = regexp.MustCompile(`\d[\d.,]*`)
 
 // send is the one gate that every move passes, whoever chose it.
 func (s *step) send(o option) Decision {
@@ -54,6 +58,9 @@ func (s *step) refusal(o option) *task.Failure {
 	case risk != "" && slices.Contains(s.memory.Risky, s.repeatKey(o)):
 		return task.Fail(task.SafetyBlocked, "RISKY_MOVE_REPEATED",
 			"%s (%s) was already sent once, and a task never repeats a risky move. Check its effect, and use a second task to do it again", o.Summary, risk)
+	case s.paysTwice(o):
+		return task.Fail(task.SafetyBlocked, "RISKY_MOVE_REPEATED",
+			"%s (%s) was not done, because an earlier move may have charged already. Check its effect, and name this button in the goal if you mean it", o.Summary, task.Money)
 	case s.worn(o):
 		return task.Fail(task.Unverified, "NO_PROGRESS",
 			"could not %s: %s was tried again and again on %s and led nowhere. Check that the phone and the app respond to input", s.want, o.Summary, s.where())
@@ -63,8 +70,16 @@ func (s *step) refusal(o option) *task.Failure {
 	return nil
 }
 
+// repeatKey starts with the move's class, and leaves its figures out: "Pay $20" repeats "Pay $10".
 func (s *step) repeatKey(o option) string {
-	return fmt.Sprintf("%s dialog=%t stage=%d", o.Summary, s.Screen.Dialog != "", o.stage)
+	class, summary := s.risk(o), o.Summary
+	if slices.Contains(s.classes(o), task.Money) {
+		class = task.Money
+	}
+	if isKey := class == task.Credentials && !strings.ContainsFunc(o.name, unicode.IsLetter); !isKey {
+		summary = amount.ReplaceAllString(summary, "")
+	}
+	return fmt.Sprintf("%s %s dialog=%t stage=%d", class, summary, s.Screen.Dialog != "", o.stage)
 }
 
 // consider says how the gate stands to a move.
@@ -80,10 +95,19 @@ func (s *step) consider(o option, probability float64, chosen bool) task.Conside
 
 // needs returns the class that must be allowed or approved for the move.
 func (s *step) needs(o option) task.Risk {
-	if risk := s.risk(o); risk != task.Credentials || !s.coveredBySecret(o) {
-		return risk
+	if slices.Equal(s.classes(o), []task.Risk{task.Credentials}) && s.coveredBySecret(o) {
+		return ""
 	}
-	return ""
+	return s.risk(o)
+}
+
+// risk is the first of the move's classes that the task does not allow, so that one class never unlocks another.
+func (s *step) risk(o option) task.Risk {
+	classes := s.classes(o)
+	if at := slices.IndexFunc(classes, func(class task.Risk) bool { return !slices.Contains(s.Allow, class) }); at >= 0 {
+		return classes[at]
+	}
+	return cmp.Or(classes...)
 }
 
 type riskKey struct {
@@ -91,45 +115,59 @@ type riskKey struct {
 	path, name string
 }
 
-// risk classifies the option by its element, by the name that the page gives it, and by what else the finger would land on.
-func (s *step) risk(o option) task.Risk {
+// classes judges the option by its element, by the name that the page gives it, and by what else the finger would land on.
+func (s *step) classes(o option) []task.Risk {
 	switch {
 	case o.Action == nil:
-		return ""
+		return nil
 	case o.Action.Kind != adapters.Tap && o.Action.Kind != adapters.LongPress:
 		return s.classify(*o.Action, o.Target)
 	case o.reopens && o.Target.Text == "" && o.Target.Description == "":
-		return s.riskBeneath(o)
+		return s.classesBeneath(o)
 	}
 	key := riskKey{o.Action.Kind, o.Target.Path, o.name}
-	risk, known := s.risks[key]
+	classes, known := s.risks[key]
 	if known {
-		return risk
+		return classes
 	}
-	if risk = s.classify(*o.Action, o.Target); risk == "" && o.name != o.Target.Label && !strings.HasPrefix(o.Target.Label, o.name+" | ") {
+	if classes = s.classify(*o.Action, o.Target); o.name != o.Target.Label && !strings.HasPrefix(o.Target.Label, o.name+" | ") {
 		named := *o.Target
 		named.Label = o.name + " | "
-		risk = s.classify(*o.Action, &named)
+		classes = union(classes, s.classify(*o.Action, &named))
 	}
-	s.risks[key] = cmp.Or(risk, s.riskBeneath(o))
+	s.risks[key] = union(classes, s.classesBeneath(o))
 	return s.risks[key]
 }
 
-// riskBeneath is that of a button inside the target, such as "Buy" in the middle of a card.
-func (s *step) riskBeneath(o option) task.Risk {
+// classesBeneath are those of the buttons inside the target, such as "Buy" in the middle of a card.
+func (s *step) classesBeneath(o option) []task.Risk {
+	var classes []task.Risk
 	at := o.Action.At
 	for i := range s.Screen.Elements {
 		e := &s.Screen.Elements[i]
 		if b := e.Bounds; e.Clickable && at.Y >= b.Top && at.Y < b.Bottom && at.X >= b.Left && at.X < b.Right &&
 			strings.HasPrefix(e.Path, o.Target.Path+".") {
-			if risk := s.classify(*o.Action, e); risk != "" {
-				return risk
-			}
+			classes = union(classes, s.classify(*o.Action, e))
 		}
 	}
-	return ""
+	return classes
 }
 
-func (s *step) classify(action adapters.Action, target *adapters.Element) task.Risk {
-	return policy.ClassifyWith(s.RiskWords, action, target, s.Screen)
+func union(classes, more []task.Risk) []task.Risk {
+	for _, class := range more {
+		if !slices.Contains(classes, class) {
+			classes = append(classes, class)
+		}
+	}
+	return classes
+}
+
+func (s *step) classify(action adapters.Action, target *adapters.Element) []task.Risk {
+	return policy.Classes(s.RiskWords, action, target, s.Screen)
+}
+
+// classesSaid returns the classes of saying yes to one line of text.
+func (s *step) classesSaid(text string) []task.Risk {
+	prompt := adapters.Screen{Elements: []adapters.Element{{Role: adapters.RoleText, Label: text}}}
+	return policy.Classes(s.RiskWords, adapters.Action{Kind: adapters.Tap}, &adapters.Element{Role: adapters.RoleButton, Label: "OK"}, prompt)
 }

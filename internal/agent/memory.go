@@ -119,6 +119,7 @@ type sentMove struct {
 	Title       string `json:"title,omitempty"`
 	OnDialog    bool   `json:"on_dialog,omitempty"`
 	Content     uint64 `json:"content,omitempty"`
+	Face        face   `json:"face,omitzero"`
 
 	Outcome task.Outcome `json:"outcome,omitempty"`
 }

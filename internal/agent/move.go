@@ -100,9 +100,13 @@ func (s *step) record(o option) *sentMove {
 	if o.purpose == toType && !o.Target.Password {
 		sent.Text = o.Action.Text
 	}
-	if o.purpose == toAct && s.want.Kind == goal.Do {
+	if o.purpose == toAct {
+		sent.Face = s.faceFor(o.name)
+	}
+	if o.purpose == toAct && (s.want.Kind == goal.Do || s.want.Kind == goal.Confirm) {
 		// A confirmation hides what the page showed before the command.
-		if sent.Trace = s.traceOf(s.want.Name); s.progress.Act != nil {
+		sent.Trace = s.traceOf(s.want.Name)
+		if sent.Trace.Command = o.name; s.progress.Act != nil {
 			sent.Trace = s.progress.Act.Trace
 		}
 	}

@@ -60,10 +60,12 @@ func (s *step) planFirst() {
 	}
 }
 
-func isCheck(r goal.Requirement) bool { return r.Kind == goal.See || r.Kind == goal.Assert }
+func isCheck(r goal.Requirement) bool {
+	return r.Kind == goal.See || r.Kind == goal.Assert || r.Kind == goal.Free && intentOf(r.Name).checks
+}
 
 func onlyLooks(r goal.Requirement) bool {
-	return describesState(r) && r.Kind != goal.Switch && r.Kind != goal.Choose || r.Kind == goal.Free && isQuestion(r.Name)
+	return describesState(r) && r.Kind != goal.Switch && r.Kind != goal.Choose || r.Kind == goal.Free && intentOf(r.Name).readOnly
 }
 
 // mayEscalate reports whether a model can take over the current requirement if code gets nowhere.
@@ -95,7 +97,7 @@ func (s *step) escalate(failure *task.Failure) bool {
 	plan.Due, plan.Trouble, plan.Cause = true, failure.Message, failure
 	switch {
 	case s.want.Kind == goal.Review:
-		plan.For, plan.Aid, plan.ReadOnly = s.Goal, false, isQuestion(s.Goal)
+		plan.For, plan.Aid, plan.ReadOnly = s.Goal, false, intentOf(s.Goal).readOnly
 	case !s.want.Planned:
 		plan.Answer = ""
 		plan.For, plan.Aid, plan.ReadOnly = m.Todo[0].String(), describesState(s.want), onlyLooks(s.want)
@@ -210,7 +212,7 @@ func (s *step) review(ctx context.Context) verdict {
 	if !review.Done {
 		return fail(task.Unverified, "REVIEW_FAILED", "the model's review of %s finds the goal not met: %.300q. Check the phone, and spell the goal out", s.where(), review.Reason)
 	}
-	if m.Unanswered || len(m.Answers) == 0 && isQuestion(s.Goal) {
+	if m.Unanswered || len(m.Answers) == 0 && intentOf(s.Goal).asks {
 		if review.Answer == "" {
 			return fail(task.Unverified, "NO_ANSWER", "the steps were done, but %s gave no answer. Name the label whose value is wanted", s.where())
 		}

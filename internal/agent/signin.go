@@ -8,7 +8,6 @@ import (
 	"github.com/phonefleet/phonefleet/internal/agent/goal"
 	"github.com/phonefleet/phonefleet/internal/agent/page"
 	"github.com/phonefleet/phonefleet/internal/check/words"
-	"github.com/phonefleet/phonefleet/internal/policy"
 	"github.com/phonefleet/phonefleet/internal/task"
 )
 
@@ -16,7 +15,9 @@ var (
 	signInLabel  = regexp.MustCompile(`(?i)^((sign|log)[ -]?(in|on)( now)?|anmelden|einloggen|(立即)?登 ?录)$`)
 	signOutLabel = regexp.MustCompile(`(?i)^((sign|log)[ -]?(out|off)|abmelden|退出登录)$`)
 	furtherStep  = regexp.MustCompile(`(?i)\b(verif(y|ication)|check your|approve|signing in|logging in|please wait|two.(step|factor)|expired)\b|验证|正在登录`)
-	refusalText  = regexp.MustCompile(`(?i)\b(wrong|incorrect|invalid|failed|error|denied|declined|locked|suspended|try again|unable to|could not|couldn.t|too many|falsch)\b|错误|失败|不正确`)
+	refusalText  = regexp.MustCompile(`(?i)\b(wrong|incorrect|invalid|failed|error|denied|declined|locked|suspended|try again|unable to|could not|couldn.t|too many|falsch|gesperrt|account\b.{0,20}\b(blocked|disabled|banned|deactivated))\b|错误|失败|不正确|已被?(冻结|封禁|停用)`)
+	signUpText   = regexp.MustCompile(`(?i)sign up|register|create (an |your )?account|forgot|registrieren|注册|忘记`)
+	welcomeText  = regexp.MustCompile(`(?i)^(welcome( back)?|hello|hi|good (morning|afternoon|evening)|(you are |you.re )?(signed|logged) in|willkommen|hallo)\b|^(欢迎|你好|登录成功)`)
 )
 
 // signingIn is the state of a sign-in, which may take several pages.
@@ -60,6 +61,10 @@ func (s *step) signIn() verdict {
 	}
 	for _, kind := range []slot{userSlot, passwordSlot, codeSlot} {
 		if field, ok := s.loginField(kind); ok && !slices.Contains(state.Filled, kind) {
+			if line := s.otherBusiness(); line != "" {
+				return fail(task.SafetyBlocked, "NOT_A_SIGN_IN",
+					"could not sign in: %s says %.120q, so its form does more than that, and it was left alone. Spell out its steps in the goal if you mean them", s.where(), line)
+			}
 			if v := s.fillLogin(kind, field); v.decided() {
 				return v
 			}
@@ -151,7 +156,44 @@ func (s *step) signedIn() verdict {
 	if s.onLauncher() || s.Screen.Package != s.memory.App || len(s.formFields()) > 0 || s.saying(furtherStep) != "" {
 		return s.leaveToExpect("the form gave way to " + s.where() + ", which may be a further part of it")
 	}
-	return s.proved("the sign-in form was accepted and gave way to %s", s.where())
+	if _, retry := s.rowMatching(retryLabel); retry || len(s.complaints()) > 0 && len(s.buttons()) < fullPageControls {
+		return s.leaveToExpect("the form gave way to " + s.where() + ", which reports trouble")
+	}
+	if sign := s.signOfSession(); sign != "" {
+		return s.proved("the sign-in form was accepted and gave way to %s, which shows %s", s.where(), sign)
+	}
+	return s.unproved("the form gave way to " + s.where() + ", which shows no sign of an account")
+}
+
+// fullPageControls is the least that tells a page of the app from a notice with a button or two.
+const fullPageControls = 4
+
+// signOfSession names what shows that somebody is signed in, and is empty if nothing does.
+func (s *step) signOfSession() string {
+	_, signsOut := s.rowMatching(signOutLabel)
+	user := s.userName()
+	switch {
+	case signsOut:
+		return "a way to sign out"
+	case user != "" && slices.ContainsFunc(s.view.Rows, func(row page.Row) bool { return words.Contains(row.Element.Label, user) }):
+		return "the user's name"
+	case s.saying(welcomeText) != "":
+		return "a welcome"
+	case len(s.complaints()) == 0 && len(s.view.Switches)+len(s.namedControls()) >= fullPageControls:
+		return "the app's controls"
+	}
+	return ""
+}
+
+func (s *step) namedControls() []page.Row {
+	return slices.DeleteFunc(slices.Clone(s.view.Rows), func(row page.Row) bool { return !row.Element.Clickable || row.BesideSwitch })
+}
+
+func (s *step) userName() string {
+	if names := s.inputsCalled("user name"); s.want.Value == "" && len(names) > 0 {
+		return s.inputText(names[0])
+	}
+	return s.want.Value
 }
 
 func (s *step) loginUnanswered() verdict {
@@ -173,10 +215,7 @@ func (s *step) signedInBefore() verdict {
 	if _, ok := s.rowMatching(signOutLabel); !ok {
 		return verdict{}
 	}
-	user := s.want.Value
-	if names := s.inputsCalled("user name"); user == "" && len(names) > 0 {
-		user = s.inputText(names[0])
-	}
+	user := s.userName()
 	if user == "" || slices.ContainsFunc(s.view.Rows, func(row page.Row) bool {
 		return slices.ContainsFunc(append([]string{row.Name}, row.Details...), func(text string) bool { return words.Fold(text) == words.Fold(user) })
 	}) {
@@ -207,10 +246,23 @@ func (s *step) coveredBySecret(o option) bool {
 // onlySignsIn reports whether the page is a sign-in form, and not one that takes a password to pay or delete.
 func (s *step) onlySignsIn() bool {
 	_, hasButton := s.rowMatching(signInLabel)
-	return hasButton || !slices.ContainsFunc(s.view.Rows, func(row page.Row) bool {
-		risk := policy.OfLabel(row.Element.Label)
-		return !row.Element.Clickable && risk != "" && risk != task.Credentials
-	}) && s.want.Kind == goal.SignIn
+	return s.otherBusiness() == "" && (hasButton || s.want.Kind == goal.SignIn)
+}
+
+// otherBusiness returns the line that makes a form one to pay, delete or the like, and is empty for a sign-in form.
+// Beside a sign-in button only the title counts, because such pages advertise what an account is good for.
+func (s *step) otherBusiness() string {
+	_, hasButton := s.rowMatching(signInLabel)
+	for _, row := range s.view.Rows {
+		line := row.Element.Label
+		if row.Element.Clickable || hasButton && row.Name != s.view.Title || signUpText.MatchString(line) {
+			continue
+		}
+		if slices.ContainsFunc(s.classesSaid(line), func(class task.Risk) bool { return class != task.Credentials && class != task.Consent }) {
+			return line
+		}
+	}
+	return ""
 }
 
 func (s *step) pageName() string { return s.Screen.Package + " " + s.view.Title }

@@ -32,7 +32,8 @@ type step struct {
 	// foreign says that the page edits content that is not the task's.
 	foreign   bool
 	doorsSeen map[string]bool // by path
-	risks     map[riskKey]task.Risk
+	risks     map[riskKey][]task.Risk
+	intents   map[string]intent // by their words
 }
 
 // A verdict is what a step makes of the screen for the current requirement.
@@ -68,7 +69,8 @@ func firstVerdict(judges ...func() verdict) verdict {
 func newStep(decider adapters.Decider, turn Turn, m *memory) *step {
 	return &step{
 		Turn: turn, decider: decider, view: page.Read(turn.Screen),
-		memory: m, progress: &m.Progress, atlas: &m.Atlas, risks: map[riskKey]task.Risk{}, doorsSeen: map[string]bool{},
+		memory: m, progress: &m.Progress, atlas: &m.Atlas,
+		risks: map[riskKey][]task.Risk{}, intents: map[string]intent{}, doorsSeen: map[string]bool{},
 	}
 }
 

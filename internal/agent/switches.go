@@ -74,7 +74,7 @@ func (s *step) setSwitch() verdict {
 // confirmChange accepts the one dialog that asks whether the change is meant.
 func (s *step) confirmChange() verdict {
 	if accept, ok := s.acceptButton(); ok && s.Screen.Dialog != "" && s.progress.Acts == 1 {
-		return must(tapRow(toAct, accept))
+		return firstVerdict(func() verdict { return s.commandRefused(nil) }, func() verdict { return must(tapRow(toAct, accept)) })
 	}
 	return verdict{}
 }

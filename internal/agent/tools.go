@@ -39,14 +39,10 @@ var (
 	}
 	changeVerb = regexp.MustCompile(`(?i)\b(turn|switch|toggle|set|change|enable|disable|activate|deactivate|make|put|raise|lower|increase|decrease|reduce|` +
 		`mute|dim|slide|move|drag|max\w*|min(imum|imi[sz]e)?|off|stelle?|schalte)\b|\bon\W*$|开启|打开|关|调|设为|设置为|静音`)
-	questionForm = regexp.MustCompile(`(?i)^\W*(what|which|who|when|where|why|how|is|are|does|tell me|find out|check (if|whether)|wie|welche\w*)\b|多少|什么|是否|哪|几|吗`)
-	orderForm    = regexp.MustCompile(`(?i)\b(then|and) (turn|set|tap|type|add|create|send|change|enable|disable)\b`)
+	quietMode      = regexp.MustCompile(`(?i)do not disturb|nicht stören|勿扰`)
+	aside          = regexp.MustCompile(`(?i)^(if|while)\b`)
+	leadingArticle = regexp.MustCompile(`(?i)^[\s\pP]*((the|my) )?`)
 )
-
-// isQuestion reports whether the words only ask, so that nothing may be changed for them.
-func isQuestion(text string) bool {
-	return questionForm.MatchString(text) && !orderForm.MatchString(text)
-}
 
 func (s *step) can(kind adapters.ActionKind) bool {
 	return slices.Contains(s.Capabilities, adapters.Capability(kind))
@@ -54,18 +50,34 @@ func (s *step) can(kind adapters.ActionKind) bool {
 
 // changeable returns the settings that the user's own goal asks to change. Neither a plan nor a screen adds to them.
 func (s *step) changeable() []setting {
-	if !s.can(adapters.ChangeSetting) || !changeVerb.MatchString(s.Goal) || isQuestion(s.Goal) {
+	if !s.can(adapters.ChangeSetting) || intentOf(s.Goal).readOnly {
 		return nil
 	}
 	var named []setting
-	rest := s.Goal
-	for _, candidate := range settings {
-		if candidate.mention.MatchString(rest) {
+	ordered := false
+	for _, clause := range clausesOf(quietMode.ReplaceAllString(s.Goal, "dnd")) {
+		// In "turn off Wi-Fi and Bluetooth", the second clause has the verb of the first.
+		carried := ordered && startsWithSetting(clause) && !statementWord.MatchString(clause)
+		ordered = (carried || changeVerb.MatchString(clause)) && !negation.MatchString(clause) && !aside.MatchString(clause) && !intentOf(clause).readOnly
+		for _, candidate := range settings {
+			if !ordered || !candidate.mention.MatchString(clause) {
+				continue
+			}
 			// "Alarm volume" does not also name the plain volume.
-			named, rest = append(named, candidate), candidate.mention.ReplaceAllString(rest, "")
+			if clause = candidate.mention.ReplaceAllString(clause, ""); !slices.Contains(named, candidate) {
+				named = append(named, candidate)
+			}
 		}
 	}
 	return named
+}
+
+func startsWithSetting(clause string) bool {
+	clause = leadingArticle.ReplaceAllString(clause, "")
+	return slices.ContainsFunc(settings, func(c setting) bool {
+		at := c.mention.FindStringIndex(clause)
+		return at != nil && at[0] == 0
+	})
 }
 
 func (s *step) mayChange(id string) bool {
