@@ -3,6 +3,7 @@ package check
 import (
 	"regexp"
 	"strconv"
+	"strings"
 
 	"github.com/phonefleet/phonefleet/adapters"
 	"github.com/phonefleet/phonefleet/internal/task"
@@ -20,7 +21,8 @@ func Pin(evidence task.Evidence, screen adapters.Screen) task.Evidence {
 		name, _ := strconv.Unquote(literal)
 		for _, e := range screen.Elements {
 			// A row, its title and its switch share a name, and the switch has the value.
-			if name == "" || e.Text != name && e.Label != name || evidence.Element != nil && !e.Checkable {
+			title, _, _ := strings.Cut(e.Label, " | ")
+			if name == "" || e.Text != name && e.Label != name && title != name || evidence.Element != nil && !e.Checkable {
 				continue
 			}
 			evidence.Element = &task.Witness{Label: e.Label, ID: e.ID, Value: e.Text, Bounds: [4]int{e.Bounds.Left, e.Bounds.Top, e.Bounds.Right, e.Bounds.Bottom}}
