@@ -16,6 +16,7 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/phonefleet/phonefleet/internal/access"
 	"github.com/phonefleet/phonefleet/internal/service"
 	"github.com/phonefleet/phonefleet/internal/telemetry"
 	"github.com/phonefleet/phonefleet/internal/wire"
@@ -42,7 +43,7 @@ func New(options Options) http.Handler {
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
 	config.Security = []map[string][]string{{"token": {}}}
 	routes := humago.New(guarded, config)
-	routes.UseMiddleware(traceChanges)
+	routes.UseMiddleware(traceChanges, requireRole(routes))
 	addTaskRoutes(routes, options.Service)
 	addSecretRoutes(routes, options.Service)
 	addUploadRoutes(routes, options.Service)
@@ -75,7 +76,7 @@ func requireToken(token string, next http.Handler) http.Handler {
 				Detail: "the token is missing or wrong; set FLEET_TOKEN or FLEET_TOKEN_FILE to the admin.token in fleetd's data directory"})
 			return
 		}
-		next.ServeHTTP(w, r)
+		next.ServeHTTP(w, r.WithContext(access.With(r.Context(), access.Caller{Name: "admin", Role: access.Admin})))
 	})
 }
 

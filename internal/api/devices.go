@@ -8,6 +8,7 @@ import (
 
 	"github.com/phonefleet/phonefleet/adapters"
 	"github.com/phonefleet/phonefleet/devicepool"
+	"github.com/phonefleet/phonefleet/internal/access"
 	"github.com/phonefleet/phonefleet/internal/service"
 	"github.com/phonefleet/phonefleet/internal/task"
 	"github.com/phonefleet/phonefleet/internal/wire"
@@ -43,10 +44,10 @@ func addDeviceRoutes(routes huma.API, s *service.Service, backends wire.Backends
 		func(ctx context.Context, in *deviceRequest) (*body[devicepool.Phone], error) {
 			return reply(s.ReleaseDevice(ctx, in.ID))
 		})
-	huma.Register(routes, operation(http.MethodPost, "/v1/devices/{id}/decide", "decide", "Show a task's first step without touching the phone"),
+	huma.Register(routes, needs(access.Submitter, operation(http.MethodPost, "/v1/devices/{id}/decide", "decide", "Show a task's first step without touching the phone")),
 		func(ctx context.Context, in *decideRequest) (*body[wire.Decision], error) {
 			return reply(s.Decide(ctx, in.ID, in.Body))
 		})
-	huma.Register(routes, operation(http.MethodGet, "/v1/backends", "get-backends", "Tell a host how to reach Temporal and NATS"),
+	huma.Register(routes, needs(access.Admin, operation(http.MethodGet, "/v1/backends", "get-backends", "Tell a host how to reach Temporal and NATS")),
 		func(context.Context, *struct{}) (*body[wire.Backends], error) { return reply(backends, nil) })
 }

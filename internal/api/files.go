@@ -7,6 +7,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/phonefleet/phonefleet/internal/access"
 	"github.com/phonefleet/phonefleet/internal/service"
 )
 
@@ -26,7 +27,7 @@ func addUploadRoutes(routes huma.API, s *service.Service) {
 		func(ctx context.Context, in *fileRequest) (*struct{}, error) {
 			return done(s.CheckFile(ctx, in.Digest))
 		})
-	huma.Register(routes, operation(http.MethodPut, "/v1/files/{sha256}", "upload-file", "Upload the request's body as a file for tasks to install"),
+	huma.Register(routes, needs(access.Submitter, operation(http.MethodPut, "/v1/files/{sha256}", "upload-file", "Upload the request's body as a file for tasks to install")),
 		func(ctx context.Context, in *fileRequest) (*struct{}, error) {
 			return done(s.PutFile(ctx, in.Digest, in.content))
 		})

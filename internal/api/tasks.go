@@ -9,6 +9,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/sse"
 
+	"github.com/phonefleet/phonefleet/internal/access"
 	"github.com/phonefleet/phonefleet/internal/service"
 	"github.com/phonefleet/phonefleet/internal/task"
 	"github.com/phonefleet/phonefleet/internal/wire"
@@ -63,7 +64,7 @@ func file(content []byte, err error) (*fileResponse, error) {
 }
 
 func addTaskRoutes(routes huma.API, s *service.Service) {
-	submit := operation(http.MethodPost, "/v1/tasks", "submit-task", "Submit a task. A repeat of an idempotency key answers 200.")
+	submit := needs(access.Submitter, operation(http.MethodPost, "/v1/tasks", "submit-task", "Submit a task. A repeat of an idempotency key answers 200."))
 	submit.DefaultStatus = http.StatusCreated
 	huma.Register(routes, submit, func(ctx context.Context, in *submitRequest) (*submitResponse, error) {
 		accepted, created, err := s.Submit(ctx, in.Body, in.IdempotencyKey)
@@ -75,7 +76,7 @@ func addTaskRoutes(routes huma.API, s *service.Service) {
 		}
 		return &submitResponse{Status: http.StatusOK, Body: accepted}, nil
 	})
-	huma.Register(routes, operation(http.MethodPost, "/v1/plans", "plan-task", "Check a task without submitting it"),
+	huma.Register(routes, needs(access.Submitter, operation(http.MethodPost, "/v1/plans", "plan-task", "Check a task without submitting it")),
 		func(ctx context.Context, in *body[task.Spec]) (*body[wire.Plan], error) {
 			return reply(s.Plan(ctx, in.Body))
 		})
@@ -89,11 +90,11 @@ func addTaskRoutes(routes huma.API, s *service.Service) {
 		})
 	huma.Register(routes, operation(http.MethodGet, "/v1/tasks/{id}", "get-task", "Read a task"),
 		func(ctx context.Context, in *taskRequest) (*body[task.Task], error) { return reply(s.Task(ctx, in.ID)) })
-	huma.Register(routes, operation(http.MethodPost, "/v1/tasks/{id}/cancel", "cancel-task", "Ask a task to stop"),
+	huma.Register(routes, needs(access.Submitter, operation(http.MethodPost, "/v1/tasks/{id}/cancel", "cancel-task", "Ask a task to stop")),
 		func(ctx context.Context, in *taskRequest) (*body[task.Task], error) {
 			return reply(s.Cancel(ctx, in.ID))
 		})
-	huma.Register(routes, operation(http.MethodPost, "/v1/tasks/{id}/retry", "retry-task", "Run again a task that ended without changing the phone"),
+	huma.Register(routes, needs(access.Submitter, operation(http.MethodPost, "/v1/tasks/{id}/retry", "retry-task", "Run again a task that ended without changing the phone")),
 		func(ctx context.Context, in *taskRequest) (*body[task.Task], error) {
 			return reply(s.Retry(ctx, in.ID))
 		})
@@ -109,7 +110,7 @@ func addTaskRoutes(routes huma.API, s *service.Service) {
 		func(ctx context.Context, in *taskRequest) (*fileResponse, error) {
 			return file(s.Transcript(ctx, in.ID))
 		})
-	huma.Register(routes, operation(http.MethodPost, "/v1/tasks/{id}/answer", "answer-task", "Approve, deny or answer a task's open question"),
+	huma.Register(routes, needs(access.Submitter, operation(http.MethodPost, "/v1/tasks/{id}/answer", "answer-task", "Approve, deny or answer a task's open question")),
 		func(ctx context.Context, in *answerRequest) (*body[task.Task], error) {
 			return reply(s.Answer(ctx, in.ID, in.Body))
 		})

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/phonefleet/phonefleet/devicepool"
+	"github.com/phonefleet/phonefleet/internal/refusal"
 	"github.com/phonefleet/phonefleet/internal/task"
 )
 
@@ -79,12 +80,7 @@ type Update struct {
 
 // A Refusal is a request that the server will not serve. Detail names the
 // cause and the remedy. As JSON it is an RFC 9457 problem.
-type Refusal struct {
-	Status int    `json:"status"`
-	Detail string `json:"detail"`
-}
-
-func (r *Refusal) Error() string { return r.Detail }
+type Refusal = refusal.Error
 
 // Invalid refuses bad input.
 func Invalid(format string, args ...any) error {

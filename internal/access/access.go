@@ -1,0 +1,65 @@
+// Package access says who is calling, and what their role lets them do.
+package access
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+
+	"github.com/phonefleet/phonefleet/internal/refusal"
+)
+
+// A Role may do all that the weaker ones may.
+type Role string
+
+// The roles.
+const (
+	Viewer    Role = "viewer"
+	Submitter Role = "submitter"
+	Approver  Role = "approver"
+	Admin     Role = "admin"
+)
+
+// Roles lists every role, weakest first.
+var Roles = []Role{Viewer, Submitter, Approver, Admin}
+
+// Covers reports whether r is at least needed. An unknown role covers nothing, and nothing covers it.
+func (r Role) Covers(needed Role) bool {
+	rank := slices.Index(Roles, needed)
+	return rank >= 0 && slices.Index(Roles, r) >= rank
+}
+
+// A Caller is the token behind a request. The zero Caller has no rights.
+type Caller struct {
+	Name string
+	Role Role
+}
+
+type callerKey struct{}
+
+// With returns a context whose work is done for the caller.
+func With(ctx context.Context, caller Caller) context.Context {
+	return context.WithValue(ctx, callerKey{}, caller)
+}
+
+// From returns the caller of ctx, or the zero Caller.
+func From(ctx context.Context) Caller {
+	caller, _ := ctx.Value(callerKey{}).(Caller)
+	return caller
+}
+
+// Require returns a *wire.Refusal with status 403 unless the caller has the
+// needed role. toDo completes "may not", as in "approve a risky action".
+func Require(ctx context.Context, needed Role, toDo string) error {
+	caller := From(ctx)
+	if caller.Role.Covers(needed) {
+		return nil
+	}
+	who := fmt.Sprintf("the token %q has the role %s, which", caller.Name, caller.Role)
+	if caller == (Caller{}) {
+		who = "a caller without a token"
+	}
+	return &refusal.Error{Status: http.StatusForbidden, Detail: fmt.Sprintf(
+		"%s may not %s; use a token with the role %s, which an admin makes with `fleetctl token create NAME --role %s`", who, toDo, needed, needed)}
+}
