@@ -106,7 +106,7 @@ func addTaskRoutes(routes huma.API, s *service.Service) {
 		func(ctx context.Context, in *screenshotRequest) (*fileResponse, error) {
 			return file(s.Screenshot(ctx, in.ID, in.Evidence))
 		})
-	huma.Register(routes, operation(http.MethodGet, "/v1/tasks/{id}/transcript", "get-transcript", "Fetch a self-test's raw output as a zip file"),
+	huma.Register(routes, needs(access.Admin, operation(http.MethodGet, "/v1/tasks/{id}/transcript", "get-transcript", "Fetch a self-test's raw output as a zip file")),
 		func(ctx context.Context, in *taskRequest) (*fileResponse, error) {
 			return file(s.Transcript(ctx, in.ID))
 		})

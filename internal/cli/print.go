@@ -113,6 +113,7 @@ func (p Printer) Task(shown task.Task) {
 	}
 	field("Task", shown.ID)
 	field("Goal", shown.Spec.Title())
+	field("By", shown.SubmittedBy)
 	field("Status", status)
 	field("Waiting", shown.Reason)
 	if shown.Question != nil {

@@ -19,6 +19,7 @@ import (
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/phonefleet/phonefleet/devicepool"
+	"github.com/phonefleet/phonefleet/internal/access"
 	"github.com/phonefleet/phonefleet/internal/store"
 	"github.com/phonefleet/phonefleet/internal/task"
 	"github.com/phonefleet/phonefleet/internal/telemetry"
@@ -93,7 +94,7 @@ func (t *Tasks) Accept(ctx context.Context, id string, spec task.Spec, requestHa
 	record, err := t.Store.CreateTask(ctx, store.Record{
 		Task: task.Task{
 			ID: id, Status: task.Queued, Attempt: 1, Spec: spec, WorkflowID: id,
-			TraceID: telemetry.TraceID(submitSpan), CreatedAt: time.Now().UTC(),
+			TraceID: telemetry.TraceID(submitSpan), CreatedAt: time.Now().UTC(), SubmittedBy: access.From(ctx).Name,
 		},
 		RequestHash:  requestHash,
 		SubmitSpan:   submitSpan,
@@ -183,6 +184,7 @@ func (t *Tasks) Retry(ctx context.Context, id string, refuse func(task.Task) err
 		record.Task = task.Task{
 			ID: id, Status: task.Queued, Attempt: before.Attempt + 1, Spec: before.Spec,
 			WorkflowID: fmt.Sprintf("%s-retry-%d", id, record.Retries), TraceID: before.TraceID, CreatedAt: before.CreatedAt, Replies: before.Replies,
+			SubmittedBy: before.SubmittedBy,
 		}
 		record.TaskSpan = telemetry.Reserve(record.SubmitSpan, record.Task.WorkflowID)
 		record.FirstAttempt, record.Started, record.Screenshot, record.Transcript, record.Asked = record.Task.Attempt, false, "", "", nil

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/phonefleet/phonefleet/internal/access"
 	"github.com/phonefleet/phonefleet/internal/task"
 	"github.com/phonefleet/phonefleet/internal/wire"
 )
@@ -31,10 +32,11 @@ func (s *Service) Answer(ctx context.Context, id string, answer wire.Answer) (ta
 		if err != nil {
 			return reply, wire.Invalid("the task still waits; %v", err)
 		}
-		if reply.By = "admin"; answer.By != "" { // the only token there is
-			reply.By = answer.By + " (admin)"
+		reply.Token = access.From(ctx).Name
+		if reply.By = reply.Token; answer.By != "" {
+			reply.By = answer.By + " (" + reply.Token + ")"
 		}
-		return reply, nil
+		return reply, mayReply(ctx, *question, reply)
 	})
 	return s.view(record), err
 }

@@ -40,6 +40,9 @@ func (s *Service) Plan(ctx context.Context, spec task.Spec) (wire.Plan, error) {
 	if err := spec.Validate(); err != nil {
 		return wire.Plan{}, wire.Invalid("%v", err)
 	}
+	if err := mayRun(ctx, spec); err != nil {
+		return wire.Plan{}, err
+	}
 	spec.Goal = strings.TrimSpace(spec.Goal)
 	spec.Provider = cmp.Or(strings.ToLower(spec.Provider), s.Defaults.Provider)
 	spec.MaxSteps = cmp.Or(spec.MaxSteps, s.Defaults.MaxSteps)
@@ -135,7 +138,7 @@ func (s *Service) Retry(ctx context.Context, id string) (task.Task, error) {
 		case ended.ChangedPhone:
 			return wire.Conflict("%s has already changed the phone, so a retry could repeat an action; read `fleetctl events %s`, then submit a new task", id, id)
 		}
-		return nil
+		return mayRun(ctx, ended.Spec)
 	})
 	return s.view(record), err
 }

@@ -48,6 +48,7 @@ type Reply struct {
 	Expired bool      `json:"expired,omitempty"`
 	Answer  string    `json:"answer,omitempty"`
 	By      string    `json:"by,omitempty"`
+	Token   string    `json:"token_name,omitempty" doc:"The name of the token that replied."`
 	At      time.Time `json:"at"`
 }
 

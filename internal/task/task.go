@@ -49,6 +49,8 @@ type Task struct {
 	Attempt         int  `json:"attempt" doc:"Rises with each move to another phone and each retry."`
 	CancelRequested bool `json:"cancellation_requested"`
 
+	SubmittedBy string `json:"submitted_by" doc:"The name of the token that submitted it."`
+
 	Spec       Spec      `json:"spec"`
 	WorkflowID string    `json:"workflow_id"`
 	TraceID    string    `json:"trace_id"`
