@@ -50,12 +50,14 @@ func From(ctx context.Context) Caller {
 }
 
 // Require returns a *wire.Refusal with status 403 unless the caller has the
-// needed role. toDo completes "may not", as in "approve a risky action".
+// needed role. toDo completes "may not", as in "approve a risky action",
+// and goes into the audit trail.
 func Require(ctx context.Context, needed Role, toDo string) error {
 	caller := From(ctx)
 	if caller.Role.Covers(needed) {
 		return nil
 	}
+	Note(ctx, fmt.Sprintf("needs the role %s to %s", needed, toDo))
 	who := fmt.Sprintf("the token %q has the role %s, which", caller.Name, caller.Role)
 	if caller == (Caller{}) {
 		who = "a caller without a token"

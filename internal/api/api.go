@@ -4,19 +4,16 @@ package api
 
 import (
 	"context"
-	"crypto/subtle"
 	"encoding/json"
 	"errors"
 	"log/slog"
 	"net/http"
-	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/phonefleet/phonefleet/internal/access"
 	"github.com/phonefleet/phonefleet/internal/service"
 	"github.com/phonefleet/phonefleet/internal/telemetry"
 	"github.com/phonefleet/phonefleet/internal/wire"
@@ -25,7 +22,7 @@ import (
 // Options are what the API serves.
 type Options struct {
 	Service  *service.Service
-	Token    string
+	Access   *service.Access
 	Backends wire.Backends
 	Metrics  http.Handler
 	// Ready returns why the server cannot take work, or nil.
@@ -35,16 +32,18 @@ type Options struct {
 // New returns the handler of every route. Only /health and /ready need no token.
 func New(options Options) http.Handler {
 	guarded := http.NewServeMux()
-	guarded.Handle("GET /metrics", options.Metrics)
+	guarded.Handle("GET /metrics", options.Metrics) // for every role: only huma's routes pass the guard
 
 	config := huma.DefaultConfig("Phonefleet", "1")
 	config.OpenAPIPath, config.SchemasPath, config.CreateHooks = "/v1/openapi", "", nil
 	config.DocsPath = "" // that page loads its scripts from the internet
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
 	config.Security = []map[string][]string{{"token": {}}}
+	config.OnAddOperation = append(config.OnAddOperation, publishRole)
 	routes := humago.New(guarded, config)
-	routes.UseMiddleware(traceChanges, requireRole(routes))
+	routes.UseMiddleware(traceChanges, guard(routes, options.Access))
 	addTaskRoutes(routes, options.Service)
+	addAccessRoutes(routes, options.Access)
 	addSecretRoutes(routes, options.Service)
 	addUploadRoutes(routes, options.Service)
 	addDeviceRoutes(routes, options.Service, options.Backends)
@@ -52,7 +51,7 @@ func New(options Options) http.Handler {
 	open := http.NewServeMux()
 	open.HandleFunc("GET /health", probe(func(context.Context) error { return nil }))
 	open.HandleFunc("GET /ready", probe(options.Ready))
-	open.Handle("/", requireToken(options.Token, guarded))
+	open.Handle("/", requireToken(options.Access, guarded))
 	return open
 }
 
@@ -65,19 +64,6 @@ func probe(check func(context.Context) error) http.HandlerFunc {
 		w.Header().Set("Content-Type", "application/json")
 		_, _ = w.Write([]byte(`{"status":"ok"}` + "\n"))
 	}
-}
-
-func requireToken(token string, next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		scheme, shown, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-		if !strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare([]byte(shown), []byte(token)) != 1 {
-			w.Header().Set("WWW-Authenticate", "Bearer")
-			refuse(w, wire.Refusal{Status: http.StatusUnauthorized,
-				Detail: "the token is missing or wrong; set FLEET_TOKEN or FLEET_TOKEN_FILE to the admin.token in fleetd's data directory"})
-			return
-		}
-		next.ServeHTTP(w, r.WithContext(access.With(r.Context(), access.Caller{Name: "admin", Role: access.Admin})))
-	})
 }
 
 func refuse(w http.ResponseWriter, refusal wire.Refusal) {

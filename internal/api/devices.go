@@ -44,7 +44,7 @@ func addDeviceRoutes(routes huma.API, s *service.Service, backends wire.Backends
 		func(ctx context.Context, in *deviceRequest) (*body[devicepool.Phone], error) {
 			return reply(s.ReleaseDevice(ctx, in.ID))
 		})
-	huma.Register(routes, needs(access.Submitter, operation(http.MethodPost, "/v1/devices/{id}/decide", "decide", "Show a task's first step without touching the phone")),
+	huma.Register(routes, needs(access.Submitter, changesNothing(operation(http.MethodPost, "/v1/devices/{id}/decide", "decide", "Show a task's first step without touching the phone"))),
 		func(ctx context.Context, in *decideRequest) (*body[wire.Decision], error) {
 			return reply(s.Decide(ctx, in.ID, in.Body))
 		})

@@ -76,7 +76,7 @@ func addTaskRoutes(routes huma.API, s *service.Service) {
 		}
 		return &submitResponse{Status: http.StatusOK, Body: accepted}, nil
 	})
-	huma.Register(routes, needs(access.Submitter, operation(http.MethodPost, "/v1/plans", "plan-task", "Check a task without submitting it")),
+	huma.Register(routes, needs(access.Submitter, changesNothing(operation(http.MethodPost, "/v1/plans", "plan-task", "Check a task without submitting it"))),
 		func(ctx context.Context, in *body[task.Spec]) (*body[wire.Plan], error) {
 			return reply(s.Plan(ctx, in.Body))
 		})

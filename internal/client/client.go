@@ -50,7 +50,7 @@ func (c *Client) server() string {
 func (c *Client) token(server *url.URL) (string, error) {
 	if c.settings.Token != "" {
 		if strings.ContainsFunc(c.settings.Token, func(r rune) bool { return r < '!' || r > '~' }) {
-			return "", wire.Invalid("the token holds a character that no token has; copy it again from admin.token")
+			return "", wire.Invalid("the token holds a character that no token has; copy it again")
 		}
 		return c.settings.Token, nil
 	}
@@ -64,7 +64,7 @@ func (c *Client) token(server *url.URL) (string, error) {
 	}
 	token, err := datadir.ReadToken(path)
 	if err != nil && (c.settings.TokenFile != "" || !errors.Is(err, fs.ErrNotExist)) {
-		return "", wire.Invalid("cannot read the token: %v; point FLEET_TOKEN_FILE at a readable copy of admin.token", err)
+		return "", wire.Invalid("cannot read the token: %v; point FLEET_TOKEN_FILE at a readable file that holds your token", err)
 	}
 	return token, nil
 }

@@ -104,7 +104,7 @@ func (s *Server) Serve(listener net.Listener) {
 
 func (s *Server) handler(options Options) http.Handler {
 	return api.New(api.Options{
-		Token:    options.Token,
+		Access:   &service.Access{Store: s.tasks.Store, AdminToken: options.Token},
 		Backends: options.Backends,
 		Metrics:  telemetry.MetricsHandler(poolGauges{s.tasks.Pool}),
 		Ready:    s.ready,

@@ -36,6 +36,7 @@ func (s *Service) Answer(ctx context.Context, id string, answer wire.Answer) (ta
 		if reply.By = reply.Token; answer.By != "" {
 			reply.By = answer.By + " (" + reply.Token + ")"
 		}
+		noteReply(ctx, *question, reply)
 		return reply, mayReply(ctx, *question, reply)
 	})
 	return s.view(record), err

@@ -90,6 +90,7 @@ func (s *Service) Submit(ctx context.Context, spec task.Spec, idempotencyKey str
 	if record.RequestHash != hash {
 		return task.Task{}, false, wire.Conflict("idempotency key %q was used for another request (%s); use a new key, or send that request unchanged", idempotencyKey, id)
 	}
+	noteSubmission(ctx, record.Task, created)
 	return s.view(record), created, nil
 }
 

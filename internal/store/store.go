@@ -18,6 +18,7 @@ const (
 	tasksBucket     = "tasks"
 	eventsBucket    = "events"
 	journalBucket   = "journal"
+	tokensBucket    = "tokens"
 	secretsBucket   = "secrets"
 	artifactsBucket = "artifacts"
 )
@@ -30,6 +31,8 @@ var (
 
 // A Store is safe for concurrent use. A write is on disk when it returns.
 type Store struct {
+	js                              jetstream.JetStream
+	tokens                          jetstream.KeyValue
 	tasks, events, journal, secrets jetstream.KeyValue
 	artifacts                       jetstream.ObjectStore
 }
@@ -40,14 +43,17 @@ func Open(ctx context.Context, conn *nats.Conn) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{}
-	for name, bucket := range map[string]*jetstream.KeyValue{tasksBucket: &s.tasks, eventsBucket: &s.events, journalBucket: &s.journal, secretsBucket: &s.secrets} {
+	s := &Store{js: js}
+	for name, bucket := range map[string]*jetstream.KeyValue{tasksBucket: &s.tasks, eventsBucket: &s.events, journalBucket: &s.journal, secretsBucket: &s.secrets, tokensBucket: &s.tokens} {
 		if *bucket, err = js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: name}); err != nil {
 			return nil, fmt.Errorf("opening the %s store: %w", name, err)
 		}
 	}
 	if s.artifacts, err = js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: artifactsBucket}); err != nil {
 		return nil, fmt.Errorf("opening the artifact store: %w", err)
+	}
+	if _, err := js.CreateStream(ctx, auditStream); err != nil {
+		return nil, fmt.Errorf("opening the audit trail: %w", err)
 	}
 	return s, nil
 }

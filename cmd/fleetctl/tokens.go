@@ -1,0 +1,126 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/phonefleet/phonefleet/internal/access"
+	"github.com/phonefleet/phonefleet/internal/cli"
+	"github.com/phonefleet/phonefleet/internal/task"
+	"github.com/phonefleet/phonefleet/internal/wire"
+)
+
+func tokenCommand() *cobra.Command {
+	return cli.Group(&cobra.Command{Use: "token", Short: "Give people and scripts tokens of their own"},
+		createTokenCommand(),
+		&cobra.Command{
+			Use:   "list",
+			Short: "List the tokens, without their strings",
+			Args:  cobra.NoArgs,
+			RunE: run(func(ctx context.Context, s session) error {
+				tokens, err := s.fleet.Tokens(ctx)
+				if err == nil {
+					cli.Show(s.out, tokens, func(tokens []wire.Token) { s.out.Table("NAME ROLE STATE CREATED BY EXPIRES", tokenRows(tokens)) })
+				}
+				return err
+			}),
+		},
+		&cobra.Command{
+			Use:   "revoke NAME",
+			Short: "End a token at once. Its tasks go on",
+			Args:  one("token's name"),
+			RunE: run(func(ctx context.Context, s session) error {
+				revoked, err := s.fleet.RevokeToken(ctx, s.args[0])
+				if err == nil {
+					cli.Show(s.out, revoked, func(wire.Token) { s.out.Line("Revoked %s.", revoked.Name) })
+				}
+				return err
+			}),
+		})
+}
+
+func createTokenCommand() *cobra.Command {
+	var role string
+	var expires lifetime
+	command := &cobra.Command{
+		Use:   "create NAME --role ROLE",
+		Short: "Make a token, and print it this once",
+		Long: `Make a token, and print it this once. Each role may do all that those above it may:
+
+  viewer     read tasks, phones and screens
+  submitter  submit, cancel and retry tasks, and answer their questions
+  approver   approve risky actions, and submit with --allow
+  admin      manage secrets, tokens and phones, and read the audit trail`,
+		Example: `  fleetctl token create ci --role submitter --expires 90d > ci.token
+  fleetctl --token-file ci.token list`,
+		Args: one("name for the token"),
+		RunE: run(func(ctx context.Context, s session) error {
+			issued, err := s.fleet.CreateToken(ctx, wire.TokenRequest{Name: s.args[0], Role: access.Role(role), ExpiresIn: task.Duration(expires)})
+			if err == nil {
+				cli.Show(s.out, issued, func(wire.IssuedToken) {
+					s.out.Line("%s", issued.Value)
+					s.out.Note("Keep this token, which cannot be shown again. Its user sets it as FLEET_TOKEN.")
+				})
+			}
+			return err
+		}),
+		PreRunE: func(*cobra.Command, []string) error {
+			if role == "" {
+				return cli.Usage(fmt.Errorf("--role is missing; choose from %v", access.Roles))
+			}
+			return nil
+		},
+	}
+	command.Flags().StringVar(&role, "role", "", fmt.Sprintf("the token's `ROLE`: %v", access.Roles))
+	command.Flags().Var(&expires, "expires", "end the token after this `TIME`, such as 12h or 90d (default: never)")
+	var roles []string
+	for _, role := range access.Roles {
+		roles = append(roles, string(role))
+	}
+	cli.Complete(command, "role", roles)
+	return command
+}
+
+// A lifetime is a flag that takes days too. It refuses zero and the empty
+// string, so that a script's unset variable makes no everlasting token.
+type lifetime time.Duration
+
+func (l *lifetime) Type() string { return "time" }
+
+func (l *lifetime) String() string {
+	if *l == 0 {
+		return "" // so that the help shows no default
+	}
+	return time.Duration(*l).String()
+}
+
+func (l *lifetime) Set(text string) error {
+	if count, inDays := strings.CutSuffix(text, "d"); inDays {
+		if days, err := strconv.ParseUint(count, 10, 32); err == nil {
+			text = fmt.Sprintf("%dh", days*24)
+		}
+	}
+	parsed, err := time.ParseDuration(text)
+	if err != nil || parsed <= 0 {
+		return errors.New("write a time like 12h or 90d, or leave the flag out for a token that does not expire")
+	}
+	*l = lifetime(parsed)
+	return nil
+}
+
+func tokenRows(tokens []wire.Token) (rows [][]string) {
+	for _, token := range tokens {
+		expires := "never"
+		if !token.ExpiresAt.IsZero() {
+			expires = token.ExpiresAt.Local().Format(time.DateTime)
+		}
+		rows = append(rows, []string{token.Name, string(token.Role), string(token.State), token.CreatedAt.Local().Format(time.DateTime), token.CreatedBy, expires})
+	}
+	return rows
+}
