@@ -3,6 +3,7 @@ package adapters
 import (
 	"context"
 	"io"
+	"time"
 )
 
 // A Capability is something that a phone can do: one of the constants below,
@@ -91,4 +92,20 @@ type Crash struct {
 type Recorder interface {
 	// Record films until stop is closed or the platform's limit is reached, and then writes an MP4.
 	Record(ctx context.Context, stop <-chan struct{}, into io.Writer) error
+}
+
+// A Shell is a Device that runs command lines.
+type Shell interface {
+	// Shell runs a line in the phone's POSIX shell, at most once, for up to limit
+	// (zero: the command timeout). A command that fails is no error. If the line
+	// certainly did not reach the phone, the error matches ErrNotPerformed.
+	Shell(ctx context.Context, line string, limit time.Duration) (ShellResult, error)
+}
+
+// A ShellResult is what a command line printed, and how it ended.
+type ShellResult struct {
+	Stdout string `json:"stdout"`
+	// Stderr is empty where the phone mixes it into Stdout.
+	Stderr   string `json:"stderr,omitempty"`
+	ExitCode int    `json:"exit_code,omitempty"`
 }

@@ -45,7 +45,7 @@ type Device interface {
 	Describe(ctx context.Context) (Info, error)
 	// Observe captures the screen. A failed capture is an error, never an empty Screen.
 	Observe(ctx context.Context) (Screen, error)
-	// Perform sends one action, at most once. It is the only call that changes the phone.
+	// Perform sends one action, at most once. Beside Shell, it is the only call that changes the phone.
 	Perform(ctx context.Context, action Action) error
 	// Screenshot returns the screen as a PNG or JPEG image.
 	Screenshot(ctx context.Context) ([]byte, error)

@@ -29,6 +29,7 @@ type Spec struct {
 	Name         string            `json:"name,omitempty"`
 	Goal         string            `json:"goal,omitempty" doc:"What to do, in plain words."`
 	Subtasks     []Subtask         `json:"subtasks,omitempty" doc:"Goals that share one lease, in place of goal. Each must be verified before the next."`
+	Flow         *Flow             `json:"flow,omitempty" doc:"A flow to run, in place of goal."`
 	App          map[string]string `json:"app,omitempty" doc:"The app to open first, by platform."`
 	On           map[string]string `json:"on,omitempty" doc:"A selector over the phones' fields and labels."`
 	Device       string            `json:"device,omitempty" doc:"One phone's id or serial."`

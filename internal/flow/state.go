@@ -1,0 +1,107 @@
+package flow
+
+import (
+	"slices"
+	"strings"
+	"time"
+)
+
+// State is all that a run needs to go on. It is stored, so add to it and never rename.
+type State struct {
+	Variables map[string]Value `json:"variables"`
+	// FromPhone holds the variables whose values rest on something that the phone showed or said.
+	FromPhone map[string]bool `json:"from_phone"`
+	// Paths are those that have not finished, and Turn is the index of the one that goes next.
+	Paths []*Path `json:"paths"`
+	Turn  int     `json:"turn"`
+	// Steps numbers the visits of all paths, and whatever else the task does in between.
+	Steps   int    `json:"steps"`
+	Forks   int    `json:"forks"`
+	Stopped bool   `json:"stopped,omitempty"`
+	Ledger  Ledger `json:"ledger"`
+	// Moved holds the last step at which each move was made under a RETRY, by its place and name.
+	Moved map[string]int `json:"moved,omitempty"`
+}
+
+// NewState returns the state before a flow's first node.
+func NewState(start *Flow, variables map[string]Value) *State {
+	s := &State{Variables: map[string]Value{}, FromPhone: map[string]bool{}, Paths: []*Path{{ID: "0", Place: Place{Key: start.Start}}}}
+	for name, value := range variables {
+		if !value.IsNull() {
+			s.Variables[name] = value
+		}
+	}
+	return s
+}
+
+// A Place is a node of the main flow, or of a called one.
+type Place struct {
+	Flow string `json:"flow,omitempty"`
+	Key  string `json:"key"`
+}
+
+// A Path is the main line of a run, a forked one, or a called flow.
+type Path struct {
+	// ID is its parent's, a dot and a number.
+	ID string `json:"id"`
+	Place
+	Visits int `json:"visits"`
+	Depth  int `json:"depth,omitempty"` // of calls
+	// Open is the visit in progress.
+	Open *OpenVisit `json:"open,omitempty"`
+	// Marks hold, by node id, the step at which each running RETRY began.
+	Marks map[string]int `json:"marks,omitempty"`
+}
+
+func isWithin(id, ancestor string) bool { return id == ancestor || strings.HasPrefix(id, ancestor+".") }
+
+// An OpenVisit lasts until its node is done, through polls, pauses and crashes.
+type OpenVisit struct {
+	Step int `json:"step"`
+	Pass int `json:"pass,omitempty"`
+	// Spent leaves out outages and the time that people took.
+	Spent  time.Duration `json:"spent,omitempty"`
+	WakeAt time.Time     `json:"wake_at,omitzero"`
+	// Awaits is the path that must finish first, with all its descendants. The visit's own path stands for its descendants alone.
+	Awaits string             `json:"awaits,omitempty"`
+	Moves  map[string]Outcome `json:"moves,omitempty"`
+	Made   []string           `json:"made,omitempty"` // the moves' summaries, in order
+	Notes  map[string]string  `json:"notes,omitempty"`
+	Reply  *Reply             `json:"reply,omitempty"`
+}
+
+func (s *State) blocked(path *Path) bool {
+	return path.Open != nil && path.Open.Awaits != "" &&
+		slices.ContainsFunc(s.Paths, func(other *Path) bool { return other != path && isWithin(other.ID, path.Open.Awaits) })
+}
+
+// pick gives the turn to the next path that can go on. If none can, it says when one will.
+func (s *State) pick(now time.Time) (path *Path, wakeAt time.Time) {
+	for offset := range s.Paths {
+		at := (s.Turn + offset) % len(s.Paths)
+		switch path := s.Paths[at]; {
+		case s.blocked(path):
+		case path.Open == nil || !path.Open.WakeAt.After(now):
+			s.Turn = at
+			return path, now
+		case wakeAt.IsZero() || path.Open.WakeAt.Before(wakeAt):
+			wakeAt = path.Open.WakeAt
+		}
+	}
+	return nil, wakeAt
+}
+
+// retryBegan returns the step at which the outermost RETRY around a path began, or 0.
+func (s *State) retryBegan(path *Path) (step int) {
+	for _, around := range s.Paths {
+		for _, mark := range around.Marks {
+			if isWithin(path.ID, around.ID) && (step == 0 || mark < step) {
+				step = mark
+			}
+		}
+	}
+	return step
+}
+
+// Answer hands the server's reply to the node that asked for it.
+func (s *State) Answer(reply Reply) { s.Paths[s.Turn].Open.Reply = &reply }
