@@ -1,0 +1,15 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/phonefleet/phonefleet/internal/cli"
+)
+
+func flowCommand() *cobra.Command {
+	commands := []*cobra.Command{}
+	return cli.Group(&cobra.Command{
+		Use:   "flow",
+		Short: "Check, draw, write and store flows",
+	}, commands...)
+}
