@@ -3,6 +3,7 @@ package flow
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/phonefleet/phonefleet/adapters"
 	"github.com/phonefleet/phonefleet/internal/task"
@@ -32,6 +33,8 @@ type Environment struct {
 	// PhoneID is the same in every run on this phone.
 	PhoneID string
 	Info    adapters.Info
+	// Zone is the phone's time zone. If it is nil, the first node that needs it asks the phone.
+	Zone *time.Location
 	// Device is only for reading. Visit.Read and Move.Do hand it to a node.
 	Device adapters.Device
 	// HTTPHosts are the only hosts that nodes may contact, each as NAME, *.NAME or NAME:PORT.
