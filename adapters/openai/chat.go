@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"regexp"
 	"strings"
 
 	sdk "github.com/openai/openai-go/v3"
@@ -36,42 +37,85 @@ func ask[Data, Reply any](ctx context.Context, p *provider, f form, rules []stri
 		if err != nil {
 			return adapters.Usage{}, err
 		}
-		completion, err := p.completions.New(ctx, p.params(f, system, user, maxTokens))
+		first, usage, err := p.complete(ctx, p.params(f, system, user), maxTokens)
 		if err != nil {
-			return adapters.Usage{}, err
+			return usage, err
 		}
-		if completion == nil || len(completion.Choices) == 0 {
-			return adapters.Usage{}, model.Malformed("holds no message")
-		}
-		usage := adapters.Usage{Model: cmp.Or(completion.Model, p.model), InputTokens: int(completion.Usage.PromptTokens), OutputTokens: int(completion.Usage.CompletionTokens)}
-		first := completion.Choices[0]
 		content := bare(first.Message.Content)
 		var reply Reply
-		switch {
-		case json.Unmarshal([]byte(content), &reply) == nil:
+		if json.Unmarshal([]byte(content), &reply) == nil {
 			return usage, accept(reply)
-		case first.FinishReason == "length":
-			maxTokens *= 2
-			return usage, model.Malformed("was cut off by the token cap, as happens when thinking is on")
-		case first.Message.Refusal != "":
-			return usage, model.Malformed("declines to answer")
-		case content == "":
-			return usage, model.Malformed("is empty")
 		}
-		return usage, model.Malformed("is not the JSON that was asked for")
+		return usage, cmp.Or(unfinished(first, content, &maxTokens), model.Malformed("is not the JSON that was asked for"))
 	})
 }
 
-func (p *provider) params(f form, system, user string, maxTokens int64) sdk.ChatCompletionNewParams {
-	params := sdk.ChatCompletionNewParams{
-		Model:    p.model,
-		Messages: []sdk.ChatCompletionMessageParamUnion{sdk.SystemMessage(system), sdk.UserMessage(user)},
+// Chat returns the whole reply, less the reasoning that some models put before it.
+func (p *provider) Chat(ctx context.Context, messages []adapters.Message) (string, adapters.Usage, error) {
+	var params sdk.ChatCompletionNewParams
+	for _, message := range messages {
+		switch message.Role {
+		case "system":
+			params.Messages = append(params.Messages, sdk.SystemMessage(message.Text))
+		case "assistant":
+			params.Messages = append(params.Messages, sdk.AssistantMessage(message.Text))
+		default:
+			params.Messages = append(params.Messages, sdk.UserMessage(message.Text))
+		}
 	}
+	maxTokens := p.maxTokens
+	var text string
+	usage, err := p.client.Call(ctx, "chat", func(ctx context.Context, _ int) (adapters.Usage, error) {
+		first, usage, err := p.complete(ctx, params, maxTokens)
+		if err != nil {
+			return usage, err
+		}
+		content := strings.TrimSpace(leadingReasoning.ReplaceAllString(first.Message.Content, ""))
+		if err = unfinished(first, content, &maxTokens); err == nil {
+			text = content
+		}
+		return usage, err
+	})
+	return text, usage, err
+}
+
+var leadingReasoning = regexp.MustCompile(`(?s)^\s*<think>.*?</think>`)
+
+// complete makes one request.
+func (p *provider) complete(ctx context.Context, params sdk.ChatCompletionNewParams, maxTokens int64) (sdk.ChatCompletionChoice, adapters.Usage, error) {
+	params.Model = p.model
 	if p.capField == newCapField {
 		params.MaxCompletionTokens = sdk.Int(maxTokens)
 	} else {
 		params.MaxTokens = sdk.Int(maxTokens)
 	}
+	completion, err := p.completions.New(ctx, params)
+	if err != nil {
+		return sdk.ChatCompletionChoice{}, adapters.Usage{}, err
+	}
+	if completion == nil || len(completion.Choices) == 0 {
+		return sdk.ChatCompletionChoice{}, adapters.Usage{}, model.Malformed("holds no message")
+	}
+	usage := adapters.Usage{Model: cmp.Or(completion.Model, p.model), InputTokens: int(completion.Usage.PromptTokens), OutputTokens: int(completion.Usage.CompletionTokens)}
+	return completion.Choices[0], usage, nil
+}
+
+// unfinished says why a reply is no whole answer, if it is none. It doubles a cap that was reached.
+func unfinished(reply sdk.ChatCompletionChoice, content string, maxTokens *int64) error {
+	switch {
+	case reply.FinishReason == "length":
+		*maxTokens *= 2
+		return model.Malformed("was cut off by the token cap, as happens when thinking is on")
+	case reply.Message.Refusal != "":
+		return model.Malformed("declines to answer")
+	case content == "":
+		return model.Malformed("is empty")
+	}
+	return nil
+}
+
+func (p *provider) params(f form, system, user string) sdk.ChatCompletionNewParams {
+	params := sdk.ChatCompletionNewParams{Messages: []sdk.ChatCompletionMessageParamUnion{sdk.SystemMessage(system), sdk.UserMessage(user)}}
 	switch p.format {
 	case formatObject:
 		params.ResponseFormat.OfJSONObject = &shared.ResponseFormatJSONObjectParam{}

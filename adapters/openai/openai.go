@@ -66,7 +66,7 @@ type provider struct {
 	capField    string
 }
 
-// New returns a Decider that is also an adapters.Planner and an adapters.KeyChecker,
+// New returns a Decider that is also an adapters.Planner, an adapters.Chatter and an adapters.KeyChecker,
 // and is safe for concurrent use. It contacts nothing and reads no environment variable.
 func New(options Options) (adapters.Decider, error) {
 	p, err := newProvider(options)

@@ -3,6 +3,7 @@ package providers
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"time"
@@ -20,6 +21,8 @@ type Set struct {
 	Deciders map[string]adapters.Decider
 	// Default serves a task that names no provider.
 	Default string
+
+	chatter adapters.Chatter
 }
 
 type checked struct {
@@ -53,7 +56,7 @@ func FromEnv(getenv func(string) string, requestsPerMinute int) (Set, error) {
 		if err != nil {
 			return Set{}, fmt.Errorf("%w; check the LLM_* variables", err)
 		}
-		planner = decider.(adapters.Planner)
+		planner, set.chatter = decider.(adapters.Planner), decider.(adapters.Chatter)
 		set.Deciders["openai"], set.Default = planning{withKeyCache(decider, "LLM_API_KEY"), planner}, "openai"
 	}
 	if cmp.Or(jevOptions.APIKey, jevOptions.BaseURL) != "" {
@@ -84,6 +87,17 @@ func newLimiter(requestsPerMinute int) *rate.Limiter {
 
 func withKeyCache(decider adapters.Decider, keyVariable string) checked {
 	return checked{decider, newKeyCache(decider.(adapters.KeyChecker), keyVariable, time.Now)}
+}
+
+// Chat asks the chat model, whichever provider is the default. Its error is the context's or an *adapters.ProviderError.
+func (s Set) Chat(ctx context.Context, messages []adapters.Message) (string, adapters.Usage, error) {
+	if s.chatter == nil {
+		return "", adapters.Usage{}, &adapters.ProviderError{
+			Reason:  "NOT_CONFIGURED",
+			Message: "there is no chat model: start fleetd with LLM_BASE_URL, LLM_MODEL and, if the server wants one, LLM_API_KEY",
+		}
+	}
+	return s.chatter.Chat(ctx, messages)
 }
 
 // Missing says why the named provider cannot be used, or is nil if it can.

@@ -166,6 +166,12 @@ func chatAnswer(s settings, body []byte, fault Fault) Reply {
 	// Like a model, it learns what is wanted from the sample reply in the prompt.
 	var content string
 	switch prompt := *request.Messages[0].Content; {
+	case !strings.Contains(prompt, "Reply with one json object"):
+		var messages []adapters.Message
+		for _, message := range request.Messages {
+			messages = append(messages, adapters.Message{Role: message.Role, Text: *message.Content})
+		}
+		content = s.chat(messages)
 	case strings.Contains(prompt, `{"steps"`):
 		content = encode(object{"steps": append([]adapters.PlanStep{}, s.plan(question)...)})
 	case strings.Contains(prompt, `{"choice"`):

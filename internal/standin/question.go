@@ -88,3 +88,5 @@ func oneStep(q Question) []adapters.PlanStep {
 func approve(Question) adapters.Review {
 	return adapters.Review{Done: true, Reason: "The stand-in agrees with anything."}
 }
+
+func echo(messages []adapters.Message) string { return "You said: " + messages[len(messages)-1].Text }

@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/phonefleet/phonefleet/adapters"
@@ -39,6 +40,7 @@ type settings struct {
 	choose     func(Question) Answer
 	plan       func(Question) []adapters.PlanStep
 	review     func(Question) adapters.Review
+	chat       func([]adapters.Message) string
 }
 
 // An api is what differs between the two protocols.
@@ -67,7 +69,7 @@ type Reply struct {
 }
 
 func start(t testing.TB, protocol api, basePath, key, model string) *Server {
-	s := &Server{Key: key, Model: model, api: protocol, settings: settings{maxOptions: 255, choose: MostWords, plan: oneStep, review: approve}}
+	s := &Server{Key: key, Model: model, api: protocol, settings: settings{maxOptions: 255, choose: MostWords, plan: oneStep, review: approve, chat: echo}}
 	server := httptest.NewServer(http.HandlerFunc(s.serve))
 	t.Cleanup(func() {
 		server.CloseClientConnections() // ends the replies that are held back
@@ -103,6 +105,15 @@ func (s *Server) Plan(plan func(Question) []adapters.PlanStep) { s.locked(func()
 // Review sets the OpenAI server's reviewer. The default says that the goal is met, whatever the screen shows.
 func (s *Server) Review(review func(Question) adapters.Review) {
 	s.locked(func() { s.review = review })
+}
+
+// Chat sets what answers a plain conversation on the OpenAI server. The default repeats the last message after "You said: ".
+func (s *Server) Chat(chat func([]adapters.Message) string) { s.locked(func() { s.chat = chat }) }
+
+// Say scripts the replies to plain conversations, in order. The last one repeats.
+func (s *Server) Say(replies ...string) {
+	var said atomic.Int64
+	s.Chat(func([]adapters.Message) string { return replies[min(int(said.Add(1)), len(replies))-1] })
 }
 
 // AllowNoKey serves requests whatever their key, as a self-hosted server does.
