@@ -10,6 +10,8 @@ import (
 type Command struct {
 	name program
 	args []string
+	// script, if any, is sent in place of name and args.
+	script string
 	// limit replaces the client's timeout, unless it is zero.
 	limit time.Duration
 }
@@ -27,6 +29,9 @@ func Cmd(name program, args ...string) Command {
 	return Command{name: name, args: args}
 }
 
+// Script is a whole command line, which appears in no trace or error.
+func Script(line string) Command { return Command{name: "script", script: line} }
+
 // Within returns the command with a time limit of its own.
 func (c Command) Within(limit time.Duration) Command {
 	c.limit = limit
@@ -40,6 +45,9 @@ var bareWord = regexp.MustCompile(`^[\w./-]+$`)
 
 // Line returns the text for the phone's shell.
 func (c Command) Line() string {
+	if c.script != "" {
+		return c.script
+	}
 	words := []string{c.Name()}
 	for _, arg := range c.args {
 		if !bareWord.MatchString(arg) {

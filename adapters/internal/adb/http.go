@@ -70,7 +70,7 @@ func readResponse(stream io.Reader) (status int, body []byte, err error) {
 	}
 	switch {
 	case limited.N == 0:
-		return 0, nil, errTooLarge
+		return 0, nil, ErrTooLarge
 	case err != nil:
 		// The cause is left out, as it may quote what was typed.
 		return 0, nil, errNotHTTP

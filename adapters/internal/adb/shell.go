@@ -24,7 +24,8 @@ const (
 // ErrRefused means that an attached phone closed a service instead of opening it.
 var ErrRefused = errors.New("the phone refused the service")
 
-var errTooLarge = fmt.Errorf("the phone printed more than %d MiB: restart it", maxOutput>>20)
+// ErrTooLarge is the error of a command that printed too much.
+var ErrTooLarge = fmt.Errorf("the phone printed more than %d MiB: restart it", maxOutput>>20)
 
 // A Result is what came of a command. It is meaningful beside an error too.
 type Result struct {
@@ -51,6 +52,9 @@ func (t *Transport) Shell(ctx context.Context, command Command) (Result, error) 
 		return t.exchangeUnframed(ctx, "shell:"+command.Line())
 	})
 }
+
+// HasExitCodes reports whether Shell's results will carry one.
+func (t *Transport) HasExitCodes(ctx context.Context) bool { return t.hasFeature(ctx, "shell_v2") }
 
 // Exec runs a command on a raw terminal, which keeps binary output intact and
 // provides /dev/tty. It may send the command twice, so it is only for reading.
@@ -130,7 +134,7 @@ func (t *Transport) exchange(ctx context.Context, service string, read func(io.R
 	}
 	result, err := read(s)
 	result.Sent = true
-	if err != nil && !errors.Is(err, errTooLarge) {
+	if err != nil && !errors.Is(err, ErrTooLarge) {
 		err = unreachable(ctx, err)
 	}
 	return result, err
@@ -154,7 +158,7 @@ func (t *Transport) explainUnopened(ctx context.Context, err error) error {
 func readUnframed(r io.Reader) (Result, error) {
 	output, err := io.ReadAll(io.LimitReader(r, maxOutput+1))
 	if len(output) > maxOutput {
-		return Result{}, errTooLarge
+		return Result{}, ErrTooLarge
 	}
 	return Result{Stdout: output}, err
 }
@@ -186,7 +190,7 @@ func readFrames(r io.Reader) (Result, error) {
 			_, err = io.CopyN(stream, limited, int64(binary.LittleEndian.Uint32(header[1:])))
 		}
 		if err != nil && limited.N == 0 {
-			return Result{}, errTooLarge
+			return Result{}, ErrTooLarge
 		}
 		if err != nil {
 			return Result{}, fmt.Errorf("the link dropped before the command finished (%w)", err)

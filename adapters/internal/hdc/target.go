@@ -1,6 +1,7 @@
 package hdc
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/phonefleet/phonefleet/adapters"
 	"github.com/phonefleet/phonefleet/adapters/internal/adb"
+	"github.com/phonefleet/phonefleet/adapters/internal/statusline"
 )
 
 // A Command is one simple shell command. Both platforms have a POSIX shell, so they quote alike.
@@ -62,6 +64,22 @@ func (t *Target) Shell(ctx context.Context, extra time.Duration, commands ...Com
 			}
 		}
 		return result, err
+	})
+}
+
+// Script runs a line that statusline.Wrap has made, for up to limit.
+func (t *Target) Script(ctx context.Context, wrapped string, limit time.Duration) (Result, error) {
+	line := "shell " + wrapped
+	return t.call(ctx, "shell script", line, limit, func(ctx context.Context) (Result, error) {
+		result, err := t.client.exchange(ctx, t.key, line, MaxOutput)
+		// Whatever a finished line printed is its own, however much it looks like a message of hdc.
+		if _, finished := statusline.Parse(result.Output); finished && err == nil {
+			return result, nil
+		}
+		if judged, failure := judge(result); failure != nil {
+			return judged, failure
+		}
+		return result, unreachable(ctx, cmp.Or(err, statusline.ErrCutShort))
 	})
 }
 
