@@ -40,6 +40,12 @@ func Pure(t testing.TB, types ...[]flow.Type) *Bench {
 // On returns a Bench with a new simulated phone. On HarmonyOS, files need the path of an hdc program.
 func On(t testing.TB, platform adapters.Platform, hdcPath string, types ...[]flow.Type) *Bench {
 	t.Helper()
+	return OnFaulty(t, platform, hdcPath, nil, types...)
+}
+
+// OnFaulty is On with a phone that has faults from before it is attached.
+func OnFaulty(t testing.TB, platform adapters.Platform, hdcPath string, faults []string, types ...[]flow.Type) *Bench {
+	t.Helper()
 	options := sim.Options{Android: 1}
 	if platform == adapters.HarmonyOS {
 		options = sim.Options{Harmony: 1}
@@ -49,6 +55,13 @@ func On(t testing.TB, platform adapters.Platform, hdcPath string, types ...[]flo
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = rack.Close() })
+	if phone := rack.Phones()[0]; len(faults) > 0 {
+		phone.Unplug()
+		for _, fault := range faults {
+			phone.Handset().Stage(fault, 0)
+		}
+		phone.Plug()
+	}
 	driver := android.New(android.Options{Server: rack.ADBServer()})
 	if platform == adapters.HarmonyOS {
 		driver = harmony.New(harmony.Options{Server: rack.HDCServer(), HDCPath: hdcPath})
