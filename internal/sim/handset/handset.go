@@ -11,6 +11,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 )
 
 const (
@@ -46,6 +47,11 @@ type Handset struct {
 	lockScreen *visit
 	boots      int
 	bootID     string
+
+	bootedAt       time.Time
+	messages       Messages
+	surroundings   Surroundings
+	buttonWatchers []chan Key
 
 	log     []LogEntry
 	logSeq  int
@@ -99,6 +105,7 @@ func New(spec Spec, home *App, apps ...*App) *Handset {
 		spec: spec, home: home, factoryApps: apps, lastPID: 2000, lock: NoLock, faults: map[string]int{},
 		vitals: Vitals{Battery: spec.Battery, Charging: true, Celsius: 28.4, StorageTotal: 128e9, StorageFree: 96e9},
 	}
+	h.surroundings = standardSurroundings()
 	h.eraseLocked()
 	h.bootLocked()
 	return h

@@ -2,6 +2,7 @@ package handset
 
 import (
 	"context"
+	"time"
 
 	"github.com/google/uuid"
 )
@@ -104,6 +105,8 @@ func (h *Handset) BootID() string {
 
 func (h *Handset) bootLocked() {
 	h.boots++
+	h.bootedAt, h.messages.Notifications = time.Now(), nil
+	h.setLineLocked(Idle, "")
 	h.bootID, h.asleep, h.log = uuid.NewString(), false, nil
 	h.processes = map[string]*process{}
 	h.launchLocked(h.home)
