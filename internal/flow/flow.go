@@ -3,11 +3,11 @@
 // node. It knows no node type, and reaches the phone only through a Host.
 package flow
 
-import "encoding/json"
-
 // Limits on a flow and on a run.
 const (
 	MaxFileBytes     = 4 << 20
+	MaxBundleBytes   = 16 << 20 // of a flow and all that it calls
+	MaxNesting       = 100      // of lists and objects in a file
 	MaxNodes         = 10_000
 	MaxVisits        = 1000 // of one path: the main one, or a forked one
 	MaxForks         = 256  // in one run
@@ -24,6 +24,10 @@ type Flow struct {
 	Nodes   map[string]*Node // by key
 	Order   []string         // the keys, as in the file
 	Trigger Value            // a map, or null
+
+	startAt position
+	// oddities are what Lint warns of, though only the text shows it.
+	oddities []Finding
 }
 
 // A Node is one step of a Flow.
@@ -34,28 +38,13 @@ type Node struct {
 	Next               string
 	Branches           map[string]string
 	Line               int
+
+	// at holds where the key ("") and each field stand: "next", "params.NAME", "branches.NAME".
+	at map[string]position
 }
 
-// A Program is a flow and all that it calls, by the names that the calls use.
+// A Program is a flow and all that it calls, by the keys of Bundle.Called.
 type Program struct {
 	Main   *Flow
 	Called map[string]*Flow
-}
-
-// Parse reads a flow.
-func Parse(source []byte) (*Flow, error) {
-	var root Value
-	if err := json.Unmarshal(source, &root); err != nil {
-		return nil, err
-	}
-	f := &Flow{Start: root.Field("start_node_id").Str, Nodes: map[string]*Node{}, Trigger: root.Field("trigger")}
-	for _, field := range root.Field("nodes").Fields {
-		written := field.Value
-		node := &Node{Key: field.Name, ID: field.Name, Type: written.Field("type").Str, Params: written.Field("params"), Next: written.Field("next").Str, Branches: map[string]string{}}
-		for _, branch := range written.Field("branches").Fields {
-			node.Branches[branch.Name] = branch.Value.Str
-		}
-		f.Nodes[node.Key], f.Order = node, append(f.Order, node.Key)
-	}
-	return f, nil
 }

@@ -32,6 +32,7 @@ func (v *Visit) Join() error {
 
 // Call runs another flow on the same variables, and then brings the node back as Again does.
 func (v *Visit) Call(name string) error {
+	name = calledName(v.path.Flow, name)
 	called := v.machine.Program.Called[name]
 	if called == nil {
 		return fmt.Errorf("the flow %.200q was not given with this one", name)

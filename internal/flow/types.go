@@ -23,6 +23,8 @@ type Type struct {
 	Success, Error string
 	// Branches are those that it reads in place of `next`.
 	Branches []string
+	// BranchAliases are further branch names, each with the branch, the parameter or the `next` that it stands for.
+	BranchAliases map[string]string
 	// Dangerous is nil for a type that any submitter may run.
 	Dangerous func(*Node) bool
 	// Risk says in words which of its actions the risk gate judges.
