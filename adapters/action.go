@@ -45,6 +45,7 @@ const (
 
 	// OpenSettings opens the page in Text: main, wifi, bluetooth, mobile_network, display, sound,
 	// notifications, battery, storage, location, date, language, accessibility, about or airplane.
+	// Android also takes an intent action that begins with "android.settings.".
 	OpenSettings ActionKind = "open_settings"
 	// ChangeSetting gives Setting the value in Text. It succeeds only if the phone then reports that value.
 	ChangeSetting ActionKind = "change_setting"

@@ -35,6 +35,8 @@ var settingsPages = map[string]string{
 	"airplane":       "android.settings.AIRPLANE_MODE_SETTINGS",
 }
 
+var settingsAction = regexp.MustCompile(`^android\.settings\.[\w.]+$`)
+
 var noSuchPage = rejection{
 	regexp.MustCompile(noLinkApp.output.String() + "|" + launchForbidden.output.String()),
 	fmt.Errorf("%w: this phone does not open that page of Settings directly: open the main page and tap instead", adapters.ErrUnsupported),
@@ -43,6 +45,9 @@ var noSuchPage = rejection{
 // openSettings does not check which app comes to the front, as vendors serve some pages from other apps.
 func (p *performance) openSettings(ctx context.Context, page string) error {
 	action, known := settingsPages[page]
+	if settingsAction.MatchString(page) {
+		action, known = page, true
+	}
 	if !known {
 		return fmt.Errorf("%w: Settings has no page %.40q: name one of %s", adapters.ErrUnsupported, page, strings.Join(slices.Sorted(maps.Keys(settingsPages)), ", "))
 	}

@@ -75,7 +75,7 @@ func (l *Ledger) enter(v *Visit, failure error) {
 			l.Warnings = append(l.Warnings, warning)
 		}
 	}
-	l.Proved = l.Proved && !v.doubtful()
+	l.Proved = l.Proved && !v.Doubtful()
 	for _, evidence := range added.evidence {
 		evidence.Requirement, evidence.Observed = brief(v.machine.Mask(evidence.Requirement)), brief(v.machine.Mask(evidence.Observed))
 		l.Evidence = append(l.Evidence[max(0, len(l.Evidence)-maxKept+1):], evidence)

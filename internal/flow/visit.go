@@ -191,13 +191,14 @@ func (v *Visit) checkRequirement() error {
 	if !value.IsTrue() {
 		return fmt.Errorf("it requires %s, which is %.80s and not the boolean true", name, value.Text())
 	}
-	if (own || v.machine.State.FromPhone[name]) && !v.doubtful() && len(v.entries.evidence) == 0 {
+	if (own || v.machine.State.FromPhone[name]) && !v.Doubtful() && len(v.entries.evidence) == 0 {
 		v.Prove(task.Evidence{Requirement: fmt.Sprintf("%s after node %s", name, v.Node.Key), Satisfied: true, Observed: strings.Join(append([]string{name + " is true"}, v.path.Open.Made...), "; ")})
 	}
 	return nil
 }
 
-func (v *Visit) doubtful() bool {
+// Doubtful reports whether one of the node's moves got no answer, and may not have happened.
+func (v *Visit) Doubtful() bool {
 	for _, outcome := range v.path.Open.Moves {
 		if outcome.Doubtful {
 			return true

@@ -1,7 +1,32 @@
 // Package system holds the nodes that control apps and the system.
 package system
 
-import "github.com/phonefleet/phonefleet/internal/flow"
+import (
+	"context"
+	"errors"
+
+	"github.com/phonefleet/phonefleet/adapters"
+	"github.com/phonefleet/phonefleet/internal/flow"
+)
+
+const category = "Apps and system control"
 
 // Types describes them.
-var Types []flow.Type
+var Types = []flow.Type{
+	shell, launchApp, forceStop, openURL, share, sendBroadcast, setAlarm, openSettings, changeSetting,
+}
+
+var errDoubtful = errors.New("the phone did not confirm it, and it was not repeated: check the phone and its link")
+
+// perform is Visit.Perform for an action that counts only if the driver confirmed it.
+func perform(ctx context.Context, v *flow.Visit, summary string, action adapters.Action) error {
+	err := v.Perform(ctx, "action", summary, action)
+	if err == nil && v.Doubtful() {
+		return errDoubtful
+	}
+	return err
+}
+
+func actionParam(doc string, choices ...string) flow.Param {
+	return flow.Param{Name: "action", Kind: flow.ChoiceParam, Required: true, Choices: choices, Doc: doc}
+}
