@@ -12,6 +12,8 @@ import (
 	"github.com/phonefleet/phonefleet/internal/task"
 )
 
+const screenMoved = "the screen changed after it was chosen"
+
 // act takes a step's move through the gate.
 func (p *phone) act(ctx context.Context, v visit, in task.ActInput) (task.Acted, error) {
 	event := newEvent(in.Call, task.MutationResolved)
@@ -64,24 +66,22 @@ func (p *phone) act(ctx context.Context, v visit, in task.ActInput) (task.Acted,
 // A risky move needs the very screen that it was chosen on. A harmless one only
 // needs its target, or a page with live content could never be left.
 func (p *phone) lookAgain(ctx context.Context, v visit, in task.ActInput, target *adapters.Element) (string, error) {
-	const moved = "the screen changed after it was chosen"
 	now, err := p.capture(ctx, v)
-	if app := p.secrets.app; err == nil && in.Move.Secret != "" && app != "" && now.Package != app {
-		return "", task.Fail(task.SafetyBlocked, "SECRET_OUTSIDE_APP", "a secret is only typed into the task's app, %s, and %s is in front; check how the goal gets there", app, now.Package)
+	if err == nil && in.Move.Secret != "" {
+		err = p.secrets.mayTypeIn(now.Package)
 	}
 	if err != nil {
 		return "", err
 	}
-	// Fingerprints leave out positions, and another control may now lie where the target was.
-	if target != nil && !slices.ContainsFunc(now.Elements, func(e adapters.Element) bool { return samePlace(e, *target) }) {
-		return moved, nil
+	if target != nil && !isStillThere(*target, now) {
+		return screenMoved, nil
 	}
 	if in.Move.Risk == "" && now.Fingerprint == in.Screen.Fingerprint {
 		return "", nil
 	}
 	then, err := store.Value[adapters.Screen](ctx, p.store, in.Screen.Ref)
 	if err != nil || now.Package != then.Package || now.Dialog != then.Dialog {
-		return moved, err
+		return screenMoved, err
 	}
 	if in.Move.Risk == "" {
 		return "", nil
@@ -89,9 +89,14 @@ func (p *phone) lookAgain(ctx context.Context, v visit, in task.ActInput, target
 	record, err := p.store.Task(ctx, in.Task)
 	// A person approved what the screen said, to the letter. A class that was allowed beforehand may ignore a countdown.
 	if err != nil || !check.SaysTheSame(then, now, slices.Contains(record.Task.Spec.Allow, in.Move.Risk)) {
-		return moved, err
+		return screenMoved, err
 	}
 	return "", nil
+}
+
+// isStillThere matters because fingerprints leave out positions, and another control may now lie where the target was.
+func isStillThere(target adapters.Element, now adapters.Screen) bool {
+	return slices.ContainsFunc(now.Elements, func(e adapters.Element) bool { return samePlace(e, target) })
 }
 
 // samePlace reports whether an element is the target, in its state, and within a few pixels of where it was.

@@ -24,7 +24,7 @@ func (s server) decide(ctx context.Context, in task.DecideInput) (task.Decision,
 		return task.Decision{}, err
 	}
 	for _, used := range chosen.Usage {
-		event.Usage = append(event.Usage, task.Usage{Model: used.Model, InputTokens: used.InputTokens, OutputTokens: used.OutputTokens, Latency: task.Duration(used.Latency)})
+		event.Usage = append(event.Usage, usageOf(used))
 	}
 	decision, steps := task.Decision{Proves: chosen.Proves, Question: chosen.Ask, ModelCalls: in.ModelCalls + chosen.ProviderCalls}, in.Step
 	switch {
@@ -54,6 +54,10 @@ func (s server) decide(ctx context.Context, in task.DecideInput) (task.Decision,
 		return task.Decision{}, err
 	}
 	return decision, s.Tasks.Progress(ctx, in.Call, steps, decision.ModelCalls, last)
+}
+
+func usageOf(used adapters.Usage) task.Usage {
+	return task.Usage{Model: used.Model, InputTokens: used.InputTokens, OutputTokens: used.OutputTokens, Latency: task.Duration(used.Latency)}
 }
 
 func (s server) loadTurn(ctx context.Context, in task.DecideInput) (turn deciding.Turn, err error) {

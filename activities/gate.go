@@ -1,7 +1,6 @@
 package activities
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -26,6 +25,8 @@ type change struct {
 	key    string
 	action adapters.Action
 	entry  store.Entry
+	// do, unless it is nil, is sent in place of the action. It may add to the entry.
+	do func(context.Context, *store.Entry) error
 	// move and screen are what a person saw, if the action needs approval.
 	move   task.Move
 	screen task.Sight
@@ -37,13 +38,8 @@ type change struct {
 // it sends at most one action that takes effect, however often it is called and
 // wherever a process dies. The caller holds the phone's turn.
 func (p *phone) pass(ctx context.Context, v visit, c change) (store.Entry, error) {
-	switch entry, err := p.store.Entry(ctx, c.key); {
-	case errors.Is(err, store.ErrNotFound):
-	case err != nil || entry.Outcome != "":
+	if entry, known, err := p.recall(ctx, c.key); known || err != nil {
 		return entry, err
-	default: // a process that lived would have recorded the outcome
-		entry.Cause = store.Unreachable
-		return p.record(ctx, c, unanswered(entry, "its host stopped before the phone answered"))
 	}
 	entry := c.entry
 	err := p.checkApproved(ctx, v.call, c)
@@ -63,6 +59,10 @@ func (p *phone) pass(ctx context.Context, v visit, c change) (store.Entry, error
 		p.unsaved[c.key] = unsent(entry, err) // the write may have landed
 		return entry, err
 	}
+	if c.do != nil { // a command may run for minutes, so that one does end with the task
+		do, stoppable := c.do, ctx
+		c.do = func(_ context.Context, entry *store.Entry) error { return do(stoppable, entry) }
+	}
 	// A cancellation now would only turn a known outcome into an unknown one.
 	ctx = context.WithoutCancel(ctx)
 	entry, admitErr := p.send(ctx, v, c)
@@ -73,6 +73,18 @@ func (p *phone) pass(ctx context.Context, v visit, c change) (store.Entry, error
 	return entry, err
 }
 
+// recall returns the journal's entry for a key, if there is one.
+func (p *phone) recall(ctx context.Context, key string) (entry store.Entry, known bool, err error) {
+	if entry, err = p.store.Entry(ctx, key); errors.Is(err, store.ErrNotFound) {
+		return entry, false, nil
+	}
+	if err == nil && entry.Outcome == "" { // a process that lived would have recorded it
+		entry.Cause = store.Unreachable
+		entry, err = p.record(ctx, change{key: key, action: adapters.Action{Kind: "interrupted"}}, unanswered(entry, "its host stopped before the phone answered"))
+	}
+	return entry, true, err
+}
+
 // send writes the intent and performs the action. It tries again only a
 // harmless action that certainly did not reach the phone. The error is that of
 // a failed admission, for which the entry says that nothing was sent.
@@ -80,14 +92,20 @@ func (p *phone) send(ctx context.Context, v visit, c change) (store.Entry, error
 	entry := c.entry
 	for sends := 1; ; sends++ {
 		if err := p.leases.Admit(ctx, v.lease, c.key); errors.Is(err, devicepool.ErrAlreadyAdmitted) {
+			entry.Cause = store.Unreachable
 			return unanswered(entry, "another process of this host was sending it"), nil
 		} else if err != nil {
 			return unsent(entry, err), err
 		}
 		p.latest = sighting{}
-		err := v.device.Perform(ctx, c.action)
+		var err error
+		if c.do != nil {
+			err = c.do(ctx, &entry)
+		} else {
+			err = v.device.Perform(ctx, c.action)
+		}
 		detail := p.secrets.redactor.Text(fmt.Sprint(err))
-		if c.move.Secret != "" { // the error could quote a part of it, which masking would miss
+		if c.move.Secret != "" || entry.Secret { // the error could quote a part of it, which masking would miss
 			detail = "the phone did not confirm that it typed the secret"
 		}
 		if entry.Cause = causeOf(err); entry.Cause == store.OutOfService || entry.Cause == store.Unreachable {
@@ -99,7 +117,7 @@ func (p *phone) send(ctx context.Context, v visit, c change) (store.Entry, error
 			return entry, nil
 		case !errors.Is(err, adapters.ErrNotPerformed):
 			return unanswered(entry, detail), nil
-		case sends == maxSends || entry.Risk != "" || entry.Cause != store.Unreachable:
+		case sends == maxSends || entry.HasOutsideEffects() || entry.Cause != store.Unreachable:
 			entry.Outcome, entry.Detail = task.Refused, detail
 			return entry, nil
 		}
@@ -153,8 +171,7 @@ func (p *phone) checkApproved(ctx context.Context, call task.Call, c change) err
 	}
 	record, err := p.store.Task(ctx, call.Task)
 	asked := record.Asked
-	approved := asked.In(call) && asked.Reply != nil && asked.Reply.Granted && asked.Question.Type == task.Approval &&
-		bytes.Equal(asked.Move.Action, c.move.Action) && asked.Screen.Fingerprint == c.screen.Fingerprint
+	approved := asked.Approves(call, c.move) && asked.Screen.Fingerprint == c.screen.Fingerprint
 	if err == nil && !approved && !slices.Contains(record.Task.Spec.Allow, entry.Risk) {
 		return task.Fail(task.SafetyBlocked, "NOT_APPROVED", "%s is classed as %s, which nobody approved; if it is meant, submit with --allow %s",
 			entry.Summary, entry.Risk, entry.Risk)

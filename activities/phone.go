@@ -47,6 +47,7 @@ type phone struct {
 	unsaved map[string]store.Entry
 	trouble trouble
 	secrets heldSecrets
+	flow    loadedFlow
 	// unmasked is the last capture as the phone gave it. It never leaves this process.
 	unmasked adapters.Screen
 }
@@ -72,6 +73,7 @@ func (p *phone) register(registry worker.ActivityRegistry) {
 	register(registry, task.ObserveActivity, leased(p, p.observe))
 	register(registry, task.ActActivity, leased(p, p.act))
 	register(registry, task.VerifyActivity, leased(p, p.verify))
+	register(registry, task.FlowActivity, leased(p, p.runFlow))
 	register(registry, task.CollectActivity, leased(p, p.collect))
 	register(registry, task.SelftestActivity, leased(p, p.selftest))
 }

@@ -46,6 +46,22 @@ func (h *heldSecrets) take(input string) (string, error) {
 	return value, nil
 }
 
+// reveal puts the task's secrets in the place of their handles.
+func (h *heldSecrets) reveal(text string) string {
+	var pairs []string
+	for input, value := range h.opened.Values {
+		pairs = append(pairs, task.SecretMask(input), value)
+	}
+	return strings.NewReplacer(pairs...).Replace(text)
+}
+
+func (h *heldSecrets) mayTypeIn(app string) error {
+	if h.app != "" && app != h.app {
+		return task.Fail(task.SafetyBlocked, "SECRET_OUTSIDE_APP", "a secret is only typed into the task's app, %s, and %s is in front; check how the task gets there", h.app, app)
+	}
+	return nil
+}
+
 // fetchSecrets comes before any look at a leased phone, so that no screen is read unmasked.
 func (p *phone) fetchSecrets(ctx context.Context, holder string, about devicepool.Phone) error {
 	h := &p.secrets

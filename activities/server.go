@@ -29,6 +29,7 @@ func RegisterServer(registry worker.ActivityRegistry, options ServerOptions) {
 	s := server(options)
 	register(registry, task.LeaseActivity, s.lease)
 	register(registry, task.DecideActivity, s.decide)
+	register(registry, task.ChatActivity, s.chat)
 	register(registry, task.AskActivity, s.ask)
 	register(registry, task.NotifyActivity, s.notify)
 	register(registry, task.ResumeActivity, s.Tasks.Resume)
@@ -39,8 +40,11 @@ func RegisterServer(registry worker.ActivityRegistry, options ServerOptions) {
 // lease first checks the provider, so that a bad key costs no phone's time.
 func (s server) lease(ctx context.Context, in task.LeaseInput) (struct{}, error) {
 	record, err := s.Tasks.Store.Task(ctx, in.Task)
-	if err == nil && record.Task.Spec.Selftest == nil {
-		err = s.Agent.CheckProvider(ctx, record.Task.Spec.Provider)
+	if spec := record.Task.Spec; err == nil && spec.Selftest == nil && spec.Flow == nil {
+		err = s.Agent.CheckProvider(ctx, spec.Provider)
+	}
+	if words := s.Agent.RiskWords(); err == nil && len(words) > 0 {
+		err = s.Tasks.SetRiskWords(ctx, in.Task, words)
 	}
 	if err != nil {
 		return struct{}{}, err

@@ -42,6 +42,9 @@ type Config struct {
 	// App, unless it is empty, lists the only apps that may be launched, each as ID[/ENTRY][=LABEL].
 	App []string `mapstructure:"app"`
 
+	// HTTPAllow lists the only hosts that flows may contact, each as NAME, *.NAME or NAME:PORT.
+	HTTPAllow []string `mapstructure:"http_allow"`
+
 	LogLevel  string `mapstructure:"log_level"`
 	LogFormat string `mapstructure:"log_format"`
 
@@ -106,7 +109,7 @@ func (c *Config) tidy() {
 	for phone, backend := range c.Backend {
 		c.Backend[phone] = strings.ToLower(backend)
 	}
-	for _, list := range []*[]string{&c.ADBConnect, &c.HDCConnect, &c.UIAutomator2, &c.App} {
+	for _, list := range []*[]string{&c.ADBConnect, &c.HDCConnect, &c.UIAutomator2, &c.App, &c.HTTPAllow} {
 		var kept []string
 		for _, item := range *list {
 			if item = strings.TrimSpace(item); item != "" {

@@ -11,7 +11,7 @@ import (
 	"github.com/phonefleet/phonefleet/internal/task"
 )
 
-// pursue runs the goal from the start on the leased phone.
+// pursue runs the goal or the flow from the start on the leased phone.
 func (t *taskRun) pursue(ctx workflow.Context) (task.Result, error) {
 	app, install := t.spec.App[t.call.Lease.Platform], t.spec.InstallOn(t.call.Lease.Platform)
 	if t.spec.Selftest != nil {
@@ -29,7 +29,11 @@ func (t *taskRun) pursue(ctx workflow.Context) (task.Result, error) {
 	}
 	t.pictures = map[string]string{}
 	turn := task.DecideInput{Call: t.call, Screen: screen, Profile: prepared.Profile}
-	result, err := t.pursueGoals(ctx, &turn)
+	work := t.pursueGoals
+	if t.spec.Flow != nil {
+		work = t.followFlow
+	}
+	result, err := work(ctx, &turn)
 	if err != nil {
 		return task.Result{}, err
 	}
@@ -44,7 +48,10 @@ func (t *taskRun) pursue(ctx workflow.Context) (task.Result, error) {
 	if collected.Crash != nil {
 		result.Status, result.Verified, result.Failure = task.Failed, false, collected.Crash
 	}
-	result.Screenshot, t.pictures[turn.Screen.Fingerprint] = collected.Screenshot, collected.Screenshot
+	result.Screenshot, result.Steps = collected.Screenshot, turn.Step
+	if last := turn.Screen.Fingerprint; last != "" {
+		t.pictures[last] = collected.Screenshot
+	}
 	for i, evidence := range result.Evidence {
 		result.Evidence[i].Screenshot = t.pictures[evidence.Screen]
 	}
@@ -119,10 +126,8 @@ func (t *taskRun) loop(ctx workflow.Context, turn *task.DecideInput) (task.Resul
 		}
 		if stale++; outcome != task.Stale || move.Risk == "" {
 			stale = 0
-		} else if stale == maxStale {
-			return failed(task.Fail(task.Unverified, "SCREEN_KEEPS_CHANGING",
-				"%s was not sent, because the screen changed %d times between the choice and the tap. Stop what changes there; with --allow %s, a countdown is ignored",
-				move.Summary, maxStale, move.Risk)), nil
+		} else if stale == task.MaxStale {
+			return failed(task.ScreenKeepsChanging(move.Summary, move.Risk)), nil
 		}
 		// A screen can prove that an unanswered action happened, never that it did not.
 		if outcome == task.Unknown && move.Risk != "" && !seen.Proved {

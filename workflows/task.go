@@ -17,7 +17,6 @@ import (
 const (
 	// maxPhones is how many phones a task may lose before it gives up.
 	maxPhones = 3
-	maxStale  = 3
 	// restartableHistory leaves room, within Temporal's 51,200 events, for one more attempt of task.MaxSteps.
 	restartableHistory = 30_000
 )
@@ -34,6 +33,7 @@ type taskRun struct {
 	timeLeft   time.Duration
 	askedAt    time.Time // zero unless a person is being waited for
 	modelCalls int
+	stretches  int
 	pictures   map[string]string // this attempt's screenshots, by fingerprint
 	losses     int
 	lastLoss   string
@@ -53,6 +53,7 @@ func runTask(ctx workflow.Context, in task.Input) (task.Result, error) {
 	} else if err != nil {
 		result = failed(failureOf(err))
 	}
+	result.ModelCalls = t.modelCalls
 	return t.finish(ctx, result)
 }
 

@@ -20,7 +20,7 @@ const (
 	// outageLimit is how long a watch waits for a fleetd that went away.
 	outageLimit    = 5 * time.Minute
 	reconnectDelay = 250 * time.Millisecond
-	maxUpdateBytes = 16 << 20
+	maxUpdateBytes = 512 << 20 // a flow's variables, escaped
 )
 
 // A Watch follows one task. It delivers each event once, also across calls of Wait.

@@ -68,6 +68,9 @@ func (p Profile) facts() map[string]string {
 	return facts
 }
 
+// RiskWords are the operator's additions to the risk classifier.
+func (a *Agent) RiskWords() map[task.Risk][]string { return a.riskWords }
+
 // CheckProvider returns a *task.Failure if the provider would not serve the task.
 func (a *Agent) CheckProvider(ctx context.Context, name string) error {
 	if err := a.Providers.Missing(name); err != nil {
@@ -81,6 +84,15 @@ func (a *Agent) CheckProvider(ctx context.Context, name string) error {
 		}
 	}
 	return nil
+}
+
+// Chat returns the chat model's answer to one prompt. Its error is a *task.Failure, or that of ctx.
+func (a *Agent) Chat(ctx context.Context, prompt string) (string, adapters.Usage, error) {
+	text, used, err := a.Providers.Chat(ctx, []adapters.Message{{Role: "user", Text: prompt}})
+	if err != nil && ctx.Err() == nil {
+		return "", used, providerFailure("openai", err)
+	}
+	return text, used, ctx.Err()
 }
 
 func providerFailure(name string, err error) *task.Failure {
@@ -106,7 +118,14 @@ func (a *Agent) Decide(ctx context.Context, turn Turn) (agent.Decision, error) {
 	if err := a.Providers.Missing(spec.Provider); err != nil {
 		return agent.Decision{Failure: task.Fail(task.ProviderUnavailable, "PROVIDER_MISSING", "%v", err)}, nil
 	}
-	goal := spec.Goals()[turn.Subtask]
+	goal := task.Subtask{Goal: turn.Goal}
+	if turn.Goal == "" {
+		goal = spec.Goals()[turn.Subtask]
+	}
+	if turn.Again {
+		spec.Allow = slices.DeleteFunc(slices.Clone(spec.Allow), task.Risk.HarmsTwice)
+	}
+	turn.Step -= turn.StepsBefore
 	chosen, err := agent.Decide(ctx, a.Providers.Deciders[spec.Provider], agent.Turn{
 		Goal: goal.Goal, App: spec.App[platform], HasExpect: len(spec.ChecksOn(platform, goal.Expect)) > 0, Allow: spec.Allow,
 		Apps: turn.Profile.Apps, Capabilities: turn.Profile.Phone.Capabilities, Facts: turn.Profile.facts(),
@@ -146,8 +165,7 @@ func overrule(chosen agent.Decision, err error, turn Turn) *task.Failure {
 	case chosen.Ask == nil || !spec.NoQuestions:
 		return nil
 	case chosen.Move != nil:
-		return task.Fail(task.SafetyBlocked, task.PersonNeeded, "%s is classed as %s, and nobody can be asked to approve it; if it is meant, submit with --allow %s",
-			chosen.Move.Summary, chosen.Move.Risk, chosen.Move.Risk)
+		return task.NobodyToApprove(chosen.Move.Summary, chosen.Move.Risk)
 	default:
 		return task.Fail(task.UnsupportedTask, task.PersonNeeded, "nobody can be asked: %s Say it in the goal or an --input, or submit where a person can answer", chosen.Ask.Prompt)
 	}

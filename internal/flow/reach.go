@@ -7,11 +7,13 @@ import (
 	"strings"
 
 	"github.com/phonefleet/phonefleet/adapters"
+	"github.com/phonefleet/phonefleet/internal/task"
 )
 
 // haltFor halts the run for the Host's error, unless the cause is the node's own timeout.
 func (v *Visit) haltFor(ctx context.Context, err error) error {
-	if timedOut := ctx.Err() != nil && v.alive.Err() == nil; err != nil && !timedOut {
+	_, final := errors.AsType[*task.Failure](err)
+	if timedOut := ctx.Err() != nil && v.alive.Err() == nil; final || err != nil && !timedOut {
 		v.Halt(err)
 	}
 	return err

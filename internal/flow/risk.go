@@ -40,7 +40,7 @@ func (m *Move) Classes(ctx context.Context, host Host, words map[task.Risk][]str
 // a class does not let a RETRY pay or send again, because the first may have worked.
 func (k MoveKey) Needs(classes, allowed []task.Risk) task.Risk {
 	for _, class := range classes {
-		if !slices.Contains(allowed, class) || k.Retried && (class == task.Money || class == task.Send) {
+		if !slices.Contains(allowed, class) || k.Retried && class.HarmsTwice() {
 			return class
 		}
 	}

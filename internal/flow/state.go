@@ -103,5 +103,13 @@ func (s *State) retryBegan(path *Path) (step int) {
 	return step
 }
 
+// Asker returns the step of the node whose turn it is, unless that has its reply or has not begun.
+func (s *State) Asker() int {
+	if s.Turn >= len(s.Paths) || s.Paths[s.Turn].Open == nil || s.Paths[s.Turn].Open.Reply != nil {
+		return 0
+	}
+	return s.Paths[s.Turn].Open.Step
+}
+
 // Answer hands the server's reply to the node that asked for it.
 func (s *State) Answer(reply Reply) { s.Paths[s.Turn].Open.Reply = &reply }

@@ -30,6 +30,7 @@ func AddFlags(flags *pflag.FlagSet) {
 	flags.StringSlice("uiautomator2", nil, "read screens with Appium's UiAutomator2 server, given its two APK `FILES`")
 	flags.String("portal", "", "read screens with the Portal app, given its APK `FILE`")
 	flags.StringToString("backend", nil, "pin an Android phone, or *, to stock, uiautomator2 or portal, as `SERIAL=NAME` (may repeat)")
+	flags.StringSlice("http-allow", nil, "let flows contact this `HOST`, as NAME, *.NAME or NAME:PORT (may repeat)")
 	flags.StringArray("app", nil, "launch only the apps named like this, as `BUNDLE/ABILITY[=LABEL]` (may repeat)")
 }
 

@@ -45,6 +45,7 @@ func (t *Tasks) End(ctx context.Context, id, workflowID string, result task.Resu
 		now.Screenshot, record.Screenshot = result.Screenshot != "", result.Screenshot
 		now.Trials, record.Transcript = result.Trials, result.Transcript
 		now.Question, record.Asked = nil, nil
+		now.Steps, now.ModelCalls = max(now.Steps, result.Steps), max(now.ModelCalls, result.ModelCalls)
 		now.FinishedAt = time.Now().UTC()
 		return true
 	})
@@ -82,8 +83,8 @@ func (t *Tasks) effects(ctx context.Context, id string) (effects task.Effects, d
 	entries, err := t.Store.Journal(ctx, id)
 	for _, entry := range entries {
 		effects = entry.AddTo(effects)
-		if entry.Risk != "" && entry.Unsettled() {
-			doubts = append(doubts, fmt.Sprintf("%s (%s) was sent without an answer and may have happened; check its effect", entry.Summary, entry.Risk))
+		if entry.HasOutsideEffects() && entry.Unsettled() {
+			doubts = append(doubts, fmt.Sprintf("%s was sent without an answer and may have happened; check its effect", entry))
 		}
 	}
 	return effects, doubts, err

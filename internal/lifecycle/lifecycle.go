@@ -212,3 +212,12 @@ func (t *Tasks) Progress(ctx context.Context, call task.Call, steps, modelCalls 
 	})
 	return err
 }
+
+// SetRiskWords tells a task's host what the operator counts as risky.
+func (t *Tasks) SetRiskWords(ctx context.Context, id string, words map[task.Risk][]string) error {
+	_, err := t.change(ctx, id, func(record *store.Record) bool {
+		record.RiskWords = words
+		return true
+	})
+	return err
+}

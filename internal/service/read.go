@@ -51,7 +51,30 @@ func (s *Service) view(record store.Record) task.Task {
 // Task returns one task.
 func (s *Service) Task(ctx context.Context, id string) (task.Task, error) {
 	record, err := s.record(ctx, id)
-	return s.view(record), err
+	if err != nil {
+		return task.Task{}, err
+	}
+	return s.withVariables(ctx, s.view(record))
+}
+
+// withVariables adds how far a task's flow has come. A list leaves that out, since variables can be megabytes.
+func (s *Service) withVariables(ctx context.Context, shown task.Task) (_ task.Task, err error) {
+	if shown.Spec.Flow == nil {
+		return shown, nil
+	}
+	checkpoint, err := s.Tasks.Store.Checkpoint(ctx, task.Call{Task: shown.ID, Attempt: shown.Attempt}, task.MainFlow)
+	if errors.Is(err, store.ErrNotFound) {
+		return shown, nil
+	} else if err != nil {
+		return shown, err
+	}
+	shown.Steps = max(shown.Steps, checkpoint.State.Steps)
+	for name, value := range checkpoint.State.Variables {
+		if shown.Variables[name], err = value.MarshalJSON(); err != nil {
+			return shown, err
+		}
+	}
+	return shown, nil
 }
 
 // List returns tasks, newest first.
@@ -76,11 +99,11 @@ func (s *Service) List(ctx context.Context, filter wire.Filter) ([]task.Task, er
 		if len(tasks) == limit {
 			break
 		}
-		shown, err := s.Task(ctx, id)
+		record, err := s.record(ctx, id)
 		if err != nil {
 			return nil, err
 		}
-		if len(wanted) == 0 || slices.Contains(wanted, shown.Status) {
+		if shown := s.view(record); len(wanted) == 0 || slices.Contains(wanted, shown.Status) {
 			tasks = append(tasks, shown)
 		}
 	}
@@ -155,6 +178,9 @@ func (s *Service) Watch(ctx context.Context, id string, after int, send func(wir
 				return false // most tasks have a phone before their wait is worth a word
 			}
 			if now.Status != sent.Status || now.Reason != sent.Reason || len(now.Replies) != len(sent.Replies) {
+				if now, err = s.withVariables(ctx, now); err != nil {
+					return false // the next tick tries again
+				}
 				sent = now
 				send(wire.Update{Task: &now})
 			}

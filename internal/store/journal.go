@@ -15,6 +15,17 @@ type Entry struct {
 	Risk    task.Risk `json:"risk,omitempty"`
 	// Housekeeping, such as waking the screen, does not count as changing the phone.
 	Housekeeping bool `json:"housekeeping,omitempty"`
+	// Outside marks an action that has outside effects without a risk class, such as a shell command.
+	Outside bool `json:"outside,omitempty"`
+	// Secret marks the typing of a secret, and SendsSecret the action that sent its form.
+	Secret      bool `json:"secret,omitempty"`
+	SendsSecret bool `json:"sends_secret,omitempty"`
+	// Scene refers to what a flow's risky action was chosen on.
+	Scene string `json:"scene,omitempty"`
+	// HasOutput marks a flow's command. Its Output is inline, or else at OutputRef.
+	HasOutput bool   `json:"has_output,omitempty"`
+	Output    string `json:"output,omitempty"`
+	OutputRef string `json:"output_ref,omitempty"`
 
 	Outcome task.Outcome `json:"outcome,omitempty"` // empty until it is known
 	Detail  string       `json:"detail,omitempty"`
@@ -42,11 +53,21 @@ func (e Entry) AddTo(effects task.Effects) task.Effects {
 		return effects
 	}
 	effects.ChangedPhone = true
-	if e.Risk != "" {
+	if e.HasOutsideEffects() {
 		effects.OutsideEffects = true
-		effects.OutsideAction = cmp.Or(effects.OutsideAction, fmt.Sprintf("%s (%s)", e.Summary, e.Risk))
+		effects.OutsideAction = cmp.Or(effects.OutsideAction, e.String())
 	}
 	return effects
+}
+
+// HasOutsideEffects reports whether the action is one that must never be repeated.
+func (e Entry) HasOutsideEffects() bool { return e.Risk != "" || e.Outside }
+
+func (e Entry) String() string {
+	if e.Risk == "" {
+		return e.Summary
+	}
+	return fmt.Sprintf("%s (%s)", e.Summary, e.Risk)
 }
 
 // MainBranch is the journal's branch for a goal's own steps.

@@ -15,12 +15,14 @@ import (
 const format = 1
 
 const (
-	tasksBucket     = "tasks"
-	eventsBucket    = "events"
-	journalBucket   = "journal"
-	tokensBucket    = "tokens"
-	secretsBucket   = "secrets"
-	artifactsBucket = "artifacts"
+	tasksBucket       = "tasks"
+	eventsBucket      = "events"
+	journalBucket     = "journal"
+	tokensBucket      = "tokens"
+	checkpointsBucket = "checkpoints"
+	shelfBucket       = "shelf"
+	secretsBucket     = "secrets"
+	artifactsBucket   = "artifacts"
 )
 
 // Errors that callers tell apart with errors.Is.
@@ -34,7 +36,8 @@ type Store struct {
 	js                              jetstream.JetStream
 	tokens                          jetstream.KeyValue
 	tasks, events, journal, secrets jetstream.KeyValue
-	artifacts                       jetstream.ObjectStore
+	checkpoints                     jetstream.KeyValue
+	artifacts, shelf                jetstream.ObjectStore
 }
 
 // Open creates the buckets that are missing.
@@ -44,13 +47,15 @@ func Open(ctx context.Context, conn *nats.Conn) (*Store, error) {
 		return nil, err
 	}
 	s := &Store{js: js}
-	for name, bucket := range map[string]*jetstream.KeyValue{tasksBucket: &s.tasks, eventsBucket: &s.events, journalBucket: &s.journal, secretsBucket: &s.secrets, tokensBucket: &s.tokens} {
+	for name, bucket := range map[string]*jetstream.KeyValue{tasksBucket: &s.tasks, checkpointsBucket: &s.checkpoints, eventsBucket: &s.events, journalBucket: &s.journal, secretsBucket: &s.secrets, tokensBucket: &s.tokens} {
 		if *bucket, err = js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: name}); err != nil {
 			return nil, fmt.Errorf("opening the %s store: %w", name, err)
 		}
 	}
-	if s.artifacts, err = js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: artifactsBucket}); err != nil {
-		return nil, fmt.Errorf("opening the artifact store: %w", err)
+	for name, objects := range map[string]*jetstream.ObjectStore{artifactsBucket: &s.artifacts, shelfBucket: &s.shelf} {
+		if *objects, err = js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: name}); err != nil {
+			return nil, fmt.Errorf("opening the %s store: %w", name, err)
+		}
 	}
 	if _, err := js.CreateStream(ctx, auditStream); err != nil {
 		return nil, fmt.Errorf("opening the audit trail: %w", err)

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"context"
 	"errors"
 
@@ -24,6 +25,8 @@ type Record struct {
 	Started    bool   `json:"started,omitempty"`
 	Screenshot string `json:"screenshot,omitempty"`
 	Transcript string `json:"transcript,omitempty"`
+	// RiskWords are the operator's, for the host that judges a flow's moves.
+	RiskWords map[task.Risk][]string `json:"risk_words,omitempty"`
 	// Asked is the task's latest question.
 	Asked *Asked `json:"asked,omitempty"`
 
@@ -42,6 +45,12 @@ type Asked struct {
 // In reports whether the question belongs to this very step.
 func (a *Asked) In(call task.Call) bool {
 	return a != nil && a.Attempt == call.Attempt && a.Step == call.Step
+}
+
+// Approves reports whether a person approved this very move: that of the step, or for a flow that with its key.
+func (a *Asked) Approves(call task.Call, move task.Move) bool {
+	return a != nil && a.Reply != nil && a.Reply.Granted && a.Question.Type == task.Approval &&
+		(move.Key != "" || a.In(call)) && a.Move.Key == move.Key && bytes.Equal(a.Move.Action, move.Action)
 }
 
 // CreateTask stores a new task, or returns ErrExists.

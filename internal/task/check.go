@@ -50,6 +50,9 @@ const (
 // Risks lists every risk class.
 var Risks = []Risk{Money, Destruction, Account, Consent, Send, Credentials}
 
+// HarmsTwice reports whether a second action of this class does harm even where the first was meant.
+func (r Risk) HarmsTwice() bool { return r == Money || r == Send }
+
 // Outcome is what came of one move.
 type Outcome string
 

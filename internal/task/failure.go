@@ -52,3 +52,18 @@ func Fail(category Category, reason, format string, args ...any) *Failure {
 }
 
 func (f *Failure) Error() string { return fmt.Sprintf("%s (%s): %s", f.Category, f.Reason, f.Message) }
+
+// MaxStale is how many times in a row the screen may outrun a risky move.
+const MaxStale = 3
+
+// ScreenKeepsChanging is the failure of a task whose risky move was outrun MaxStale times.
+func ScreenKeepsChanging(move string, risk Risk) *Failure {
+	return Fail(Unverified, "SCREEN_KEEPS_CHANGING",
+		"%s was not sent, because the screen changed %d times between the choice and the tap. Stop what changes there; with --allow %s, a countdown is ignored",
+		move, MaxStale, risk)
+}
+
+// NobodyToApprove is the failure of a task that needs an approval and may not ask.
+func NobodyToApprove(move string, risk Risk) *Failure {
+	return Fail(SafetyBlocked, PersonNeeded, "%s is classed as %s, and nobody can be asked to approve it; if it is meant, submit with --allow %s", move, risk, risk)
+}

@@ -62,7 +62,7 @@ type Task struct {
 // Effects say what a task has done, or may have done, to a phone. Once set they stay set.
 type Effects struct {
 	ChangedPhone   bool   `json:"changed_phone"`
-	OutsideEffects bool   `json:"outside_effects" doc:"It sent a risk-classed action."`
+	OutsideEffects bool   `json:"outside_effects" doc:"It sent a risk-classed, shell or HTTP action."`
 	OutsideAction  string `json:"outside_action,omitempty" doc:"The first such action."`
 }
 
@@ -74,6 +74,7 @@ type Event struct {
 	Attempt int       `json:"attempt"`
 	Step    int       `json:"step,omitempty"`
 	Device  string    `json:"device,omitempty"`
+	Node    string    `json:"node,omitempty" doc:"The key of a flow's node."`
 	Message string    `json:"message"`
 	Usage   []Usage   `json:"usage,omitempty" doc:"What the decision cost."`
 	// Began is when the work that the event reports was started.
@@ -98,6 +99,8 @@ const (
 	MutationResolved      EventType = "mutation_resolved"
 	TaskWaitingForUser    EventType = "task_waiting_for_user"
 	UserAnswerReceived    EventType = "user_answer_received"
+	NodeVisited           EventType = "node_visited"
+	ModelAnswered         EventType = "model_answered"
 	GoalConcluded         EventType = "goal_concluded"
 )
 

@@ -130,6 +130,11 @@ type DecideInput struct {
 	ModelCalls int     `json:"model_calls"`       // so far
 	Subtask    int     `json:"subtask,omitempty"` // an index into Spec.Goals
 	Answer     string  `json:"answer,omitempty"`
+	// Goal, which a flow gives, stands in for the Spec's. Its steps are counted after StepsBefore.
+	Goal        string `json:"goal,omitempty"`
+	StepsBefore int    `json:"steps_before,omitempty"`
+	// Again says that the goal's risky moves may have been made already, so paying and sending need a person.
+	Again bool `json:"again,omitempty"`
 }
 
 // A Decision is a Move, a Question, or the agent's Result. A Move with a Question needs approval.
@@ -153,6 +158,8 @@ type Move struct {
 	// Secret names the input whose secret the Action types.
 	Secret string   `json:"secret,omitempty"`
 	Wait   Duration `json:"wait,omitempty"` // before the look of a step with no Action
+	// Key is the journal's for a flow's move. An approval of it covers no other.
+	Key string `json:"key,omitempty"`
 }
 
 // AskInput puts a Question to people. An approval covers Move, on Screen, in this step.
@@ -245,6 +252,9 @@ type Result struct {
 	Screenshot string     `json:"screenshot,omitempty"`
 	Trials     []Trial    `json:"trials,omitempty"`
 	Transcript string     `json:"transcript,omitempty"`
+	// Steps and ModelCalls count what no Decide has, as in a flow.
+	Steps      int `json:"steps,omitempty"`
+	ModelCalls int `json:"model_calls,omitempty"`
 }
 
 // FinishInput frees the phone and stores the Result.
