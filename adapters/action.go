@@ -24,7 +24,7 @@ type ActionKind string
 // The kinds of Action.
 const (
 	Tap       ActionKind = "tap"        // At
-	LongPress ActionKind = "long_press" // At
+	LongPress ActionKind = "long_press" // At, for Duration where the phone can time it (zero: long enough)
 	Swipe     ActionKind = "swipe"      // from At to To, over Duration (zero: a calm scroll)
 	PressKey  ActionKind = "key"        // Key
 	TypeText  ActionKind = "type"       // Text, added to the focused field

@@ -14,6 +14,9 @@ type Screen struct {
 	// Elements are the visible controls and texts, in document order. Bare
 	// layout nodes, and whatever a dialog covers, are left out.
 	Elements []Element `json:"elements"`
+	// Bare holds visible views that say and do nothing, such as containers and
+	// pictures, for finding by id or class. Layouts with no id are left out.
+	Bare []Element `json:"bare,omitempty"`
 }
 
 // Dialog is the kind of dialog that is in front, or empty for none.
@@ -41,6 +44,7 @@ type Element struct {
 	Description string `json:"description"`
 	Hint        string `json:"hint,omitempty"`
 	ID          string `json:"id"`
+	Class       string `json:"class,omitempty"` // the toolkit's name for the view
 	Package     string `json:"package,omitempty"`
 	Bounds      Rect   `json:"bounds"`
 

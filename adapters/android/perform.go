@@ -1,6 +1,7 @@
 package android
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
@@ -32,7 +33,7 @@ func (p *performance) perform(ctx context.Context, action adapters.Action) error
 	case adapters.Tap:
 		return p.tap(ctx, action.At)
 	case adapters.LongPress:
-		return p.longPress(ctx, action.At, max(action.Duration, longPressDuration))
+		return p.longPress(ctx, action.At, cmp.Or(max(action.Duration, 0), longPressDuration))
 	case adapters.Swipe:
 		return p.swipe(ctx, action.At, action.To, action.Duration)
 	case adapters.PressKey:

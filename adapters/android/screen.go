@@ -13,6 +13,7 @@ const systemUI = "com.android.systemui"
 
 // classify records what a node's class says that its flags do not.
 func classify(node *uitree.Node, class string) {
+	node.Class = strings.ToValidUTF8(class, "\uFFFD")
 	is := func(kinds ...string) bool {
 		return slices.ContainsFunc(kinds, func(kind string) bool { return strings.HasSuffix(class, kind) })
 	}

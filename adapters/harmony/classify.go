@@ -106,7 +106,7 @@ func (v *view) coverIndex() int {
 }
 
 func (v *view) classify(inside contents) {
-	v.Role = roles[v.kind]
+	v.Role, v.Class = roles[v.kind], v.kind
 	v.Spinner = v.kind == "LoadingProgress"
 	v.Ambient = v.kind == "TextClock" || v.kind == "TextTimer"
 	v.Description, v.Hint = legible(v.Description), legible(v.Hint)

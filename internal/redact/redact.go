@@ -97,6 +97,14 @@ func (r Redactor) Screen(screen adapters.Screen) adapters.Screen {
 		keyed.Write([]byte(screen.Fingerprint))
 		screen.Fingerprint = hex.EncodeToString(keyed.Sum(nil)[:16])
 	}
+	// These are in neither the fingerprint nor the picture.
+	for i, e := range shown {
+		screen.Elements[i].Class = r.Text(e.Class)
+	}
+	screen.Bare = slices.Clone(screen.Bare)
+	for i, e := range screen.Bare {
+		screen.Bare[i].ID, screen.Bare[i].Class = r.Text(e.ID), r.Text(e.Class)
+	}
 	return screen
 }
 

@@ -44,7 +44,7 @@ func Normalise(app string, windows []*Node) adapters.Screen {
 		w.path = strconv.AppendInt(w.path[:0], int64(i), 10)
 		w.visit(window, place{window: window.Bounds, covered: w.dialog != nil, owner: noOwner})
 	}
-	screen.Loading = w.loading
+	screen.Loading, screen.Bare = w.loading, w.bare
 	screen.Elements = make([]adapters.Element, len(w.items))
 	for i, item := range w.items {
 		screen.Elements[i] = item.Element
@@ -76,6 +76,7 @@ type walker struct {
 	dialog  *Node
 	path    []byte
 	items   []item
+	bare    []adapters.Element
 	texts   int   // how many items are static text
 	rowless []int // the switches and sliders whose row is yet to be found
 	loading bool
@@ -144,6 +145,7 @@ func (w *walker) add(node *Node, at place) (isControl bool) {
 	element.Label = cmp.Or(strings.TrimSpace(element.Text), strings.TrimSpace(element.Description), strings.TrimSpace(element.Hint))
 	if element.Role == adapters.RoleText {
 		if element.Label == "" {
+			w.addBare(node, bounds)
 			return false
 		}
 		w.texts++
@@ -154,6 +156,12 @@ func (w *walker) add(node *Node, at place) (isControl bool) {
 	element.Path = string(w.path)
 	w.items = append(w.items, item{Element: element, node: node, ambient: at.ambient})
 	return element.Role != adapters.RoleText
+}
+
+func (w *walker) addBare(node *Node, bounds adapters.Rect) {
+	if node.ID != "" || len(node.Children) == 0 || strings.HasSuffix(node.Class, "View") {
+		w.bare = append(w.bare, adapters.Element{Path: string(w.path), ID: node.ID, Class: node.Class, Package: node.Package, Bounds: bounds})
+	}
 }
 
 func (w *walker) labelControl(i int) {
