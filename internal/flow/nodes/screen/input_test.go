@@ -1,0 +1,76 @@
+package screen_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/phonefleet/phonefleet/adapters"
+	"github.com/phonefleet/phonefleet/internal/sim/apps"
+)
+
+func TestInputText(t *testing.T) {
+	onBoth(t, func(t *testing.T, b bench) {
+		b.editNote()
+		for _, c := range []struct {
+			params, title, body string
+			works, warns        bool
+		}{
+			{`"target": "Title", "text": "a 'b'; $c %s"`, "a 'b'; $c %s", "", true, false},
+			{`"text": "Text", "mode": "clipboard"`, "Text", "", true, false},
+			{`"text": "s", "mode": "shell"`, "Texts", "", true, false},
+			{`"target": "` + b.centreOf("id:note_body") + `", "text": "one\ntwo"`, "Texts", "one\ntwo", true, false},
+			{`"target": "1,1", "text": "${unset}"`, "Texts", "null", true, true},
+			{`"target": "Subject", "text": "x"`, "Texts", "null", false, true},
+			{`"text": ""`, "Texts", "null", false, true},
+			{`"target": "id:note_title", "allow_empty": true`, "", "null", true, false},
+		} {
+			run := b.Nodes("ACTION_INPUT_TEXT {" + c.params + "}").Want(fmt.Sprintf(`{"input_success": %t}`, c.works))
+			fields, warnings := b.Phone.State().Fields, run.Verdict(false).Warnings
+			if fields["note_title"] != c.title || fields["note_body"] != c.body || c.warns != (len(warnings) > 0) {
+				t.Errorf("%s left %q and warned of %q", c.params, fields, warnings)
+			}
+		}
+	})
+}
+
+func TestPasswordGoesOnlyIntoItsField(t *testing.T) {
+	onBoth(t, func(t *testing.T, b bench) {
+		b.open(apps.ShopID)
+		password := b.centreOf("id:password")
+		run := b.Nodes(`ACTION_INPUT_TEXT {"target": "User name", "text": "qa"}`, `ACTION_INPUT_TEXT {"target": "`+password+`", "text": "wrong"}`,
+			`ACTION_INPUT_TEXT {"text": "open-sesame"}`, `ACTION_INPUT_TEXT {"submit": true}`)
+		if log := strings.Join(run.Log, "\n"); b.Phone.State().Account != "qa" || strings.Contains(log, "sesame") {
+			t.Errorf("the account is %q after:\n%s", b.Phone.State().Account, log)
+		}
+	})
+}
+
+func TestInputTrustsOnlyWhatTheScreenShows(t *testing.T) {
+	b := newBench(t, adapters.Android)
+	b.show(`class="a.EditText" resource-id="name" focused="true" bounds="[0,0][900,100]"`,
+		`class="a.EditText" resource-id="pin" password="true" bounds="[0,200][900,300]"`)
+	b.Nodes(`ACTION_INPUT_TEXT {"target": "10,250", "text": "1234"}`).Want(`{"input_success": false}`)
+	b.wantInputs("text")
+	b.Nodes(`ACTION_INPUT_TEXT {"text": "lost", "submit": true}`).Want(`{"input_success": false}`)
+	b.wantInputs("key")
+}
+
+func TestKeys(t *testing.T) {
+	onBoth(t, func(t *testing.T, b bench) {
+		b.editNote()
+		b.Nodes(`ACTION_INPUT_TEXT {"target": "Title", "text": "ab"}`)
+		for _, key := range []string{"delete", " Space", "tab", "enter"} {
+			b.Nodes(`ACTION_GLOBAL_KEY {"key": "` + key + `"}`).Want(`{"key_success": true}`)
+		}
+		if fields := b.Phone.State().Fields; fields["note_title"] != "a " || fields["note_body"] != "\n" {
+			t.Errorf("the fields hold %q", fields)
+		}
+		b.Nodes(`ACTION_GLOBAL_KEY {"key": "reboot"}`, `ACTION_GLOBAL_NAV {"action": "enter"}`).Want(`{"key_success": false, "nav_success": false}`)
+		b.Nodes(`ACTION_GLOBAL_NAV {"action": "take_screenshot"}`).Want(fmt.Sprintf(`{"nav_success": %t}`, b.Platform == adapters.Android))
+		b.Nodes(`ACTION_GLOBAL_NAV {"action": "home"}`, `ACTION_GLOBAL_NAV {"action": "lock_screen"}`).Want(`{"nav_success": true}`)
+		if state := b.Phone.State(); !state.Asleep || state.Package == apps.NotesID {
+			t.Errorf("%s is in front, and asleep is %t", state.Package, state.Asleep)
+		}
+	})
+}
