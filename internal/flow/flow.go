@@ -9,8 +9,9 @@ const (
 	MaxBundleBytes   = 16 << 20 // of a flow and all that it calls
 	MaxNesting       = 100      // of lists and objects in a file
 	MaxNodes         = 10_000
-	MaxVisits        = 1000 // of one path: the main one, or a forked one
-	MaxForks         = 256  // in one run
+	MaxVisits        = 1000   // of one path: the main one, or a forked one
+	MaxForks         = 256    // in one run
+	MaxUnhandled     = 10_000 // failures and misses in one run
 	MaxCallDepth     = 16
 	MaxCalledFlows   = 100
 	MaxVariables     = 10_000

@@ -99,10 +99,12 @@ type Visited struct {
 	Failed  bool
 }
 
-// A Request is something that only the server can do for a node. It holds one of its fields.
+// A Request is something that only the server can do for a node. It holds a Prompt or a Goal.
 type Request struct {
 	Prompt string `json:"prompt,omitempty"` // for the chat model
 	Goal   string `json:"goal,omitempty"`   // for the agent
+	// Retried says that the node asked in an earlier attempt of a RETRY, as MoveKey.Retried does for a move.
+	Retried bool `json:"retried,omitempty"`
 }
 
 func (*Request) Error() string { return "the flow waits for the server" }

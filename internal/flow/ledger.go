@@ -16,8 +16,9 @@ type Ledger struct {
 	// Failures are those that nothing has handled so far.
 	Failures   []failed `json:"failures,omitempty"`
 	LastFailed int      `json:"last_failed,omitempty"` // a step
-	// Misses are those that the flow has not read so far.
+	// Misses are those that the flow can still read, and Unread those that it no longer can.
 	Misses []miss `json:"misses,omitempty"`
+	Unread []miss `json:"unread,omitempty"`
 	// Doubts tell of moves that may or may not have happened.
 	Doubts   []string        `json:"doubts,omitempty"`
 	Warnings []string        `json:"warnings,omitempty"`
@@ -67,8 +68,14 @@ func (l *Ledger) enter(v *Visit, failure error) {
 		told := slices.DeleteFunc(added.toldBy, func(name string) bool { _, written := v.written[name]; return !written })
 		l.Misses = append(l.Misses, miss{Path: v.path.ID, Step: step, Message: about(added.miss), ToldBy: told})
 	}
+	l.Misses = slices.DeleteFunc(l.Misses, func(m miss) bool { // so that no later visit pays for it
+		if len(m.ToldBy) == 0 {
+			l.Unread = append(l.Unread, m)
+		}
+		return len(m.ToldBy) == 0
+	})
 	for _, slip := range added.slips {
-		l.Misses = append(l.Misses, miss{Path: v.path.ID, Step: step, Message: about(slip)})
+		l.Unread = append(l.Unread, miss{Path: v.path.ID, Step: step, Message: about(slip)})
 	}
 	for _, warning := range added.warnings {
 		if warning = about(warning); len(l.Warnings) < maxKept && !slices.Contains(l.Warnings, warning) {
@@ -94,7 +101,9 @@ func (l *Ledger) enter(v *Visit, failure error) {
 // Verdict judges a run that is done. It does not fail a success for being unverified, since `expect` may follow.
 func (l *Ledger) Verdict(strict bool) task.Result {
 	result := task.Result{Status: task.Succeeded, Verified: l.Proved, Evidence: l.Evidence, Warnings: slices.Concat(l.Doubts, l.Warnings)}
-	for _, m := range l.Misses {
+	misses := slices.Concat(l.Unread, l.Misses)
+	slices.SortStableFunc(misses, func(a, b miss) int { return a.Step - b.Step })
+	for _, m := range misses {
 		if len(result.Warnings) < 2*maxKept && !slices.Contains(result.Warnings, m.Message) {
 			result.Warnings = append(result.Warnings, m.Message)
 		}
@@ -102,12 +111,12 @@ func (l *Ledger) Verdict(strict bool) task.Result {
 	switch {
 	case len(l.Failures) > 0:
 		first := l.Failures[max(0, slices.IndexFunc(l.Failures, func(f failed) bool { return f.Final }))].Failure
-		if more := len(l.Failures) - 1; more > 0 {
-			first.Message += fmt.Sprintf(" (and %d more failures)", more)
+		if all := len(l.Failures); all > 1 {
+			first.Message += fmt.Sprintf(" (%d failures in all)", all)
 		}
 		result.Failure = &first
-	case strict && len(l.Misses) > 0:
-		result.Failure = task.Fail(task.CheckFailed, "UNREAD_MISS", "%s. If that may happen, read the node's result or mark it optional", l.Misses[0].Message)
+	case strict && len(misses) > 0:
+		result.Failure = task.Fail(task.CheckFailed, "UNREAD_MISS", "%s. If that may happen, read the node's result or mark it optional", misses[0].Message)
 	default:
 		return result
 	}

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
+	"strings"
 	"time"
 
 	"github.com/phonefleet/phonefleet/internal/task"
@@ -32,11 +32,15 @@ type Pause struct {
 // Run lets the paths take turns until the flow ends or needs the server, or until is past (zero: never).
 // After an error the State is still whole, and Run goes on at the same node.
 func (m *Machine) Run(ctx context.Context, until time.Time) (Pause, error) {
+	for name := range m.State.NonFinite {
+		n, _ := ParseNumber(m.State.Variables[name].Text())
+		m.State.Variables[name] = Double(n)
+	}
 	m.bytes = 0
 	for _, value := range m.State.Variables {
 		m.bytes += value.size()
 	}
-	for len(m.State.Paths) > 0 && !m.State.Stopped {
+	for len(m.State.Paths) > 0 {
 		path, wakeAt := m.State.pick(time.Now())
 		if path == nil {
 			if !until.IsZero() && wakeAt.After(until) {
@@ -74,6 +78,9 @@ func (m *Machine) node(place Place) *Node {
 func (m *Machine) advance(ctx context.Context, path *Path) error {
 	s, node := m.State, m.node(path.Place)
 	if path.Open == nil {
+		if s.Stopped { // only the nodes that are already running finish
+			node = nil
+		}
 		if node == nil || path.Visits == MaxVisits {
 			m.end(path, node)
 			return nil
@@ -110,6 +117,7 @@ func (m *Machine) end(path *Path, unvisited *Node) {
 
 // finish closes a visit: it applies the common parameters, and moves the path on.
 func (m *Machine) finish(ctx context.Context, v *Visit, failure error) error {
+	v.checkTarget(v.next)
 	if !v.Type.Plain {
 		if failure == nil {
 			failure = v.checkRequirement()
@@ -129,15 +137,22 @@ func (m *Machine) finish(ctx context.Context, v *Visit, failure error) error {
 	s.Ledger.enter(v, failure)
 	s.Stopped = s.Stopped || failure != nil && v.Choice("on_error") == "stop"
 	v.path.Key, v.path.Open = v.next, nil
-	s.Turn++
+	if v.Type.ReadsError || !m.readsError(v.path.Place) {
+		s.Turn++
+	}
 	return nil
 }
 
-// start adds a path below parent, and returns its id.
-func (s *State) start(parent *Path, place Place, depth int) string {
-	id := parent.ID + "." + strconv.Itoa(parent.Open.Step) + "-" + strconv.Itoa(s.Forks)
-	s.Paths = append(s.Paths, &Path{ID: id, Place: place, Depth: depth})
-	return id
+func (m *Machine) readsError(place Place) bool {
+	node := m.node(place)
+	return node != nil && m.Types[node.Type] != nil && m.Types[node.Type].ReadsError
+}
+
+// checkTarget notes a key that lint could not check, and that ends a path by mistake.
+func (v *Visit) checkTarget(key string) {
+	if strings.TrimSpace(key) != "" && v.machine.node(Place{Flow: v.path.Flow, Key: key}) == nil {
+		v.Slip(fmt.Sprintf("there is no node %.80q, so the path ended", key))
+	}
 }
 
 func describe(place Place, node *Node) string {

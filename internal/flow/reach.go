@@ -11,6 +11,7 @@ import (
 )
 
 // haltFor halts the run for the Host's error, unless the cause is the node's own timeout.
+// A Failure always halts: a timeout must not turn an unanswered payment into something that a RETRY repeats.
 func (v *Visit) haltFor(ctx context.Context, err error) error {
 	_, final := errors.AsType[*task.Failure](err)
 	if timedOut := ctx.Err() != nil && v.alive.Err() == nil; final || err != nil && !timedOut {
@@ -108,32 +109,50 @@ func (v *Visit) move(ctx context.Context, name string, choose func() (*Move, err
 		return Outcome{}, v.halt
 	}
 	s, open := v.machine.State, v.path.Open
-	place, retryBegan := fmt.Sprintf("%q %q %s", v.path.Flow, v.path.Key, name), s.retryBegan(v.path)
 	var declined error
-	outcome, err := v.machine.Host.Act(ctx, MoveKey{Step: open.Step, Name: name, Retried: retryBegan > 0 && s.Moved[place] > retryBegan}, func() (move *Move, _ error) {
+	chosen := false
+	outcome, err := v.machine.Host.Act(ctx, MoveKey{Step: open.Step, Name: name, Retried: v.retried(name)}, func() (move *Move, _ error) {
 		if move, declined = choose(); v.halt != nil || ctx.Err() != nil {
 			return nil, errors.Join(v.halt, ctx.Err())
 		}
 		if declined != nil || move == nil {
 			return nil, nil
 		}
+		chosen = true
 		// Without this, a resumed run could take another way, and find this move's key on another node.
 		return move, v.machine.Host.Checkpoint(ctx, s)
 	})
 	if err != nil {
-		return Outcome{}, v.haltFor(ctx, err)
+		if err = v.haltFor(ctx, err); chosen && v.halt == nil { // the node timed out, perhaps after it was sent
+			v.noteMoved(name)
+		}
+		return Outcome{}, err
 	}
 	if declined != nil {
 		outcome.Problem = v.machine.Mask(declined.Error())
 	}
 	if put(&open.Moves, name, outcome); outcome.Summary != "" && outcome.Problem == "" {
 		open.Made = append(open.Made, outcome.Summary)
-		if retryBegan > 0 {
-			put(&s.Moved, place, open.Step)
-		}
+		v.noteMoved(name)
 	}
 	if outcome.Doubtful {
 		s.Ledger.Doubts = append(s.Ledger.Doubts, fmt.Sprintf("%s: %s got no answer, and the screen does not show whether it happened. It was not repeated", describe(v.path.Place, v.Node), outcome.Summary))
 	}
 	return outcome, nil
+}
+
+func (v *Visit) placeOf(move string) string {
+	return fmt.Sprintf("%q %q %s", v.path.Flow, v.path.Key, move)
+}
+
+// retried reports whether the node made a move in an earlier attempt of a RETRY.
+func (v *Visit) retried(move string) bool {
+	began := v.machine.State.retryBegan(v.path)
+	return began > 0 && v.machine.State.Moved[v.placeOf(move)] > began
+}
+
+func (v *Visit) noteMoved(move string) {
+	if s := v.machine.State; s.retryBegan(v.path) > 0 {
+		put(&s.Moved, v.placeOf(move), v.path.Open.Step)
+	}
 }

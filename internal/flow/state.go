@@ -2,6 +2,7 @@ package flow
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -11,7 +12,9 @@ type State struct {
 	Variables map[string]Value `json:"variables"`
 	// FromPhone holds the variables whose values rest on something that the phone showed or said.
 	FromPhone map[string]bool `json:"from_phone"`
-	// Paths are those that have not finished, and Turn is the index of the one that goes next.
+	// NonFinite holds the variables that are NaN or infinite, which JSON can only keep as texts.
+	NonFinite map[string]bool `json:"non_finite,omitempty"`
+	// Paths are those that have not finished, each before its descendants, and Turn is the index of the one that goes next.
 	Paths []*Path `json:"paths"`
 	Turn  int     `json:"turn"`
 	// Steps numbers the visits of all paths, and whatever else the task does in between.
@@ -28,10 +31,16 @@ func NewState(start *Flow, variables map[string]Value) *State {
 	s := &State{Variables: map[string]Value{}, FromPhone: map[string]bool{}, Paths: []*Path{{ID: "0", Place: Place{Key: start.Start}}}}
 	for name, value := range variables {
 		if !value.IsNull() {
-			s.Variables[name] = value
+			s.store(name, value)
 		}
 	}
 	return s
+}
+
+func (s *State) store(name string, value Value) {
+	if s.Variables[name] = value; value.isNonFinite() {
+		put(&s.NonFinite, name, true)
+	}
 }
 
 // A Place is a node of the main flow, or of a called one.
@@ -47,13 +56,35 @@ type Path struct {
 	Place
 	Visits int `json:"visits"`
 	Depth  int `json:"depth,omitempty"` // of calls
+	// Call is the ID of the path with which the present call began, and empty in the main flow.
+	Call string `json:"call,omitempty"`
 	// Open is the visit in progress.
 	Open *OpenVisit `json:"open,omitempty"`
 	// Marks hold, by node id, the step at which each running RETRY began.
 	Marks map[string]int `json:"marks,omitempty"`
 }
 
-func isWithin(id, ancestor string) bool { return id == ancestor || strings.HasPrefix(id, ancestor+".") }
+func isWithin(id, ancestor string) bool {
+	rest, below := strings.CutPrefix(id, ancestor)
+	return below && (rest == "" || rest[0] == '.')
+}
+
+// start adds a path below parent.
+func (s *State) start(parent *Path, place Place) *Path {
+	id := parent.ID + "." + strconv.Itoa(parent.Open.Step) + "-" + strconv.Itoa(s.Forks)
+	s.Paths = append(s.Paths, &Path{ID: id, Place: place, Depth: parent.Depth, Call: parent.Call})
+	return s.Paths[len(s.Paths)-1]
+}
+
+// isWithinSince reports whether a path is the ancestor, or descends from what that started after a step.
+func isWithinSince(id, ancestor string, step int) bool {
+	if id == ancestor || !isWithin(id, ancestor) {
+		return id == ancestor
+	}
+	digits, _, _ := strings.Cut(id[len(ancestor)+1:], "-")
+	started, _ := strconv.Atoi(digits)
+	return started > step
+}
 
 // An OpenVisit lasts until its node is done, through polls, pauses and crashes.
 type OpenVisit struct {
@@ -70,9 +101,10 @@ type OpenVisit struct {
 	Reply  *Reply             `json:"reply,omitempty"`
 }
 
-func (s *State) blocked(path *Path) bool {
+func (s *State) blocked(at int) bool {
+	path := s.Paths[at]
 	return path.Open != nil && path.Open.Awaits != "" &&
-		slices.ContainsFunc(s.Paths, func(other *Path) bool { return other != path && isWithin(other.ID, path.Open.Awaits) })
+		slices.ContainsFunc(s.Paths[at+1:], func(other *Path) bool { return isWithin(other.ID, path.Open.Awaits) })
 }
 
 // pick gives the turn to the next path that can go on. If none can, it says when one will.
@@ -80,7 +112,7 @@ func (s *State) pick(now time.Time) (path *Path, wakeAt time.Time) {
 	for offset := range s.Paths {
 		at := (s.Turn + offset) % len(s.Paths)
 		switch path := s.Paths[at]; {
-		case s.blocked(path):
+		case s.blocked(at):
 		case path.Open == nil || !path.Open.WakeAt.After(now):
 			s.Turn = at
 			return path, now
@@ -95,7 +127,7 @@ func (s *State) pick(now time.Time) (path *Path, wakeAt time.Time) {
 func (s *State) retryBegan(path *Path) (step int) {
 	for _, around := range s.Paths {
 		for _, mark := range around.Marks {
-			if isWithin(path.ID, around.ID) && (step == 0 || mark < step) {
+			if isWithinSince(path.ID, around.ID, mark) && (step == 0 || mark < step) {
 				step = mark
 			}
 		}

@@ -3,6 +3,7 @@ package flow
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // Goto sends the path to a node in place of `next`. A key that names none ends the path.
@@ -16,10 +17,13 @@ func (v *Visit) Fork(keys []string) {
 	if v.machine.State.Forks+len(keys) > MaxForks {
 		v.Halt(v.tooLarge("a run may fork %d times", MaxForks))
 	}
+	for _, key := range keys {
+		v.checkTarget(key)
+	}
 	v.effects = append(v.effects, func(s *State) {
 		for _, key := range keys {
 			s.Forks++
-			s.start(v.path, Place{Flow: v.path.Flow, Key: key}, v.path.Depth)
+			s.start(v.path, Place{Flow: v.path.Flow, Key: key})
 		}
 	})
 }
@@ -41,22 +45,37 @@ func (v *Visit) Call(name string) error {
 		v.Halt(v.tooLarge("calls may nest %d deep", MaxCallDepth))
 	}
 	v.effects = append(v.effects, func(s *State) {
-		v.path.Open.Awaits = s.start(v.path, Place{Flow: name, Key: called.Start}, v.path.Depth+1)
+		path := s.start(v.path, Place{Flow: name, Key: called.Start})
+		path.Depth, path.Call, v.path.Open.Awaits = path.Depth+1, path.ID, path.ID
 	})
 	return v.Again(0)
 }
 
-// Unhandled returns the message of the first failure in what Call ran that nothing there handled, or "".
-// The calling node must then fail, and its failure stands in for those.
-func (v *Visit) Unhandled() string {
-	inCall := func(f failed) bool { return !f.Final && isWithin(f.Path, v.path.Open.Awaits) }
-	failures := v.machine.State.Ledger.Failures
-	at := slices.IndexFunc(failures, inCall)
-	if at < 0 {
-		return ""
+// OwnID is the node's id, made unique to the present call, for the names of variables that keep a node's state.
+func (v *Visit) OwnID() string {
+	if v.path.Call == "" {
+		return v.Node.ID
 	}
-	v.effects = append(v.effects, func(s *State) { s.Ledger.Failures = slices.DeleteFunc(s.Ledger.Failures, inCall) })
-	return failures[at].Failure.Message
+	return v.Node.ID + "@" + v.path.Call
+}
+
+// EndCall ends what Call began. It returns the first failure in the called flow that nothing there handled, or nil.
+// The calling node must fail with it, and then stands in for those.
+func (v *Visit) EndCall() error {
+	call, s := v.path.Open.Awaits, v.machine.State
+	for name := range s.Variables {
+		if strings.HasPrefix(name, "_") && strings.HasSuffix(name, "@"+call) {
+			v.Set(name, Value{})
+		}
+	}
+	at := slices.IndexFunc(s.Ledger.Failures, func(f failed) bool { return isWithin(f.Path, call) })
+	if at < 0 {
+		return nil
+	}
+	v.effects = append(v.effects, func(s *State) {
+		s.Ledger.Failures = slices.DeleteFunc(s.Ledger.Failures, func(f failed) bool { return !f.Final && isWithin(f.Path, call) })
+	})
+	return new(s.Ledger.Failures[at].Failure)
 }
 
 // Catch counts the run's latest failure as handled.
@@ -74,7 +93,8 @@ func (v *Visit) BeginRetry() {
 // NextAttempt drops the misses of the attempts so far, since only the last one's count.
 func (v *Visit) NextAttempt() {
 	v.effects = append(v.effects, func(s *State) {
-		s.Ledger.Misses = slices.DeleteFunc(s.Ledger.Misses, func(m miss) bool { return v.inRetry(m.Path, m.Step) })
+		earlier := func(m miss) bool { return v.inRetry(m.Path, m.Step) }
+		s.Ledger.Misses, s.Ledger.Unread = slices.DeleteFunc(s.Ledger.Misses, earlier), slices.DeleteFunc(s.Ledger.Unread, earlier)
 	})
 }
 
@@ -86,18 +106,21 @@ func (v *Visit) EndRetry(succeeded bool) {
 	})
 }
 
+// inRetry leaves out a path that was forked before the RETRY began, since no attempt repeats it.
 func (v *Visit) inRetry(path string, step int) bool {
 	since, marked := v.path.Marks[v.Node.ID]
-	return marked && step > since && isWithin(path, v.path.ID)
+	return marked && step > since && isWithinSince(path, v.path.ID, since)
 }
 
 // Ask returns the server's reply. At first it halts the run to get one, and ok is false.
 func (v *Visit) Ask(request Request) (reply Reply, ok bool) {
 	if v.path.Open.Reply == nil {
+		request.Retried = v.retried("ask")
 		v.Halt(&request)
 		return Reply{}, false
 	}
-	v.fromPhone = v.fromPhone || request.Goal != ""
+	v.effects = append(v.effects, func(*State) { v.noteMoved("ask") })
+	v.fromPhone = v.path.Open.Reply.Verified // a model's word is no evidence, whatever it was shown
 	return *v.path.Open.Reply, true
 }
 

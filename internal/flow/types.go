@@ -36,6 +36,8 @@ type Type struct {
 	OffPhone bool
 	// Plain types ignore the common parameters, and leave last_error and its kin alone.
 	Plain bool
+	// ReadsError types run straight after the node before them, so that no other path erases last_error in between.
+	ReadsError bool
 	// Run fails the node by returning an error. After a crash or a pause it is called
 	// again from its start, so it must make every change through Visit.Act.
 	Run func(context.Context, *Visit) error

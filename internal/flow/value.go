@@ -75,6 +75,8 @@ func (v Value) Number() (n float64, ok bool) {
 	return v.Double, v.Kind == DoubleKind
 }
 
+func (v Value) isNonFinite() bool { return math.IsNaN(v.Double) || math.IsInf(v.Double, 0) }
+
 // Field returns a map's entry, or null.
 func (v Value) Field(name string) Value {
 	if at := slices.IndexFunc(v.Fields, func(f Field) bool { return f.Name == name }); at >= 0 {
@@ -128,8 +130,11 @@ func doubleText(n float64) string {
 		return withFraction(strconv.FormatFloat(n, 'f', -1, 64))
 	}
 	digits, exponent, _ := strings.Cut(strconv.FormatFloat(n, 'e', -1, 64), "e")
+	if !strings.Contains(digits, ".") { // Java then takes the nearest two digits
+		digits, exponent, _ = strings.Cut(strconv.FormatFloat(n, 'e', 1, 64), "e")
+	}
 	power, _ := strconv.Atoi(exponent)
-	return withFraction(digits) + "E" + strconv.Itoa(power)
+	return digits + "E" + strconv.Itoa(power)
 }
 
 // size is about the bytes that the value holds.
@@ -165,7 +170,7 @@ func (v Value) MarshalJSON() ([]byte, error) { return v.appendJSON(nil), nil }
 
 func (v Value) appendJSON(out []byte) []byte {
 	switch {
-	case v.Kind == StringKind, v.Kind == DoubleKind && (math.IsNaN(v.Double) || math.IsInf(v.Double, 0)):
+	case v.Kind == StringKind, v.isNonFinite():
 		buffer := bytes.NewBuffer(out)
 		encoder := json.NewEncoder(buffer)
 		encoder.SetEscapeHTML(false)

@@ -191,7 +191,7 @@ func (v *Visit) checkRequirement() error {
 	if !value.IsTrue() {
 		return fmt.Errorf("it requires %s, which is %.80s and not the boolean true", name, value.Text())
 	}
-	if (own || v.machine.State.FromPhone[name]) && !v.Doubtful() && len(v.entries.evidence) == 0 {
+	if (own || v.machine.State.FromPhone[name]) && !v.Doubtful() && v.entries.miss == "" && len(v.entries.evidence) == 0 {
 		v.Prove(task.Evidence{Requirement: fmt.Sprintf("%s after node %s", name, v.Node.Key), Satisfied: true, Observed: strings.Join(append([]string{name + " is true"}, v.path.Open.Made...), "; ")})
 	}
 	return nil
@@ -241,6 +241,9 @@ func (v *Visit) checkLimits() error {
 			return v.tooLarge("the variable %.80q would hold more than %d MiB", name, MaxVariableBytes>>20)
 		}
 	}
+	if l := &v.machine.State.Ledger; len(l.Failures)+len(l.Misses)+len(l.Unread) > MaxUnhandled {
+		return v.tooLarge("a run may leave %d failures and misses unhandled", MaxUnhandled)
+	}
 	if total > MaxStateBytes || count > MaxVariables {
 		return v.tooLarge("a run may hold %d variables, of %d MiB together", MaxVariables, MaxStateBytes>>20)
 	}
@@ -259,14 +262,15 @@ func (v *Visit) commit() {
 		}
 		delete(m.State.Variables, name)
 		delete(m.State.FromPhone, name)
+		delete(m.State.NonFinite, name)
 		if value.IsNull() {
 			continue
 		}
 		if v.foreign {
 			value = value.mapTexts(m.Mask)
 		}
-		m.State.Variables[name] = value
-		if m.bytes += value.size(); v.fromPhone {
+		m.State.store(name, value)
+		if m.bytes += value.size(); v.fromPhone && name != "last_node" && name != "last_node_type" {
 			m.State.FromPhone[name] = true
 		}
 	}
