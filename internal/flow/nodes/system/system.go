@@ -13,7 +13,8 @@ const category = "Apps and system control"
 
 // Types describes them.
 var Types = []flow.Type{
-	shell, launchApp, forceStop, openURL, share, sendBroadcast, setAlarm, openSettings, changeSetting,
+	shell, launchApp, forceStop, openURL, share, sendBroadcast, setAlarm, screenWake,
+	wifi, bluetooth, volume, brightness, dndMode, mediaControl, flashlight, openSettings, changeSetting,
 }
 
 var errDoubtful = errors.New("the phone did not confirm it, and it was not repeated: check the phone and its link")
