@@ -16,6 +16,7 @@ type InputValue struct {
 	Value       string `json:"value,omitempty"`
 	Secret      string `json:"secret,omitempty" doc:"The name of a stored secret, in place of value."`
 	Description string `json:"description,omitempty"`
+	Type        string `json:"type,omitempty" enum:"integer,boolean" doc:"Of a flow's variable, unless it is text."`
 }
 
 // SecretMask is what a screen shows where the phone shows the secret of the named input.
@@ -110,9 +111,16 @@ func (s Spec) validateInputs() error {
 		if len(inputs) > MaxListLength {
 			return fmt.Errorf("the task has more than %d inputs; remove some", MaxListLength)
 		}
+		validate, size := InputValue.validate, 0
+		if s.Flow != nil {
+			validate = InputValue.validateAsVariable
+		}
 		for _, name := range slices.Sorted(maps.Keys(inputs)) {
-			if err := inputs[name].validate(name); err != nil {
+			if err := validate(inputs[name], name); err != nil {
 				return fmt.Errorf("input %.80q: %w", name, err)
+			}
+			if size += len(inputs[name].Value); s.Flow != nil && size > maxFlowInputBytes {
+				return fmt.Errorf("the inputs hold more than %d KiB together; shorten them", maxFlowInputBytes>>10)
 			}
 		}
 	}

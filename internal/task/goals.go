@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -15,8 +16,11 @@ type Subtask struct {
 	Expect []Check `json:"expect,omitempty"`
 }
 
-// Goals returns what the task pursues, in order. The last has the task's own checks too.
+// Goals returns what the task pursues, in order. The last has the task's own checks too. A flow has none.
 func (s Spec) Goals() []Subtask {
+	if s.Flow != nil {
+		return nil
+	}
 	if len(s.Subtasks) == 0 {
 		return []Subtask{{Goal: s.Goal, Expect: s.Expect}}
 	}
@@ -26,8 +30,11 @@ func (s Spec) Goals() []Subtask {
 	return goals
 }
 
-// Title is the task's goal, or all of them.
+// Title is the task's goal, all of them, or the name of its flow.
 func (s Spec) Title() string {
+	if s.Flow != nil {
+		return strings.TrimSpace("Run the flow " + s.Flow.Name)
+	}
 	var goals []string
 	for _, subtask := range s.Goals() {
 		goals = append(goals, subtask.Goal)
@@ -36,6 +43,9 @@ func (s Spec) Title() string {
 }
 
 func (s Spec) validateGoals() error {
+	if s.Flow != nil {
+		return s.validateFlow()
+	}
 	if len(s.Subtasks) > 0 && s.Goal != "" {
 		return errors.New("the task has both a goal and subtasks; keep one of the two")
 	}
@@ -63,10 +73,14 @@ func (s Subtask) validate() error {
 	case len(s.Expect) > MaxListLength:
 		return fmt.Errorf("expect holds more than %d checks; remove some", MaxListLength)
 	}
-	for i, check := range s.Expect {
+	return cmp.Or(validateChecks(s.Expect), validateLengths(s.Name))
+}
+
+func validateChecks(checks []Check) error {
+	for i, check := range checks {
 		if err := check.Validate(); err != nil {
 			return fmt.Errorf("expect %d: %w", i+1, err)
 		}
 	}
-	return validateLengths(s.Name)
+	return nil
 }
