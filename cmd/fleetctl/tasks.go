@@ -16,8 +16,8 @@ func submitCommand() *cobra.Command {
 	var submission cli.Submission
 	command := &cobra.Command{
 		Use:   "submit GOAL|FILE",
-		Short: "Submit a goal or a task file",
-		Long:  "Submit a goal or a task file, and print the task's id. With --wait, follow it to its end.\n\n" + cli.ExitCodesHelp,
+		Short: "Submit a goal, a flow or a task file",
+		Long:  "Submit a goal, a flow or a task file, and print the task's id. With --wait, follow it to its end.\n\n" + cli.ExitCodesHelp,
 		Example: `  fleetctl submit --wait "Open Settings and view battery information"
   fleetctl submit --on model='Pixel*' --on api=30.. --expect-text "Battery Saver" "Open Settings and go to Battery"
   fleetctl submit --wait --json --idempotency-key "$BUILD_ID" examples/dark-theme.yaml`,

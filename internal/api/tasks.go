@@ -63,8 +63,14 @@ func file(content []byte, err error) (*fileResponse, error) {
 	return &fileResponse{ContentType: http.DetectContentType(content), Body: content}, nil
 }
 
+// takesFlow lets a body hold the largest flow, with its quotes and line ends escaped.
+func takesFlow(route huma.Operation) huma.Operation {
+	route.MaxBodyBytes, route.BodyReadTimeout = 2*task.MaxFlowBytes+1<<20, time.Minute
+	return route
+}
+
 func addTaskRoutes(routes huma.API, s *service.Service) {
-	submit := needs(access.Submitter, operation(http.MethodPost, "/v1/tasks", "submit-task", "Submit a task. A repeat of an idempotency key answers 200."))
+	submit := needs(access.Submitter, takesFlow(operation(http.MethodPost, "/v1/tasks", "submit-task", "Submit a task. A repeat of an idempotency key answers 200.")))
 	submit.DefaultStatus = http.StatusCreated
 	huma.Register(routes, submit, func(ctx context.Context, in *submitRequest) (*submitResponse, error) {
 		accepted, created, err := s.Submit(ctx, in.Body, in.IdempotencyKey)
@@ -76,7 +82,7 @@ func addTaskRoutes(routes huma.API, s *service.Service) {
 		}
 		return &submitResponse{Status: http.StatusOK, Body: accepted}, nil
 	})
-	huma.Register(routes, needs(access.Submitter, changesNothing(operation(http.MethodPost, "/v1/plans", "plan-task", "Check a task without submitting it"))),
+	huma.Register(routes, needs(access.Submitter, changesNothing(takesFlow(operation(http.MethodPost, "/v1/plans", "plan-task", "Check a task without submitting it")))),
 		func(ctx context.Context, in *body[task.Spec]) (*body[wire.Plan], error) {
 			return reply(s.Plan(ctx, in.Body))
 		})

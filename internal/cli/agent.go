@@ -23,7 +23,7 @@ type agentFlags struct {
 
 func (a *agentFlags) add(command *cobra.Command) {
 	flags := command.Flags()
-	flags.StringArrayVar(&a.inputs, "input", nil, "a value that the goal may type, as `name=value` (may repeat)")
+	flags.StringArrayVar(&a.inputs, "input", nil, "a value that a goal may type, or a flow's variable, as `name=value` (may repeat)")
 	flags.StringArrayVar(&a.secrets, "secret", nil, "likewise a stored secret, as `name=SECRET` (may repeat)")
 	flags.StringVar(&a.plan, "plan", "", "when a model plans: first, on-escalation (the default) or off")
 	flags.Float64Var(&a.action, "action-confidence", 0, "the least probability of a model's kind of move")

@@ -124,6 +124,9 @@ func (p Printer) Task(shown task.Task) {
 		field("Steps", fmt.Sprintf("%d in %s", shown.Steps, cmp.Or(shown.FinishedAt, time.Now()).Sub(shown.StartedAt).Round(10*time.Millisecond)))
 	}
 	field("Answer", shown.Answer)
+	for _, variable := range variableLines(shown) {
+		field("Variable", variable)
+	}
 	for _, evidence := range shown.Evidence {
 		field("Evidence", fmt.Sprintf("[%s] %s: %s", map[bool]string{true: "met", false: "NOT MET"}[evidence.Satisfied], evidence.Requirement, evidence.Observed))
 	}

@@ -22,14 +22,14 @@ import (
 type Submission struct {
 	Wait, Detach, NoHandoff bool
 
-	flags                               *pflag.FlagSet
-	on, expectText, allow, tag, install []string
-	device, platform, provider          string
-	priority, maxSteps                  int
-	strict, dryRun                      bool
-	timeout, queueTimeout               time.Duration
-	agent                               agentFlags
-	idempotencyKey                      string
+	flags                                 *pflag.FlagSet
+	on, expectText, allow, tag, install   []string
+	device, platform, provider, flow, app string
+	priority, maxSteps                    int
+	strict, dryRun                        bool
+	timeout, queueTimeout                 time.Duration
+	agent                                 agentFlags
+	idempotencyKey, appFlag               string
 }
 
 // AddFlags adds the flags that describe a task.
@@ -40,6 +40,11 @@ func (s *Submission) AddFlags(command *cobra.Command) {
 	flags.StringVar(&s.device, "device", "", "take the phone with this `ID` or serial")
 	flags.StringVar(&s.platform, "platform", "", "take a phone of this platform: android or harmonyos")
 	flags.IntVar(&s.priority, "priority", 0, "larger goes first in the queue")
+	flags.StringVar(&s.flow, "flow", "", "run the stored flow with this `NAME`, in place of a goal or a file")
+	if s.appFlag = "app"; flags.Lookup("app") != nil { // a host's --app lists what may be launched
+		s.appFlag = "task-app"
+	}
+	flags.StringVar(&s.app, s.appFlag, "", "open the app with this package or bundle `NAME` first; a flow reads it as ${app}")
 	flags.StringArrayVar(&s.expectText, "expect-text", nil, "fail unless the last screen shows this `TEXT` (may repeat)")
 	flags.StringSliceVar(&s.allow, "allow", nil, fmt.Sprintf("approve a risk `CLASS` beforehand: %v", task.Risks))
 	flags.StringArrayVar(&s.install, "install", nil, InstallHelp)
@@ -72,6 +77,8 @@ func Complete(command *cobra.Command, flag string, values []string) {
 // Spec builds the task from its goal or file, with the flags on top.
 func (s *Submission) Spec(args []string) (spec task.Spec, err error) {
 	switch {
+	case s.flags.Changed("flow"):
+		spec, err = s.flowSpec(args)
 	case len(args) == 0:
 		err = errors.New(`give a goal or a task file, such as "Open Settings and view battery information"`)
 	case len(args) > 1 && !slices.ContainsFunc(args, taskfile.IsPath):
@@ -91,7 +98,7 @@ func (s *Submission) Spec(args []string) (spec task.Spec, err error) {
 
 // refuseEmptyFlags catches an unset variable in a script, which would otherwise drop a condition silently.
 func (s *Submission) refuseEmptyFlags() error {
-	for _, name := range []string{"device", "platform", "provider", "idempotency-key", "max-steps", "timeout", "queue-timeout"} {
+	for _, name := range []string{s.appFlag, "device", "platform", "provider", "idempotency-key", "max-steps", "timeout", "queue-timeout"} {
 		if flag := s.flags.Lookup(name); flag.Changed && strings.TrimSpace(flag.Value.String()) == flag.DefValue {
 			return fmt.Errorf("--%s is empty or zero; give it a value, or leave it out", name)
 		}
@@ -116,6 +123,12 @@ func (s *Submission) apply(spec *task.Spec) error {
 	}
 	for _, paths := range s.install {
 		spec.Install = append(spec.Install, task.PackageAt(strings.Split(paths, ",")...))
+	}
+	if s.app != "" {
+		spec.App = map[string]string{}
+		for _, platform := range task.Platforms {
+			spec.App[platform] = strings.TrimSpace(s.app)
+		}
 	}
 	spec.Tags = append(spec.Tags, s.tag...)
 	spec.Device, spec.Provider = cmp.Or(s.device, spec.Device), cmp.Or(s.provider, spec.Provider)
@@ -148,6 +161,7 @@ func (s *Submission) Send(ctx context.Context, out Printer, fleet *client.Client
 		}
 		return err
 	}
+	noteLint(ctx, out, fleet, spec)
 	if err := fleet.Upload(ctx, spec.Install); err != nil {
 		return err
 	}

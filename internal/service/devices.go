@@ -59,6 +59,9 @@ func (s *Service) look(ctx context.Context, name string, withApps bool) (phone d
 
 // Decide says what a task's first step would be on a phone, without touching it.
 func (s *Service) Decide(ctx context.Context, name string, spec task.Spec) (wire.Decision, error) {
+	if spec.Flow != nil {
+		return wire.Decision{}, wire.Invalid("a flow decides nothing; give a goal, or check the flow with `fleetctl submit --dry-run`")
+	}
 	plan, err := s.Plan(ctx, spec)
 	if err != nil {
 		return wire.Decision{}, err

@@ -37,9 +37,26 @@ type Service struct {
 
 // Plan checks a spec and says what submitting it would do.
 func (s *Service) Plan(ctx context.Context, spec task.Spec) (wire.Plan, error) {
+	plan, _, err := s.planWithFlow(ctx, spec)
+	return plan, err
+}
+
+// planWithFlow also returns the text of the spec's flow, which is not yet stored.
+func (s *Service) planWithFlow(ctx context.Context, spec task.Spec) (plan wire.Plan, checked checkedFlow, err error) {
 	if err := spec.Validate(); err != nil {
-		return wire.Plan{}, wire.Invalid("%v", err)
+		return plan, checked, wire.Invalid("%v", err)
 	}
+	if spec.Flow != nil {
+		if checked, err = s.checkFlow(ctx, &spec); err != nil {
+			return plan, checked, err
+		}
+	}
+	plan, err = s.plan(ctx, spec)
+	plan.Warnings = append(plan.Warnings, checked.warnings...)
+	return plan, checked, err
+}
+
+func (s *Service) plan(ctx context.Context, spec task.Spec) (wire.Plan, error) {
 	if err := mayRun(ctx, spec); err != nil {
 		return wire.Plan{}, err
 	}
@@ -95,15 +112,20 @@ func (s *Service) Submit(ctx context.Context, spec task.Spec, idempotencyKey str
 }
 
 func (s *Service) accept(ctx context.Context, id string, spec task.Spec, hash string) (store.Record, error) {
-	plan, err := s.Plan(ctx, spec)
+	plan, checked, err := s.planWithFlow(ctx, spec)
 	if err != nil {
 		return store.Record{}, err
 	}
-	if err := s.checkUploaded(ctx, spec); err != nil {
+	if err := s.checkUploaded(ctx, plan.Spec); err != nil {
 		return store.Record{}, err
 	}
 	if s.Tasks.Unfinished() >= maxUnfinished {
 		return store.Record{}, wire.Unavailable("%d tasks are unfinished, which is the limit; wait for some, or cancel them", maxUnfinished)
+	}
+	if plan.Spec.Flow != nil {
+		if plan.Spec.Flow.SHA256, err = s.Tasks.Store.PutBundle(ctx, checked.bundle); err != nil {
+			return store.Record{}, err
+		}
 	}
 	return s.Tasks.Accept(ctx, id, plan.Spec, hash)
 }
@@ -139,7 +161,7 @@ func (s *Service) Retry(ctx context.Context, id string) (task.Task, error) {
 		case ended.ChangedPhone:
 			return wire.Conflict("%s has already changed the phone, so a retry could repeat an action; read `fleetctl events %s`, then submit a new task", id, id)
 		}
-		return mayRun(ctx, ended.Spec)
+		return s.mayRunAgain(ctx, ended.Spec)
 	})
 	return s.view(record), err
 }

@@ -34,7 +34,7 @@ var (
 // A Store is safe for concurrent use. A write is on disk when it returns.
 type Store struct {
 	js                              jetstream.JetStream
-	tokens                          jetstream.KeyValue
+	tokens, flows                   jetstream.KeyValue
 	tasks, events, journal, secrets jetstream.KeyValue
 	checkpoints                     jetstream.KeyValue
 	artifacts, shelf                jetstream.ObjectStore
@@ -47,7 +47,7 @@ func Open(ctx context.Context, conn *nats.Conn) (*Store, error) {
 		return nil, err
 	}
 	s := &Store{js: js}
-	for name, bucket := range map[string]*jetstream.KeyValue{tasksBucket: &s.tasks, checkpointsBucket: &s.checkpoints, eventsBucket: &s.events, journalBucket: &s.journal, secretsBucket: &s.secrets, tokensBucket: &s.tokens} {
+	for name, bucket := range map[string]*jetstream.KeyValue{tasksBucket: &s.tasks, checkpointsBucket: &s.checkpoints, eventsBucket: &s.events, journalBucket: &s.journal, secretsBucket: &s.secrets, tokensBucket: &s.tokens, flowsBucket: &s.flows} {
 		if *bucket, err = js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: name}); err != nil {
 			return nil, fmt.Errorf("opening the %s store: %w", name, err)
 		}

@@ -16,7 +16,6 @@ type InputValue struct {
 	Value       string `json:"value,omitempty"`
 	Secret      string `json:"secret,omitempty" doc:"The name of a stored secret, in place of value."`
 	Description string `json:"description,omitempty"`
-	Type        string `json:"type,omitempty" enum:"integer,boolean" doc:"Of a flow's variable, unless it is text."`
 }
 
 // SecretMask is what a screen shows where the phone shows the secret of the named input.

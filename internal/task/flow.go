@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"strconv"
 	"unicode/utf8"
 )
 
@@ -22,12 +21,6 @@ const (
 	MaxFlowBytes       = 16 << 20 // of a flow and all that it calls
 	MaxFlowInputLength = 10_000
 	maxFlowInputBytes  = 256 << 10 // of all inputs together
-)
-
-// The types of an input, beside text.
-const (
-	IntegerInput = "integer"
-	BooleanInput = "boolean"
 )
 
 var (
@@ -73,14 +66,9 @@ func (s Spec) validateFlow() error {
 
 // validateAsVariable is laxer than a goal's rule, since a flow's variable may be empty or long.
 func (v InputValue) validateAsVariable(name string) error {
-	_, notInteger := strconv.ParseInt(v.Value, 10, 64)
 	switch {
 	case !variableName.MatchString(name):
 		return errors.New("a flow could not read that as ${name}; use letters, digits, _ and dots, as in user_name")
-	case v.Type != "" && v.Type != IntegerInput && v.Type != BooleanInput:
-		return fmt.Errorf("its type is %.60q; give integer or boolean, or leave it out for text", v.Type)
-	case v.Type == IntegerInput && notInteger != nil || v.Type == BooleanInput && v.Value != "true" && v.Value != "false":
-		return fmt.Errorf("%.60q is no %s; mend it, or leave the type out for text", v.Value, v.Type)
 	case v.Secret != "":
 		return v.validate("secret")
 	case !utf8.ValidString(v.Value):

@@ -33,7 +33,7 @@ func (s Spec) Goals() []Subtask {
 // Title is the task's goal, all of them, or the name of its flow.
 func (s Spec) Title() string {
 	if s.Flow != nil {
-		return strings.TrimSpace("Run the flow " + s.Flow.Name)
+		return strings.TrimSpace("Run the flow " + s.Flow.Name[strings.LastIndexAny(s.Flow.Name, `/\`)+1:])
 	}
 	var goals []string
 	for _, subtask := range s.Goals() {

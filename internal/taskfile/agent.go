@@ -41,6 +41,9 @@ func inputs(spec *task.Spec) func(*yaml.Node) error {
 			set := func(platform string, node *yaml.Node) error {
 				var input task.InputValue
 				read := given(&input.Value)
+				if spec.Flow != nil {
+					read = text(&input.Value)
+				}
 				if node.Kind == yaml.MappingNode {
 					read = fields{"value": read, "secret": given(&input.Secret), "description": text(&input.Description)}.read
 				}

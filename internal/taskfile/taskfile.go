@@ -2,10 +2,7 @@
 package taskfile
 
 import (
-	"errors"
 	"fmt"
-	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -13,6 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/phonefleet/phonefleet/internal/flow"
 	"github.com/phonefleet/phonefleet/internal/task"
 )
 
@@ -23,36 +21,35 @@ func IsPath(argument string) bool {
 	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(argument)))
 }
 
-// Load reads and validates a task file. Its errors name the file and, where there is one, the line.
-func Load(path string) (task.Spec, error) {
-	data, err := read(path)
+// Load reads and validates a task file, or a flow. Its errors name the file and, where there is one, the line.
+func Load(path string) (spec task.Spec, err error) {
+	data, err := readFlowFile(path)
 	if err != nil {
-		return task.Spec{}, err
+		return spec, err
 	}
-	spec, err := parse(data, filepath.Dir(path))
-	if err != nil {
+	if flow.IsFlow(data) {
+		spec.Flow, err = runnable(gather(path, data))
+		return spec, err
+	}
+	if len(data) > maxFileBytes {
+		return spec, fmt.Errorf("%s is larger than 1 MiB; check that it is a task file", path)
+	}
+	if spec, err = parse(data, filepath.Dir(path)); err != nil {
 		return task.Spec{}, fmt.Errorf("%s: %w", path, err)
 	}
 	return spec, nil
 }
 
-func read(path string) (data []byte, err error) {
-	file, err := os.Open(path)
-	if err == nil {
-		data, err = io.ReadAll(io.LimitReader(file, maxFileBytes+1))
-		err = errors.Join(err, file.Close())
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%w; check the path (an argument that ends in .yaml, .yml or .json is always a file)", err)
-	}
+func read(path string) ([]byte, error) {
+	data, err := readFlowFile(path)
 	if len(data) > maxFileBytes {
-		return nil, fmt.Errorf("%s is larger than 1 MiB; check that it is a task file", path)
+		return nil, fmt.Errorf("%s is larger than 1 MiB; check that it is the right file", path)
 	}
-	return data, nil
+	return data, err
 }
 
 // notYet are the keys of files that this version cannot run.
-var notYet = []string{"startnodeid", "cases", "flow", "instrumentation"}
+var notYet = []string{"cases", "instrumentation"}
 
 func parse(data []byte, dir string) (spec task.Spec, err error) {
 	root, err := parseDocument(data)
@@ -61,16 +58,23 @@ func parse(data []byte, dir string) (spec task.Spec, err error) {
 	}
 	if err := eachPair(root, func(key, _ *yaml.Node) error {
 		if slices.Contains(notYet, plain(key.Value)) {
-			return errorAt(key, "this version runs goals and does not support %q; write the task as a `goal` or `subtasks`", key.Value)
+			return errorAt(key, "this version does not support %q; write the task as a `goal`, `subtasks` or `flow`", key.Value)
+		}
+		if key.Value == "nodes" {
+			return errorAt(key, "a flow needs start_node_id beside its nodes; give it the key of the first node")
+		}
+		if plain(key.Value) == "flow" { // known early, since a flow's inputs may be empty
+			spec.Flow = &task.Flow{}
 		}
 		return nil
 	}); err != nil {
 		return spec, err
 	}
-	var platform string
+	var platform, flowName string
 	err = fields{
 		"name":                text(&spec.Name),
 		"goal":                text(&spec.Goal),
+		"flow":                given(&flowName),
 		"subtasks":            subtasks(&spec.Subtasks),
 		"inputs":              inputs(&spec),
 		"plan":                parsed(&spec.Plan, "", func(plan string) (string, error) { return strings.ReplaceAll(plan, "_", "-"), nil }),
@@ -102,6 +106,9 @@ func parse(data []byte, dir string) (spec task.Spec, err error) {
 	}.read(root)
 	if err == nil && platform != "" {
 		err = spec.Narrow(map[string]string{"platform": platform})
+	}
+	if err == nil && flowName != "" {
+		spec.Flow, err = FlowNamed(strings.TrimSpace(flowName), dir)
 	}
 	if err != nil {
 		return spec, err

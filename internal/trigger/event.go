@@ -31,8 +31,6 @@ func (t Trigger) Wants(event Event) bool {
 	}
 }
 
-var fieldTypes = map[string]string{"timestamp": task.IntegerInput, "keycode": task.IntegerInput, "ongoing": task.BooleanInput}
-
 // handleStart begins what a host would replace with a secret. Anyone can send it in an SMS.
 var handleStart, _, _ = strings.Cut(task.SecretMask("\x00"), "\x00")
 
@@ -54,7 +52,7 @@ func (e Event) Inputs() map[string]task.InputValue {
 		inputs["trigger_type"] = task.InputValue{Value: string(e.Type)}
 	}
 	for name, text := range e.Fields {
-		inputs["trigger_"+name] = task.InputValue{Value: text, Type: fieldTypes[name]}
+		inputs["trigger_"+name] = task.InputValue{Value: text}
 	}
 	return inputs
 }

@@ -1,0 +1,67 @@
+package taskfile
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/phonefleet/phonefleet/internal/flow"
+	"github.com/phonefleet/phonefleet/internal/flow/nodes"
+	"github.com/phonefleet/phonefleet/internal/task"
+)
+
+// ReadFlow reads a flow, in JSON or YAML, and the files that it calls. The stored flows that it calls are left to the server.
+func ReadFlow(path string) (flow.Bundle, error) {
+	source, err := readFlowFile(path)
+	if err != nil {
+		return flow.Bundle{}, err
+	}
+	return gather(path, source)
+}
+
+func gather(path string, source []byte) (flow.Bundle, error) {
+	source, err := flowAsJSON(source)
+	if err != nil {
+		return flow.Bundle{}, fmt.Errorf("%s: %w", path, err)
+	}
+	return flow.Gather(path, source, nodes.Catalogue(), func(name string) ([]byte, error) {
+		if !flow.IsPath(name) {
+			return nil, flow.ErrLater
+		}
+		return readFlowFile(filepath.Join(filepath.Dir(path), filepath.FromSlash(name)))
+	})
+}
+
+// readFlowFile reads just enough for a flow that is too large to be refused as such.
+func readFlowFile(path string) (data []byte, err error) {
+	file, err := os.Open(path)
+	if err == nil {
+		data, err = io.ReadAll(io.LimitReader(file, flow.MaxFileBytes+1))
+		err = errors.Join(err, file.Close())
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w; check the path (a name that ends in .yaml, .yml or .json is always a file)", err)
+	}
+	return data, nil
+}
+
+// FlowNamed returns the flow in a file, whose path begins at dir, or else a stored flow's name.
+func FlowNamed(name, dir string) (*task.Flow, error) {
+	if !IsPath(name) {
+		return &task.Flow{Name: name}, task.ValidateFlowName(name)
+	}
+	if !filepath.IsAbs(name) {
+		name = filepath.Join(dir, name)
+	}
+	return runnable(ReadFlow(name))
+}
+
+// runnable refuses a flow with lint errors, so that no server need be asked.
+func runnable(bundle flow.Bundle, err error) (*task.Flow, error) {
+	if err == nil {
+		err = flow.Refusal(flow.Lint(bundle, nodes.Catalogue()))
+	}
+	return &task.Flow{Name: bundle.Name, Source: bundle.Source, Called: bundle.Called}, err
+}
