@@ -50,6 +50,9 @@ func (s *System) startActivity(ctx context.Context, p *shell.Process) error {
 	case in.component != "" && !strings.Contains(in.component, "/"):
 		return exception(p, "start", "IllegalArgumentException: Bad component name: "+in.component)
 	}
+	if dials(in) && !s.Staged(faultActivityMissing) {
+		return s.dial(ctx, p, in)
+	}
 	found := s.resolve(in)
 	if s.Strikes(faultActivityMissing) {
 		if len(found) > 0 {

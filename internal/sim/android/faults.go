@@ -29,6 +29,7 @@ const (
 	faultInstallRestricted  = "install-restricted"
 	faultInstallHangs       = "install-hangs"
 	faultInstallNoSpace     = "install-no-space"
+	faultMessagesDenied     = "messages-denied"
 	faultClearForbidden     = "clear-forbidden"
 	faultClearRefused       = "clear-refused"
 	faultGrantRefused       = "grant-refused"
@@ -79,6 +80,7 @@ func Faults() []handset.Fault {
 		{Name: faultInstallRestricted, Description: "an install is cancelled by the user"},
 		{Name: faultInstallHangs, Description: "an install waits on a prompt"},
 		{Name: faultInstallNoSpace, Description: "an install finds no room"},
+		{Name: faultMessagesDenied, Description: "The shell may not read messages or the call log"},
 		{Name: faultClearForbidden, Description: "pm clear is forbidden"},
 		{Name: faultClearRefused, Description: "pm clear lacks CLEAR_APP_USER_DATA"},
 		{Name: faultGrantRefused, Description: "permissions cannot be granted or revoked"},

@@ -40,6 +40,7 @@ var wordedFaults = []struct {
 	{"monkey-fails", "monkey -p com.example.shop 1", "** SYS_KEYS has no physical keys", 251, false},
 	{"install-restricted", installExtra, "Failure [INSTALL_FAILED_USER_RESTRICTED: Install canceled by user]", 1, true},
 	{"install-no-space", installExtra, "Failure [INSTALL_FAILED_INSUFFICIENT_STORAGE]", 1, true},
+	{"messages-denied", "content query --uri content://sms/inbox", "SecurityException: Permission Denial", 0, true},
 	{"clear-forbidden", "pm clear com.example.shop", "adb clearing user data is forbidden.", 1, true},
 	{"clear-refused", "pm clear com.example.shop", "does not have permission android.permission.CLEAR_APP_USER_DATA", 255, true},
 	{"grant-refused", "pm grant com.example.shop android.permission.CAMERA", "Neither user 2000 nor current process has android.permission.GRANT_RUNTIME_PERMISSIONS.", 255, true},

@@ -191,6 +191,10 @@ func (s *System) permit(p *shell.Process, pkg, permission string) error {
 }
 
 func (s *System) dumpPackage(p *shell.Process) {
+	if p.Arg(1) == "packages" {
+		s.dumpAllPackages(p)
+		return
+	}
 	app := s.findPackage(p.Arg(1), options{})
 	if app == nil {
 		p.Printf("Unable to find package: %s\n", p.Arg(1))

@@ -54,6 +54,9 @@ func (s *System) portalToken() string {
 
 // content reaches one provider, Portal's. It exits 0 on failure, and an insert prints nothing.
 func (s *System) content(ctx context.Context, p *shell.Process) error {
+	if s.queryTable(p) {
+		return nil
+	}
 	o := parseOptions(p.Args, "--uri", "--bind", "--user")
 	uri, err := url.Parse(o.value("--uri"))
 	if verb := o.operand(0); err != nil || uri.Host == "" || verb != "query" && verb != "insert" {

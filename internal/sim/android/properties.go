@@ -42,6 +42,7 @@ func (s *System) properties() map[string]string {
 		"persist.sys.timezone":     "GMT",
 		"init.svc.bootanim":        "running",
 	}
+	s.addSIMs(properties)
 	if s.booted() {
 		properties["sys.boot_completed"], properties["dev.bootcomplete"], properties["init.svc.bootanim"] = "1", "1", "stopped"
 	}

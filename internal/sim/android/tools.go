@@ -41,6 +41,7 @@ func (s *System) programs() map[string]shell.Program {
 		"media":        {run: s.media, since: 26},
 		"dumpsys":      {run: s.dumpsys},
 		"getprop":      {run: s.getprop},
+		"getevent":     {run: s.getevent},
 		"logcat":       {run: s.logcat},
 		"reboot":       {run: s.reboot},
 		"ps":           {run: s.ps},

@@ -101,6 +101,7 @@ func routes(rack Rack) http.Handler {
 	m.change(http.MethodPatch, "/vitals", (*phone).setVitals)
 	m.change(http.MethodPut, "/lock", (*phone).setLock)
 	m.change(http.MethodPost, "/crashes", (*phone).crash)
+	m.addMessages()
 	return m
 }
 

@@ -51,7 +51,7 @@ type Handset struct {
 	bootedAt       time.Time
 	messages       Messages
 	surroundings   Surroundings
-	buttonWatchers []chan Key
+	buttonWatchers []chan Press
 
 	log     []LogEntry
 	logSeq  int

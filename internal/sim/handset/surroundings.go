@@ -85,29 +85,36 @@ func (h *Handset) Dial(ctx context.Context, number string, call bool) error {
 // Buttons are the keys on the phone's case.
 var Buttons = []Key{KeyPower, "VOLUME_UP", "VOLUME_DOWN", "HEADSETHOOK", "CAMERA"}
 
+// A Press is one push of a button.
+type Press struct {
+	Key    Key
+	Uptime time.Duration
+}
+
 // PressButton is a finger on one of the Buttons. Unlike an injected key, WatchButtons sees it, and it is not recorded.
 func (h *Handset) PressButton(key Key) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.pressLocked(key)
+	press := Press{key, time.Since(h.bootedAt)}
 	for _, watcher := range h.buttonWatchers {
 		select {
-		case watcher <- key:
+		case watcher <- press:
 		default: // a kernel's queue overflows too
 		}
 	}
 }
 
 // WatchButtons gives the presses from now until stop is called.
-func (h *Handset) WatchButtons() (presses <-chan Key, stop func()) {
+func (h *Handset) WatchButtons() (presses <-chan Press, stop func()) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	watcher := make(chan Key, 64)
+	watcher := make(chan Press, 64)
 	h.buttonWatchers = append(h.buttonWatchers, watcher)
 	return watcher, func() {
 		h.mu.Lock()
 		defer h.mu.Unlock()
-		h.buttonWatchers = slices.DeleteFunc(h.buttonWatchers, func(other chan Key) bool { return other == watcher })
+		h.buttonWatchers = slices.DeleteFunc(h.buttonWatchers, func(other chan Press) bool { return other == watcher })
 	}
 }
 

@@ -2,7 +2,9 @@ package harmony
 
 import (
 	"context"
+	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/phonefleet/phonefleet/internal/sim/apps"
 	"github.com/phonefleet/phonefleet/internal/sim/handset"
@@ -55,6 +57,9 @@ func (s *System) start(ctx context.Context, p *shell.Process) error {
 	switch {
 	case bundle != "" && !installed:
 		return startFailed(p, noSuchBundle)
+	case bundle == "" && strings.HasPrefix(link, "tel:") && !s.handset.Screen().Locked:
+		number, _ := url.PathUnescape(strings.TrimPrefix(link, "tel:"))
+		err = s.handset.Dial(ctx, number, false)
 	case ability == "" && !handled:
 		return startFailed(p, noMatch)
 	case ability != "" && (!installed || !s.hasAbility(app, option(p.Args, "-m"), ability)):
