@@ -3,7 +3,6 @@ package screen
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -56,10 +55,11 @@ var keyLines = map[adapters.Platform]map[string]string{
 var harmonyPanels = map[string]float64{"notifications": .2, "quick_settings": .85}
 
 func press(ctx context.Context, v *flow.Visit, param string) error {
-	name, platform, e := v.Choice(param), v.Environment().Platform, &eyes{Visit: v}
-	if choices := v.Type.Param(param).Choices; !slices.Contains(choices, name) {
-		return fmt.Errorf("%s is %.40q, and must be one of %s", param, name, strings.Join(choices, ", "))
+	name, err := choice(v, param)
+	if err != nil {
+		return err
 	}
+	platform, e := v.Environment().Platform, &eyes{Visit: v}
 	summary := "Press " + strings.ToUpper(name[:1]) + strings.ReplaceAll(name[1:], "_", " ")
 	return e.act(ctx, "press", func() (*flow.Move, error) {
 		if key, ok := driverKeys[name]; ok {

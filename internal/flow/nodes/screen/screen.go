@@ -15,7 +15,7 @@ const category = "Screen interaction"
 // Types describes them.
 var Types = []flow.Type{
 	click, longPress, swipe, inputText, globalKey, globalNav, findElement, waitForElement, readScreen,
-	assertScreen,
+	screenshot, readPicture, assertScreen, scrollTo, scroll,
 }
 
 // An app gets a moment to answer the previous action before its screen counts against it.

@@ -169,6 +169,9 @@ func (t touch) pick(s adapters.Screen, matches []adapters.Element) (adapters.Ele
 	return byOccurrence(matches)[t.occurrence], nil
 }
 
+// touchSlop is about how many pixels a finger may move and still tap.
+const touchSlop = 32
+
 var swipe = flow.Type{
 	Name: "ACTION_SWIPE", Category: category, Success: "swipe_success", Run: runSwipe,
 	Summary: "Drags a finger between two pixels. ACTION_SCROLL needs none, and so fits every screen.",
@@ -196,8 +199,7 @@ func runSwipe(ctx context.Context, v *flow.Visit) error {
 	}
 	action := adapters.Action{Kind: adapters.Swipe, At: from, To: to, Duration: gestureTime(v)}
 	// A finger that hardly moves taps what is under it, and must be judged as that.
-	const slop = 24
-	if max(from.X-to.X, to.X-from.X, from.Y-to.Y, to.Y-from.Y) < slop {
+	if max(from.X-to.X, to.X-from.X, from.Y-to.Y, to.Y-from.Y) < touchSlop {
 		action.Kind, action.To = adapters.LongPress, adapters.Point{}
 		if action.Duration < 500*time.Millisecond {
 			action = adapters.Action{Kind: adapters.Tap, At: from}
