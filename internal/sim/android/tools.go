@@ -81,7 +81,8 @@ func (s *System) cmd(ctx context.Context, p *shell.Process) error {
 		return p.Fail(20, "cmd: No service specified; use -l to list all running services. Use -w to start and wait for a service.")
 	}
 	t, ok := map[string]tool{
-		"package": {run: s.pm}, "activity": {run: s.am}, "settings": {run: s.settings, since: 26}, "window": {run: s.wm, since: 28},
+		"statusbar": {run: s.statusbar, since: 26},
+		"package":   {run: s.pm}, "activity": {run: s.am}, "settings": {run: s.settings, since: 26}, "window": {run: s.wm, since: 28},
 		"input": {run: s.input, since: 31}, "input_method": {run: s.ime, since: 28},
 		"wifi": {run: s.wifi, since: 30}, "bluetooth_manager": {run: s.bluetooth, since: 30},
 		"connectivity": {run: s.connectivity, since: 30}, "notification": {run: s.notification, since: 28},

@@ -1,12 +1,16 @@
 package screen_test
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"testing"
 
 	"github.com/phonefleet/phonefleet/adapters"
+	"github.com/phonefleet/phonefleet/internal/flow"
+	"github.com/phonefleet/phonefleet/internal/redact"
 	"github.com/phonefleet/phonefleet/internal/sim/apps"
+	"github.com/phonefleet/phonefleet/internal/task"
 )
 
 func TestInputText(t *testing.T) {
@@ -71,6 +75,58 @@ func TestKeys(t *testing.T) {
 		b.Nodes(`ACTION_GLOBAL_NAV {"action": "home"}`, `ACTION_GLOBAL_NAV {"action": "lock_screen"}`).Want(`{"nav_success": true}`)
 		if state := b.Phone.State(); !state.Asleep || state.Package == apps.NotesID {
 			t.Errorf("%s is in front, and asleep is %t", state.Package, state.Asleep)
+		}
+	})
+}
+
+func TestPanels(t *testing.T) {
+	onBoth(t, func(t *testing.T, b bench) {
+		b.Nodes(`ACTION_GLOBAL_KEY {"key": "notifications"}`, `ACTION_GLOBAL_NAV {"action": "quick_settings"}`).Want(`{"key_success": true, "nav_success": true}`)
+		if b.Platform == adapters.HarmonyOS {
+			b.wantInputs("swipe", "down", "down")
+			return
+		}
+		if err := b.Phone.Stage("minimal", 0); err != nil {
+			t.Fatal(err)
+		}
+		b.Nodes(`ACTION_GLOBAL_NAV {"action": "quick_settings"}`).Want(`{"nav_success": false}`)
+		b.wantInputs("key", "NOTIFICATION", "QUICK_SETTINGS")
+	})
+}
+
+// A maskingHost reveals and masks secrets as a phone's worker does.
+type maskingHost struct {
+	flow.Host
+	redactor redact.Redactor
+	secret   string
+}
+
+func (h maskingHost) Look(ctx context.Context) (adapters.Screen, error) {
+	s, err := h.Host.Look(ctx)
+	return h.redactor.Screen(s), err
+}
+
+func (h maskingHost) Act(ctx context.Context, key flow.MoveKey, choose func() (*flow.Move, error)) (flow.Outcome, error) {
+	return h.Host.Act(ctx, key, func() (*flow.Move, error) {
+		move, err := choose()
+		if move != nil && move.Action.Kind == adapters.TypeText {
+			move.Action.Text = strings.ReplaceAll(move.Action.Text, task.SecretMask("key"), h.secret)
+		}
+		return move, err
+	})
+}
+
+func TestSecretReadsBackAsItsHandleAndIsClearedWhole(t *testing.T) {
+	onBoth(t, func(t *testing.T, b bench) {
+		const secret = "a secret far longer than its handle"
+		redactor := redact.New(map[string]string{"key": secret}, nil, nil)
+		b.Host, b.Mask, b.Inputs["key"] = maskingHost{b.Host, redactor, secret}, redactor.Text, flow.String(task.SecretMask("key"))
+		b.editNote()
+		for _, c := range [][2]string{{"${key}", secret}, {"plain", "plain"}} {
+			b.Nodes(`ACTION_INPUT_TEXT {"target": "id:note_title", "text": "` + c[0] + `"}`).Want(`{"input_success": true}`)
+			if got := b.Phone.State().Fields["note_title"]; got != c[1] {
+				t.Errorf("the field holds %q, want %q", got, c[1])
+			}
 		}
 	})
 }
