@@ -24,13 +24,14 @@ func coveredBy(names []string, path string) bool {
 
 // mayImport lists all that a layer may import of ours.
 var mayImport = map[string][]string{
-	"workflows":     {"internal/task"},
-	"activities/":   {"devicepool", "adapters", "config", "internal/"},
-	"devicepool/":   {"adapters"},
-	"adapters/":     {"adapters/"},
-	"config/":       {},
-	"internal/task": {},
-	"internal/sim/": {"internal/sim/"}, // it must not agree with the drivers by sharing their code
+	"workflows":      {"internal/task"},
+	"workflows/flow": {"adapters", "internal/flow/", "internal/task"},
+	"activities/":    {"devicepool", "adapters", "config", "internal/"},
+	"devicepool/":    {"adapters"},
+	"adapters/":      {"adapters/"},
+	"config/":        {},
+	"internal/task":  {},
+	"internal/sim/":  {"internal/sim/"}, // it must not agree with the drivers by sharing their code
 }
 
 var (
@@ -43,6 +44,7 @@ var mustNotReach = map[string][]string{
 	"adapters/":       backends,
 	"internal/agent/": backends,
 	"internal/task":   backends,
+	"workflows/flow":  backends,
 	"devicepool/":     {"go.temporal.io/"},
 	"workflows":       {"github.com/nats-io/", "net/http", "os"},
 	"cmd/fleetctl":    {"go.temporal.io/", "internal/sim/"}, // so that it starts fast
