@@ -1,0 +1,129 @@
+package graph
+
+import (
+	"cmp"
+	"slices"
+)
+
+const sweeps = 6
+
+// depthFirst numbers the vertices as a walk down the arrows meets them, which keeps
+// a node's branches in their order. Lanes that go back are not numbered.
+func (l *layout) depthFirst(boxes []*box) map[*vertex]int {
+	labels := map[*arrow]*vertex{}
+	for _, r := range l.routes {
+		labels[r.arrow] = r.label
+	}
+	for _, b := range boxes {
+		below := l.vertices[b].below[:0]
+		for _, a := range b.out {
+			below = append(below, labels[a])
+		}
+	}
+	numbers := map[*vertex]int{}
+	var visit func(*vertex)
+	visit = func(v *vertex) {
+		if numbers[v] == 0 && !v.goesBack {
+			numbers[v] = len(numbers) + 1
+			for _, next := range v.below {
+				visit(next)
+			}
+		}
+	}
+	for _, b := range boxes {
+		visit(l.vertices[b])
+	}
+	return numbers
+}
+
+// order sorts each row by barycentre, starting once with the lanes that go back on
+// the left and once on the right, and keeps the order with the fewest crossings.
+func (l *layout) order(numbers map[*vertex]int) {
+	var lanes []*vertex
+	for _, r := range l.routes { // the shortest come first, and so lie innermost
+		for v := r.label; r.back && v != nil && numbers[v] == 0; v = v.onward {
+			numbers[v] = len(numbers) + 1
+			lanes = append(lanes, v)
+		}
+	}
+	var best []row
+	fewest := -1
+	for range 2 {
+		for _, v := range lanes {
+			numbers[v] = -numbers[v]
+		}
+		for _, r := range l.rows {
+			r.sort(func(v *vertex) float64 { return float64(numbers[v]) })
+		}
+		for sweep := 0; sweep <= sweeps && fewest != 0; sweep++ {
+			if crossings := l.crossings(); fewest < 0 || crossings < fewest {
+				fewest, best = crossings, nil
+				for _, r := range l.rows {
+					best = append(best, row{vertices: slices.Clone(r.vertices)})
+				}
+			}
+			l.sweep(sweep%2 == 0)
+		}
+	}
+	l.rows = best
+	for _, r := range l.rows {
+		r.number()
+	}
+}
+
+func (r row) number() {
+	for at, v := range r.vertices {
+		v.at = at
+	}
+}
+
+// sort borrows x, which is placed later, for the key.
+func (r row) sort(key func(*vertex) float64) {
+	for _, v := range r.vertices {
+		v.x = key(v)
+	}
+	slices.SortStableFunc(r.vertices, func(a, b *vertex) int { return cmp.Compare(a.x, b.x) })
+	r.number()
+}
+
+func (l *layout) sweep(down bool) {
+	rows, toward := slices.Backward(l.rows), func(v *vertex) []*vertex { return v.below }
+	if down {
+		rows, toward = slices.All(l.rows), func(v *vertex) []*vertex { return v.above }
+	}
+	for _, r := range rows {
+		centre := -1.0 // a vertex with no neighbour stays beside the one before it
+		r.sort(func(v *vertex) float64 {
+			if neighbours := toward(v); len(neighbours) > 0 {
+				sum := 0
+				for _, neighbour := range neighbours {
+					sum += neighbour.at
+				}
+				centre = float64(sum) / float64(len(neighbours))
+			}
+			return centre
+		})
+	}
+}
+
+// crossings counts with a Fenwick tree, since a row may be thousands wide.
+func (l *layout) crossings() (count int) {
+	for i, r := range l.rows[:len(l.rows)-1] {
+		ends, links := make([]int, len(l.rows[i+1].vertices)+1), 0
+		for _, v := range r.vertices {
+			for _, next := range v.below {
+				count += links
+				for at := next.at + 1; at > 0; at -= at & -at {
+					count -= ends[at]
+				}
+			}
+			for _, next := range v.below {
+				links++
+				for at := next.at + 1; at < len(ends); at += at & -at {
+					ends[at]++
+				}
+			}
+		}
+	}
+	return count
+}
