@@ -42,7 +42,7 @@ func (l *linter) file(name, source string) []Finding {
 		return []Finding{inFile(file, err)}
 	}
 	l.found = f.oddities
-	reached, known := reachable(f, l.types)
+	reached, known := Reachable(f, l.types)
 	for _, key := range f.Order {
 		node := f.Nodes[key]
 		if known && !reached[key] {
@@ -70,8 +70,8 @@ func (l *linter) file(name, source string) []Finding {
 
 func isComputed(text string) bool { return strings.Contains(text, "${") }
 
-// reachable returns the keys that a run can reach. That is not known if it chooses one as it runs.
-func reachable(f *Flow, types Catalogue) (reached map[string]bool, known bool) {
+// Reachable returns the keys that a run can reach. That is not known if it chooses one as it runs.
+func Reachable(f *Flow, types Catalogue) (reached map[string]bool, known bool) {
 	reached = map[string]bool{f.Start: true}
 	for queue := []string{f.Start}; len(queue) > 0; queue = queue[1:] {
 		for _, edge := range Edges(f.Nodes[queue[0]], types) {

@@ -36,7 +36,7 @@ type route struct {
 	label    *vertex // the first of the lane
 	// joins is where it meets the lane of an earlier arrow, or nil.
 	joins *vertex
-	back bool
+	back  bool
 }
 
 // A layout is a picture's boxes and arrows in layers.
