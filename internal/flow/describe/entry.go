@@ -2,8 +2,11 @@ package describe
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/agnivade/levenshtein"
 
 	"github.com/phonefleet/phonefleet/internal/flow"
 )
@@ -74,6 +77,23 @@ func Entries(lists [][]flow.Type) (entries []Entry) {
 		return slices.Index(categories, a.Category) - slices.Index(categories, b.Category)
 	})
 	return entries
+}
+
+// Find takes a type's name in any case, with or without its prefix.
+func Find(entries []Entry, name string) (Entry, error) {
+	wanted := strings.ToUpper(strings.NewReplacer("-", "_", " ", "_").Replace(fmt.Sprintf("%.80s", name)))
+	var near []string
+	for _, e := range entries {
+		_, short, _ := strings.Cut(e.Type, "_")
+		if wanted == e.Type || wanted == short {
+			return e, nil
+		}
+		if strings.Contains(short, wanted) || min(levenshtein.ComputeDistance(wanted, e.Type), levenshtein.ComputeDistance(wanted, short)) <= 2 {
+			near = append(near, e.Type)
+		}
+	}
+	hint := when(len(near) > 0, " (did you mean "+strings.Join(near[:min(len(near), 3)], " or ")+"?)")
+	return Entry{}, fmt.Errorf("unknown node type %.80q%s; `fleetctl flow nodes` lists them", name, hint)
 }
 
 func entryOf(t *flow.Type) Entry {
