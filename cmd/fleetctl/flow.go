@@ -11,5 +11,5 @@ func flowCommand() *cobra.Command {
 	return cli.Group(&cobra.Command{
 		Use:   "flow",
 		Short: "Check, draw, write and store flows",
-	}, commands...)
+	}, append(commands, flowToolCommands()...)...)
 }

@@ -44,6 +44,7 @@ func New(options Options) http.Handler {
 	routes.UseMiddleware(traceChanges, guard(routes, options.Access))
 	addTaskRoutes(routes, options.Service)
 	addAccessRoutes(routes, options.Access)
+	addDraftRoutes(routes, options.Service)
 	addSecretRoutes(routes, options.Service)
 	addUploadRoutes(routes, options.Service)
 	addDeviceRoutes(routes, options.Service, options.Backends)

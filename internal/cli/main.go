@@ -49,6 +49,7 @@ func (e exit) Unwrap() error { return e.err }
 // These end a command that has already printed why.
 var (
 	ErrFailed     error = exit{code: exitFailed}
+	ErrBadInput   error = exit{code: exitUsage}
 	ErrFleetFault error = exit{code: exitFleet}
 )
 

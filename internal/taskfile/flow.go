@@ -61,7 +61,10 @@ func FlowNamed(name, dir string) (*task.Flow, error) {
 // runnable refuses a flow with lint errors, so that no server need be asked.
 func runnable(bundle flow.Bundle, err error) (*task.Flow, error) {
 	if err == nil {
-		err = flow.Refusal(flow.Lint(bundle, nodes.Catalogue()))
+		findings := flow.Lint(bundle, nodes.Catalogue())
+		if refusal := flow.Refusal(findings); refusal != nil {
+			err = &refusedFlow{refusal, findings}
+		}
 	}
 	return &task.Flow{Name: bundle.Name, Source: bundle.Source, Called: bundle.Called}, err
 }
