@@ -25,7 +25,7 @@ func Pin(evidence task.Evidence, screen adapters.Screen) task.Evidence {
 			if name == "" || e.Text != name && e.Label != name && title != name || evidence.Element != nil && !e.Checkable {
 				continue
 			}
-			evidence.Element = &task.Witness{Label: e.Label, ID: e.ID, Value: e.Text, Bounds: [4]int{e.Bounds.Left, e.Bounds.Top, e.Bounds.Right, e.Bounds.Bottom}}
+			evidence.Element = &task.Witness{Label: name, ID: e.ID, Value: e.Text, Bounds: [4]int{e.Bounds.Left, e.Bounds.Top, e.Bounds.Right, e.Bounds.Bottom}}
 			if e.Checkable {
 				evidence.Element.Value = map[bool]string{true: "on", false: "off"}[e.Checked]
 			}
