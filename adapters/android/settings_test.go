@@ -42,7 +42,7 @@ func TestSettingsChangeOnNewAndOldPhones(t *testing.T) {
 		for _, c := range [][4]string{
 			{"wifi", "off", "wifi_on", "0"}, {"wifi", "on", "wifi_on", "1"},
 			{"bluetooth", "on", "bluetooth_on", "1"}, {"bluetooth", "off", "bluetooth_on", "0"},
-			{"dnd", "on", "zen_mode", "1"}, {"dnd", "off", "zen_mode", "0"},
+			{"dnd", "on", "zen_mode", "2"}, {"dnd", "off", "zen_mode", "0"},
 			{"brightness", "100", "screen_brightness", "255"}, {"brightness", "0", "screen_brightness", "1"},
 			{"brightness", "50%", "screen_brightness_mode", "0"},
 			{"volume_music", "50", "volume_music", "8"}, {"volume_music", "1", "volume_music", "1"}, {"volume_ring", "0", "volume_ring", "0"},

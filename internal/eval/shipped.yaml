@@ -107,7 +107,7 @@ cases:
     check: {state: settings.device_name, is: QA rack 7}
   - name: do_not_disturb
     goal: Please turn on Do Not Disturb.
-    check: {state: settings.zen_mode, is: 1}
+    check: {state: settings.zen_mode, at_least: 1}
   - name: roaming_question
     goal: Is roaming enabled?
     check: [{state: settings.data_roaming, is: 0}, {answer: '\b(no|off|disabled)\b'}]

@@ -53,6 +53,9 @@ func (s *System) startActivity(ctx context.Context, p *shell.Process) error {
 	if dials(in) && !s.Staged(faultActivityMissing) {
 		return s.dial(ctx, p, in)
 	}
+	if serve := s.builtinFor(in); serve != nil {
+		return s.startBuiltin(ctx, p, in, serve)
+	}
 	found := s.resolve(in)
 	if s.Strikes(faultActivityMissing) {
 		if len(found) > 0 {

@@ -28,7 +28,8 @@ var keyNames = map[int]handset.Key{
 	23: "DPAD_CENTER", 24: "VOLUME_UP", 25: "VOLUME_DOWN", 26: handset.KeyPower, 29: "A", 61: "TAB", 62: handset.KeySpace,
 	66: "ENTER", 67: handset.KeyDelete, 82: "MENU", 84: "SEARCH", 111: "ESCAPE", 112: handset.KeyForwardDelete,
 	113: "CTRL_LEFT", 122: handset.KeyLineStart, 123: handset.KeyLineEnd, 164: "VOLUME_MUTE", 187: "APP_SWITCH",
-	223: handset.KeySleep, 224: handset.KeyWake,
+	223: handset.KeySleep, 224: handset.KeyWake, 27: keyCamera,
+	85: handset.KeyPlayPause, 86: handset.KeyStop, 87: handset.KeyNext, 88: handset.KeyPrevious, 126: handset.KeyPlay, 127: handset.KeyPause,
 }
 
 func (s *System) input(ctx context.Context, p *shell.Process) error {
@@ -131,7 +132,10 @@ func (s *System) press(ctx context.Context, key handset.Key) error {
 	if len(key) == 1 && key[0] >= '0' && key[0] <= '9' {
 		return s.handset.Type(ctx, string(key))
 	}
-	return s.handset.Press(ctx, key)
+	if err := s.handset.Press(ctx, key); err != nil || key != keyCamera {
+		return err
+	}
+	return s.shoot()
 }
 
 func (s *System) keyevent(ctx context.Context, p *shell.Process) error {

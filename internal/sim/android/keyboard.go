@@ -1,6 +1,7 @@
 package android
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"errors"
@@ -91,6 +92,13 @@ func (s *System) broadcast(ctx context.Context, p *shell.Process) error {
 	}
 	if s.installed(adbKeyboardID) && s.allSettings()[currentKeyboardKey] == adbKeyboard {
 		if err := s.tellKeyboard(ctx, in); err != nil && !errors.Is(err, handset.ErrNoField) {
+			return err
+		}
+	}
+	// What a keyboard is told is recorded as typing.
+	if !strings.HasPrefix(in.action, "ADB_") {
+		received := handset.Input{Kind: handset.KindBroadcast, Target: in.action, ID: cmp.Or(in.component, in.pkg), Text: in.extrasText()}
+		if err := s.handset.Receive(ctx, received); err != nil {
 			return err
 		}
 	}

@@ -134,7 +134,3 @@ func (s *System) bluetooth(_ context.Context, p *shell.Process) error {
 func (s *System) connectivity(_ context.Context, p *shell.Process) error {
 	return s.toggle(p, "airplane_mode_on", "airplane-mode enable", "airplane-mode disable")
 }
-
-func (s *System) notification(_ context.Context, p *shell.Process) error {
-	return s.toggle(p, "zen_mode", "set_dnd on", "set_dnd off")
-}

@@ -188,7 +188,7 @@ func TestStateIsReadAndChangedAsOnAPhone(t *testing.T) {
 		"cmd -w wifi set-wifi-enabled disabled; settings get global wifi_on":          "0\n",
 		"cmd bluetooth_manager disable; settings get global bluetooth_on":             "0\n",
 		"cmd connectivity airplane-mode enable; settings get global airplane_mode_on": "1\n",
-		"cmd notification set_dnd on; settings get global zen_mode":                   "1\n",
+		"cmd notification set_dnd on; settings get global zen_mode":                   "2\n",
 	} {
 		p.want(line, want, 0)
 	}

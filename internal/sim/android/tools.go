@@ -87,6 +87,8 @@ func (s *System) cmd(ctx context.Context, p *shell.Process) error {
 		"wifi": {run: s.wifi, since: 30}, "bluetooth_manager": {run: s.bluetooth, since: 30},
 		"connectivity": {run: s.connectivity, since: 30}, "notification": {run: s.notification, since: 28},
 		"media_session": {run: s.mediaSession, since: 30}, "clipboard": {},
+		"vibrator":         {run: s.vibrate("vibrator", "vibrate", s.api < 31), since: 26},
+		"vibrator_manager": {run: s.vibrate("vibrator_manager", "synced oneshot", s.api >= 31)},
 	}[p.Arg(0)]
 	switch {
 	case !ok || !s.serviceAnswers(p.Arg(0)):

@@ -14,10 +14,14 @@ type audioStream struct {
 }
 
 var audioStreams = map[string]audioStream{
-	"2": {"STREAM_RING", "volume_ring", 0, 5, 7},
-	"3": {"STREAM_MUSIC", "volume_music", 0, 5, 15},
-	"4": {"STREAM_ALARM", "volume_alarm", 1, 6, 7},
-	"5": {"STREAM_NOTIFICATION", "volume_notification", 0, 5, 7},
+	"0":  {"STREAM_VOICE_CALL", "volume_voice", 1, 4, 5},
+	"1":  {"STREAM_SYSTEM", "volume_system", 0, 5, 7},
+	"8":  {"STREAM_DTMF", "volume_dtmf", 0, 11, 15},
+	"10": {"STREAM_ACCESSIBILITY", "volume_a11y", 1, 5, 15},
+	"2":  {"STREAM_RING", "volume_ring", 0, 5, 7},
+	"3":  {"STREAM_MUSIC", "volume_music", 0, 5, 15},
+	"4":  {"STREAM_ALARM", "volume_alarm", 1, 6, 7},
+	"5":  {"STREAM_NOTIFICATION", "volume_notification", 0, 5, 7},
 }
 
 // media is the program that Android 11 replaced with `cmd media_session`.

@@ -56,7 +56,8 @@ func (s session) toggle(title, summary, key string) handset.Row {
 
 func (s session) toggleBetween(title, summary, key, offValue, onValue string) handset.Row {
 	checked, next := s.Get(key) == onValue, onValue
-	if checked {
+	// Do Not Disturb has several ways to be on.
+	if checked = checked || key == "zen_mode" && s.Get(key) != offValue; checked {
 		next = offValue
 	}
 	return handset.Row{Title: title, Summary: summary, Control: handset.Switch, Checked: checked, OnTap: func() { s.Set(key, next) }}

@@ -219,6 +219,8 @@ func (h *Handset) backLocked() {
 	switch p := h.processes[h.front.ID]; {
 	case p.top().dialog != nil:
 		p.top().closeDialog()
+	case h.front.Start == builtinPage:
+		h.closeBuiltinLocked()
 	case len(p.stack) > 1:
 		p.stack = p.stack[:len(p.stack)-1]
 	default:

@@ -138,7 +138,7 @@ func (h *Handset) pressLocked(key Key) {
 		h.sleepLocked(!h.asleep)
 	case key == KeySleep, key == KeyWake:
 		h.sleepLocked(key == KeySleep)
-	case h.asleep:
+	case h.pressMediaLocked(key), h.asleep:
 	case h.lockScreen != nil && key == KeyMenu:
 		h.dismissLockLocked()
 	case h.lockScreen != nil:

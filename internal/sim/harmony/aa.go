@@ -53,6 +53,7 @@ func (s *System) start(ctx context.Context, p *shell.Process) error {
 	app, installed := s.handset.App(bundle)
 	handler, handled := s.handset.LinkHandler(link)
 	handled = handled && (bundle == "" || bundle == handler.ID)
+	browsed := !handled && bundle == "" && (strings.HasPrefix(link, "https://") || strings.HasPrefix(link, "http://"))
 	var err error
 	switch {
 	case bundle != "" && !installed:
@@ -60,7 +61,7 @@ func (s *System) start(ctx context.Context, p *shell.Process) error {
 	case bundle == "" && strings.HasPrefix(link, "tel:") && !s.handset.Screen().Locked:
 		number, _ := url.PathUnescape(strings.TrimPrefix(link, "tel:"))
 		err = s.handset.Dial(ctx, number, false)
-	case ability == "" && !handled:
+	case ability == "" && !handled && !browsed:
 		return startFailed(p, noMatch)
 	case ability != "" && (!installed || !s.hasAbility(app, option(p.Args, "-m"), ability)):
 		return startFailed(p, noSuchAbility)
@@ -68,6 +69,8 @@ func (s *System) start(ctx context.Context, p *shell.Process) error {
 		return startFailed(p, screenLocked)
 	case bundle == apps.HarmonySettingsID && ability == s.entryOf(bundle).ability:
 		_, err = s.handset.Launch(ctx, app, settingsPages[link])
+	case browsed:
+		err = s.handset.Browse(ctx, "com.huawei.hmos.browser", link)
 	case handled:
 		err = s.handset.OpenLink(ctx, link)
 	case ability == s.entryOf(bundle).ability:

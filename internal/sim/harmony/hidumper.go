@@ -24,7 +24,7 @@ func (s *System) hidumper(_ context.Context, p *shell.Process) error {
 		{"PowerManagerService", "3301", s.dumpPower}, {"BatteryService", "3302", s.dumpBattery},
 		{"RenderService", "10", s.dumpScreens}, {"DisplayManagerService", "4607", s.dumpDisplay},
 		{"ScreenlockService", "3704", s.dumpLock}, {"HiviewService", "1201", s.dumpFaults},
-		{"DisplayPowerManagerService", "3308", s.dumpBrightness}, {"TelephonyStateRegistryService", "4009", s.dumpTelephony},
+		{"DisplayPowerManagerService", "3308", s.dumpBrightness}, {"WifiDevice", "1120", s.dumpWiFi}, {"TelephonyStateRegistryService", "4009", s.dumpTelephony},
 	} {
 		if wanted == service.name || wanted == service.id {
 			p.Printf("\n%[1]s%[2]s%[1]s\n", strings.Repeat("-", 34), service.name)

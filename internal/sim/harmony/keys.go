@@ -26,6 +26,7 @@ var keyNames = map[string]handset.Key{
 	"2049": handset.KeyTab, "2050": handset.KeySpace, "2054": handset.KeyEnter, "2055": handset.KeyDelete,
 	"2067": handset.KeyMenu, "2070": handset.KeyEscape, "2071": handset.KeyForwardDelete, "2072": "CTRL_LEFT",
 	"2081": handset.KeyLineStart, "2082": handset.KeyLineEnd, "10011": "APP_SWITCH",
+	"10": handset.KeyPlayPause, "11": handset.KeyStop, "12": handset.KeyNext, "13": handset.KeyPrevious, "2085": handset.KeyPlay, "2086": handset.KeyPause,
 }
 
 func keyName(arg string) (name string, ok bool) {

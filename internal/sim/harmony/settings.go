@@ -44,3 +44,11 @@ func (s *System) dumpBrightness(p *shell.Process, _ []string) {
 	p.Printf("DISPLAY POWER MANAGER DUMP:\nDisplay Id=0 State=%d Discount=1.000000 Brightness=%[2]s\nDeviceBrightness=%[2]s\n", power, state.Settings[brightnessKey])
 	p.Printf("Support Ambient Light: FALSE\nAuto Adjust Brightness: OFF\nBrightness Limits: Max=%d Min=%d Default=102\n", highestBrightness, lowestBrightness)
 }
+
+func (s *System) dumpWiFi(p *shell.Process, _ []string) {
+	active, connection := "activated", "connected"
+	if s.handset.State().Settings["wifi_on"] != "1" {
+		active, connection = "inactive", "not connected"
+	}
+	p.Printf("WiFi active state: %s\n\nWiFi connection status: %s\n", active, connection)
+}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"github.com/phonefleet/phonefleet/internal/flow"
 	"github.com/phonefleet/phonefleet/internal/flow/nodes/tool"
@@ -15,7 +16,7 @@ var brightness = flow.Type{
 	Name: "ACTION_BRIGHTNESS", Category: category,
 	Summary: "Reads the screen's brightness, or changes it and reads it back.",
 	Params: []flow.Param{
-		actionParam("On Android, `set` also turns automatic brightness off.", "set", "get", "auto_on", "auto_off"),
+		actionParam("While brightness is automatic, the phone may undo a `set`.", "set", "get", "auto_on", "auto_off"),
 		{Name: "value", Kind: flow.NumberParam, Doc: "For `set`: 0 to 255."},
 	},
 	Outputs: []flow.Output{
@@ -34,7 +35,7 @@ type backlight struct {
 	auto          bool
 }
 
-var displayReport = regexp.MustCompile(`(?s)Display Id=\d+ [^\n]*? Brightness=(\d{1,6})\b.*?Auto Adjust Brightness: (ON|OFF).*?Brightness Limits:[^\n]* Min=(\d{1,6})\b`)
+var displayReport = regexp.MustCompile(`(?s)Display Id=\d+ [^\n]*? Brightness=(\d{1,6})\b(.*?)Brightness Limits:[^\n]* Min=(\d{1,6})\b`)
 
 func readBacklight(ctx context.Context, v *flow.Visit) (backlight, error) {
 	if tool.OnHarmony(v) {
@@ -42,7 +43,7 @@ func readBacklight(ctx context.Context, v *flow.Visit) (backlight, error) {
 		if err != nil {
 			return backlight{}, err
 		}
-		return backlight{level: number(found[0]), auto: found[1] == "ON", lowest: number(found[2])}, nil
+		return backlight{level: number(found[0]), auto: strings.Contains(found[1], "Auto Adjust Brightness: ON"), lowest: number(found[2])}, nil
 	}
 	level, err := stored(ctx, v, "system", "screen_brightness")
 	if err != nil {
@@ -90,9 +91,8 @@ func changeBrightness(ctx context.Context, v *flow.Visit, action, level string) 
 		return errors.New("HarmonyOS has no command for automatic brightness: use the phone's Settings")
 	case action == "auto_on":
 		return put("Turn automatic brightness on", "mode", "screen_brightness_mode", "1")
-	}
-	if err := put("Turn automatic brightness off", "mode", "screen_brightness_mode", "0"); err != nil || action == "auto_off" {
-		return err
+	case action == "auto_off":
+		return put("Turn automatic brightness off", "mode", "screen_brightness_mode", "0")
 	}
 	return put("Set the brightness to "+level, "level", "screen_brightness", level)
 }
