@@ -99,6 +99,7 @@ func play(t *testing.T, program flow.Program, pauses bool, killAt []int) string 
 // randomFlow jumps only forward, except back to a LOOP or a RETRY, so that runs are short.
 func randomFlow(t *rapid.T, wait int, further ...string) *flow.Flow {
 	kinds := append([]string{
+		`ACTION_RETRY {"target": "BODY", "times": 2, "interval_ms": 0} -> NEXT`, `MOVE {"require": "unset"} -> NEXT`,
 		"MOVE -> NEXT", `MOVE {"require": "moved"} -> NEXT`, `MOVE {"goes": "amiss"} -> NEXT`,
 		`ACTION_MATH {"operation": "power", "a": 10, "b": 999, "output_var": "n"} -> NEXT`,
 		`ACTION_MATH {"operation": "add", "a": "n", "b": "${output}", "output_var": "n"} -> NEXT`,
@@ -143,4 +144,18 @@ func TestPausesAndCrashesChangeNothing(t *testing.T) {
 			rt.Fatalf("with crashes:\n%s\nwithout:\n%s", killed, plain)
 		}
 	})
+}
+
+func TestACrashCannotSendTheRunAnotherWayAfterAMove(t *testing.T) {
+	main, err := flow.Parse([]byte(flowtest.Graph(`toss ACTION_RANDOM {"type": "boolean"} -> s`, `s CONDITION_SWITCH {"expression": "random_value"} -> true:heads false:tails`, "heads MOVE", "tails MOVE")))
+	if err != nil {
+		t.Fatal(err)
+	}
+	const afterTheMove = 3
+	for range 64 {
+		got := play(t, flow.Program{Main: main}, false, []int{afterTheMove})
+		if strings.Count(got, "Move ") != 1 || strings.Contains(got, "Move heads") != strings.Contains(got, `"last_node":"heads"`) {
+			t.Fatalf("the run's account differs from what it did:\n%s", got)
+		}
+	}
 }
