@@ -95,8 +95,8 @@ func (v *Visit) Int(name string) int {
 
 // Millis returns a parameter that counts milliseconds, never below zero.
 func (v *Visit) Millis(name string) time.Duration {
-	const longest = 365 * 24 * time.Hour / time.Millisecond
-	return min(time.Duration(max(v.Int(name), 0)), longest) * time.Millisecond
+	const longest = 365 * 24 * 60 * 60 * 1000
+	return time.Duration(min(max(v.Int(name), 0), longest)) * time.Millisecond
 }
 
 // Bool returns a parameter as a boolean. If it is none the default applies.

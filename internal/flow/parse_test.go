@@ -53,7 +53,9 @@ func TestRefusalsNameThePlaceAndTheRemedy(t *testing.T) {
 	}
 	const head = `{"start_node_id": "a", "nodes": {` + "\n"
 	for source, want := range map[string]string{
-		"":                                       "line 1, column 1: broken JSON: it ends early",
+		"":                                       "the file is empty",
+		"```json\n{}":                            "remove the Markdown fence",
+		head + "/*":                              "it ends early",
 		"[]":                                     "one JSON object",
 		`{"nodes": {}}`:                          "start_node_id is missing",
 		head + `"a": "text"}}`:                   "there are no nodes",

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"regexp"
 	"strings"
 	"unicode/utf8"
@@ -93,9 +94,10 @@ func tokenLength(text []byte) int {
 	switch {
 	case text[0] == '"':
 		for at := 1; at < len(text); at++ {
-			if text[at] == '\\' {
+			switch text[at] {
+			case '\\':
 				at++
-			} else if text[at] == '"' {
+			case '"':
 				return at + 1
 			}
 		}
@@ -124,7 +126,11 @@ func syntaxError(text []byte, err error) error {
 	rest = rest[min(column-1, len(rest)):]
 	problem := fmt.Sprintf("%.100s", strings.ReplaceAll(cmp.Or(errors.Unwrap(err), err).Error(), "\n", " "))
 	switch first, _ := utf8.DecodeRune(rest); {
-	case len(rest) == 0:
+	case len(bytes.TrimSpace(text)) == 0:
+		problem = "the file is empty"
+	case first == '`':
+		problem = "remove the Markdown fence (```) around it"
+	case len(rest) == 0, errors.Is(err, io.ErrUnexpectedEOF):
 		problem = "it ends early; close every quote, bracket and comment"
 	case strings.ContainsRune("'“”‘’", first), bareKey.Match(rest):
 		problem = `put names and texts in plain double quotes (")`

@@ -82,7 +82,7 @@ func (v *Visit) Report(err error) error {
 // Miss notes that an action did not work or a wait ran out. That is a warning, and under strict a failure, unless the
 // node is optional or the flow reads the type's Success, its Error, or one of the further variables that tell of it.
 func (v *Visit) Miss(reason string, toldBy ...string) {
-	v.entries.miss, v.entries.toldBy = reason, append(toldBy, v.Type.Success, v.Type.Error)
+	v.entries.miss, v.entries.toldBy = reason, append([]string{v.Type.Success, v.Type.Error}, toldBy...)
 }
 
 // Slip notes a mistake of the flow's, such as typing an unset variable: a warning, and under strict a failure.
@@ -226,32 +226,6 @@ func (v *Visit) noteError(failure error) {
 	}
 	v.Set("last_error", message)
 	v.Set("last_error_msg", message)
-}
-
-func (v *Visit) checkLimits() error {
-	variables, total, count := v.machine.State.Variables, v.machine.bytes, len(v.machine.State.Variables)
-	for name, value := range v.written {
-		size := value.size()
-		if old, exists := variables[name]; exists {
-			total -= old.size()
-		} else if !value.IsNull() {
-			count++
-		}
-		if total += size; size > MaxVariableBytes {
-			return v.tooLarge("the variable %.80q would hold more than %d MiB", name, MaxVariableBytes>>20)
-		}
-	}
-	if l := &v.machine.State.Ledger; len(l.Failures)+len(l.Misses)+len(l.Unread) > MaxUnhandled {
-		return v.tooLarge("a run may leave %d failures and misses unhandled", MaxUnhandled)
-	}
-	if total > MaxStateBytes || count > MaxVariables {
-		return v.tooLarge("a run may hold %d variables, of %d MiB together", MaxVariables, MaxStateBytes>>20)
-	}
-	return nil
-}
-
-func (v *Visit) tooLarge(format string, args ...any) error {
-	return task.Fail(task.UnsupportedTask, "FLOW_LIMIT", "%s: %s. Have the flow do less", describe(v.path.Place, v.Node), fmt.Sprintf(format, args...))
 }
 
 func (v *Visit) commit() {
