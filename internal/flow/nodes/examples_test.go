@@ -66,6 +66,7 @@ func TestExamplesLintCleanAndWorkOnBothPlatforms(t *testing.T) {
 				t.Parallel()
 				b := flowtest.On(t, platform, "", nodes.Lists()...)
 				b.Inputs = map[string]flow.Value{"password": flow.String(apps.ShopPassword), "app": flow.String(apps.NotesID), "product": flow.String("Red chair")}
+				b.Direct.Allow = []task.Risk{task.Credentials} // which a task has by giving a secret
 				// The agent needs the server, so a script does its part.
 				b.Serve = func(flow.Request) flow.Reply {
 					b.Nodes(`ACTION_CLICK {"target": "Blue mug"}`, `ACTION_CLICK {"target": "Add to basket"}`)
@@ -73,7 +74,7 @@ func TestExamplesLintCleanAndWorkOnBothPlatforms(t *testing.T) {
 				}
 				switch name {
 				case "checkout.json":
-					b.Direct.Allow = []task.Risk{task.Money}
+					b.Direct.Allow = append(b.Direct.Allow, task.Money)
 				case "add-product.json":
 					runExample(t, b, "sign-in.json")
 				}

@@ -3,6 +3,7 @@ package screen
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 
 	"github.com/phonefleet/phonefleet/adapters"
@@ -72,5 +73,5 @@ func fieldName(field *adapters.Element) string {
 	if field == nil || cmp.Or(field.Hint, field.Description, field.ID) == "" {
 		return "the field"
 	}
-	return fmt.Sprintf("%.80q", cmp.Or(field.Hint, field.Description, field.ID))
+	return fmt.Sprintf("%.80q", cmp.Or(field.Hint, field.Description, path.Base(field.ID)))
 }

@@ -172,14 +172,15 @@ func (t *typing) finish(ctx context.Context) (*flow.Move, error) {
 }
 
 func (t *typing) readBack(s *adapters.Screen) error {
-	field := t.field(s)
+	field, before := t.field(s), t.Recall("before")
 	switch {
 	case field == nil && t.Bool("submit"):
 		return fmt.Errorf("the field went away after the typing, so Enter was not pressed: %s", overview(*s))
 	case field == nil: // the last digit of a code may open the next page
 	case field.Password, check.ReadsBack(t.text, field.Text), check.ReadsBack(t.Environment().Mask(t.text), field.Text):
 	case field.Text == "" && field.Hint == t.text: // a dump cannot tell these apart
-	case t.text == "" && field.Hint == "" && !strings.Contains(t.Recall("before"), field.Text): // older dumps give a hint as the text
+	case t.text == "" && field.Hint == "" && (field.Text == before || !strings.Contains(before, field.Text)):
+		// Older dumps give an empty field's hint as its text. Only a remnant of what it held is surely not that.
 	default:
 		return fmt.Errorf("%s shows %.80q and not %.80q. If the app reformats what is typed, use mode shell", fieldName(field), field.Text, t.text)
 	}

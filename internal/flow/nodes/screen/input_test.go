@@ -28,6 +28,7 @@ func TestInputText(t *testing.T) {
 			{`"target": "Subject", "text": "x"`, "Texts", "null", false, true},
 			{`"text": ""`, "Texts", "null", false, true},
 			{`"target": "id:note_title", "allow_empty": true`, "", "null", true, false},
+			{`"allow_empty": true`, "", "null", true, false},
 		} {
 			run := b.Nodes("ACTION_INPUT_TEXT {" + c.params + "}").Want(fmt.Sprintf(`{"input_success": %t}`, c.works))
 			fields, warnings := b.Phone.State().Fields, run.Verdict(false).Warnings
