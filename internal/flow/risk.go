@@ -28,7 +28,11 @@ func (m *Move) Classes(ctx context.Context, host Host, words map[task.Risk][]str
 	}
 	// What lies at the point counts too: the target may be a bare text inside a button, or the tap may have an offset.
 	classes := policy.Classes(words, *m.Action, nil, *m.Screen)
-	for _, class := range policy.Classes(words, *m.Action, m.Target, *m.Screen) {
+	onTarget := *m.Action
+	if onTarget.Kind == adapters.Swipe && m.Target != nil { // a finger that never leaves a button presses it
+		onTarget.Kind = adapters.Tap
+	}
+	for _, class := range policy.Classes(words, onTarget, m.Target, *m.Screen) {
 		if !slices.Contains(classes, class) {
 			classes = append(classes, class)
 		}

@@ -35,8 +35,9 @@ func Normalise(app string, windows []*Node) adapters.Screen {
 	var w walker
 	for _, window := range windows {
 		screen.Bounds = union(screen.Bounds, window.Bounds)
-		w.findDialog(window)
+		w.survey(window)
 	}
+	w.items = make([]item, 0, w.nodes)
 	if w.dialog != nil {
 		screen.Dialog = w.dialog.Dialog
 	}
@@ -74,6 +75,7 @@ type place struct {
 
 type walker struct {
 	dialog  *Node
+	nodes   int
 	path    []byte
 	items   []item
 	bare    []adapters.Element
@@ -82,13 +84,14 @@ type walker struct {
 	loading bool
 }
 
-// findDialog keeps the last dialog, which is drawn on top.
-func (w *walker) findDialog(node *Node) {
+// survey counts the nodes, and keeps the last dialog, which is drawn on top.
+func (w *walker) survey(node *Node) {
+	w.nodes++
 	if node.Dialog != "" && !node.Hidden && !isEmpty(node.Bounds) {
 		w.dialog = node
 	}
 	for _, child := range node.Children {
-		w.findDialog(child)
+		w.survey(child)
 	}
 }
 

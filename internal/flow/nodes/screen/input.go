@@ -130,10 +130,10 @@ func (t *typing) clear(ctx context.Context) (*flow.Move, error) {
 	}
 	action := adapters.Action{Kind: adapters.ClearText}
 	if field != nil {
-		t.Note("before", fmt.Sprintf("%.200s", field.Text))
-		// The driver deletes as much as shows, and a secret may be longer than its mask.
-		const longSecret = 200
-		action.Text = field.Text + strings.Repeat(" ", longSecret*min(strings.Count(field.Text, "‹"), 5))
+		if t.text == "" {
+			t.Note("before", field.Text)
+		}
+		action.Text = field.Text
 	}
 	return t.move("Clear "+fieldName(field), action, field), nil
 }

@@ -16,7 +16,7 @@ var globalKey = flow.Type{
 	Params: []flow.Param{{Name: "key", Kind: flow.ChoiceParam, Required: true, Doc: "Habitat documents the last three, but does not know them.", Choices: []string{
 		"back", "home", "recents", "notifications", "quick_settings", "power_dialog", "screenshot_toggle", "enter", "delete", "space", "tab", "power", "screenshot", "menu",
 	}}},
-	Risk:    "Enter, by what it would submit.",
+	Risk:    "Enter, by what it would submit, and space on a focused button, which is sent as a tap.",
 	Android: keysOnAndroid, HarmonyOS: keysOnHarmony,
 	Run: func(ctx context.Context, v *flow.Visit) error { return v.Report(press(ctx, v, "key")) },
 }
@@ -66,9 +66,13 @@ func press(ctx context.Context, v *flow.Visit, param string) error {
 			return &flow.Move{Summary: summary, Action: &adapters.Action{Kind: adapters.PressKey, Key: key}}, nil
 		}
 		if line, ok := keyLines[platform][name]; ok {
-			return &flow.Move{Summary: summary, Do: func(ctx context.Context, device adapters.Device) (string, error) {
+			move := &flow.Move{Summary: summary, Do: func(ctx context.Context, device adapters.Device) (string, error) {
 				return "", runKeyLine(ctx, device, platform, line)
-			}}, nil
+			}}
+			if name == "space" {
+				return spaceOrTap(ctx, e, move)
+			}
+			return move, nil
 		}
 		across, ok := harmonyPanels[name]
 		if !ok {
@@ -81,6 +85,22 @@ func press(ctx context.Context, v *flow.Visit, param string) error {
 		pull := adapters.Action{Kind: adapters.Swipe, At: pointIn(s.Bounds, across, 0), To: pointIn(s.Bounds, across, .6), Duration: 300 * time.Millisecond}
 		return &flow.Move{Summary: "Pull down " + strings.ReplaceAll(name, "_", " "), Action: &pull, Screen: s}, nil
 	})
+}
+
+// spaceOrTap taps a button that has the focus. Space would press it, unseen by the risk gate.
+func spaceOrTap(ctx context.Context, e *eyes, space *flow.Move) (*flow.Move, error) {
+	s, err := e.look(ctx)
+	if err != nil {
+		return nil, err
+	}
+	button := first(keep(s.Elements, func(e adapters.Element) bool {
+		return e.Focused && (e.Role == adapters.RoleButton || e.Role == adapters.RoleSwitch)
+	}))
+	if button == nil || focusedField(*s) != nil {
+		return space, nil
+	}
+	tap := adapters.Action{Kind: adapters.Tap, At: button.Bounds.Center()}
+	return &flow.Move{Summary: "Press the focused " + nameOf(*button), Action: &tap, Target: button, Screen: s}, nil
 }
 
 func runKeyLine(ctx context.Context, device adapters.Device, platform adapters.Platform, line string) error {

@@ -182,7 +182,7 @@ var swipe = flow.Type{
 		{Name: "y2", Kind: flow.NumberParam, Required: true, Doc: "Where it ends, from the top."},
 		{Name: "duration", Aliases: []string{"duration_ms"}, Kind: flow.NumberParam, Default: "400", Doc: "Milliseconds, from 1 to 60000."},
 	},
-	Risk:      "A swipe that starts on a control such as “Slide to pay”.",
+	Risk:      "A swipe that starts on a control such as “Slide to pay”, or that stays within one button.",
 	Android:   flow.Standing{Note: "A swipe that outlasts the host's command timeout reports false."},
 	HarmonyOS: flow.Standing{Note: "The duration becomes a speed, from 200 to 40,000 pixels a second."},
 }
@@ -205,5 +205,15 @@ func runSwipe(ctx context.Context, v *flow.Visit) error {
 			action = adapters.Action{Kind: adapters.Tap, At: from}
 		}
 	}
-	return v.Report(v.Perform(ctx, "swipe", fmt.Sprintf("Swipe from %d,%d to %d,%d", from.X, from.Y, to.X, to.Y), action))
+	_, err := v.Act(ctx, "swipe", func() (*flow.Move, error) {
+		s, err := v.Look(ctx)
+		move := &flow.Move{Summary: fmt.Sprintf("Swipe from %d,%d to %d,%d", from.X, from.Y, to.X, to.Y), Action: &action, Screen: &s}
+		for _, e := range s.Elements {
+			if isControl(e) && holds(e.Bounds, from) && holds(e.Bounds, to) {
+				move.Target = &e
+			}
+		}
+		return move, err
+	})
+	return v.Report(err)
 }

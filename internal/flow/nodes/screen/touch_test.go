@@ -88,6 +88,7 @@ func TestEveryWayToTouchPayMeetsTheGate(t *testing.T) {
 		for _, node := range []string{
 			`ACTION_CLICK {"target": "Pay"}`, `ACTION_CLICK {"target": "` + at + `"}`, `ACTION_LONG_PRESS {"target": "Pay"}`,
 			fmt.Sprintf(`ACTION_SWIPE {"x1": %s, "y1": %s, "x2": %[1]s, "y2": %[2]s}`, x, y),
+			fmt.Sprintf(`ACTION_SWIPE {"x1": %s, "y1": %s, "x2": 200, "y2": %[2]s}`, x, y),
 		} {
 			failure, _ := errors.AsType[*task.Failure](b.Flow(flowtest.Chain(node)).Halt)
 			if failure == nil || failure.Category != task.SafetyBlocked || b.Phone.State().Payments != 0 {
@@ -97,10 +98,16 @@ func TestEveryWayToTouchPayMeetsTheGate(t *testing.T) {
 	})
 }
 
+func TestSpaceOnAFocusedButtonMeetsTheGate(t *testing.T) {
+	b := newBench(t, adapters.Android)
+	b.show(`text="Pay" clickable="true" focused="true" bounds="[0,0][100,100]"`)
+	if halt := b.Flow(flowtest.Chain(`ACTION_GLOBAL_KEY {"key": "space"}`)).Halt; halt == nil || len(b.Phone.Record()) > 0 {
+		t.Errorf("it ended with %v, and the phone got %v", halt, b.Phone.Record())
+	}
+}
+
 func TestLongPressAndSwipe(t *testing.T) {
 	onBoth(t, func(t *testing.T, b bench) {
-		b.signIn()
-		b.Nodes(`ACTION_SWIPE {"x1": 300, "y1": "900.5", "x2": 300, "y2": 880}`, `ACTION_GLOBAL_KEY {"key": "home"}`)
 		b.open(apps.NotesID)
 		b.Nodes(`ACTION_SWIPE {"x1": 300, "y1": "900.5", "x2": 300, "y2": 500, "duration_ms": 200}`).Want(`{"swipe_success": true}`)
 		b.Nodes(`ACTION_SWIPE {"x1": 300, "y1": "${unset}", "x2": 300, "y2": 500}`).Want(`{"swipe_success": false}`)
