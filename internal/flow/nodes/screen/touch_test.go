@@ -107,7 +107,7 @@ func TestSpaceOnAFocusedButtonMeetsTheGate(t *testing.T) {
 }
 
 func TestLongPressAndSwipe(t *testing.T) {
-	onBoth(t, func(t *testing.T, b bench) {
+	onBoth(t, func(_ *testing.T, b bench) {
 		b.open(apps.NotesID)
 		b.Nodes(`ACTION_SWIPE {"x1": 300, "y1": "900.5", "x2": 300, "y2": 500, "duration_ms": 200}`).Want(`{"swipe_success": true}`)
 		b.Nodes(`ACTION_SWIPE {"x1": 300, "y1": "${unset}", "x2": 300, "y2": 500}`).Want(`{"swipe_success": false}`)
