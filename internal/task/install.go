@@ -11,7 +11,11 @@ const MaxPackageBytes = 4 << 30
 
 // A Package is one app to install.
 type Package struct {
-	Files []File `json:"files" doc:"One file, or the parts of a split app."`
+	Files []File `json:"files,omitempty" doc:"One file, or the parts of a split app."`
+	// Build, without Files, asks for the newest build under a name. The server then fills in Files and Digest.
+	Build  string   `json:"build,omitempty"`
+	MaxAge Duration `json:"max_age,omitempty" doc:"Refuse a build that is older."`
+	Digest string   `json:"digest,omitempty" doc:"Of the whole build. Given with build, it asks for that very one."`
 }
 
 // A File is known to the server by its digest.

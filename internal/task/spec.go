@@ -46,11 +46,13 @@ type Spec struct {
 	Install      []Package         `json:"install,omitempty" doc:"Apps to install first. A phone takes those of its platform."`
 	Selftest     *Selftest         `json:"selftest,omitempty" doc:"Try the phone's capabilities, in place of pursuing the goal."`
 
-	Inputs         map[string]InputValue            `json:"inputs,omitempty" doc:"Values that the goal may have typed, by name."`
-	PlatformInputs map[string]map[string]InputValue `json:"platform_inputs,omitempty" doc:"Further inputs, by platform."`
-	NoQuestions    bool                             `json:"no_questions,omitempty" doc:"Fail at once where a person would be asked."`
-	MaxModelCalls  int                              `json:"max_model_calls,omitempty"`
+	Inputs          map[string]InputValue            `json:"inputs,omitempty" doc:"Values that the goal may have typed, by name."`
+	PlatformInputs  map[string]map[string]InputValue `json:"platform_inputs,omitempty" doc:"Further inputs, by platform."`
+	NoQuestions     bool                             `json:"no_questions,omitempty" doc:"Fail at once where a person would be asked."`
+	MaxModelCalls   int                              `json:"max_model_calls,omitempty"`
+	Instrumentation *Instrumentation                 `json:"instrumentation,omitempty" doc:"Tests to run, in place of goal."`
 	Tuning
+	Fixture
 }
 
 // ChecksOn returns the checks that apply on a platform, each with its time to wait.

@@ -41,10 +41,12 @@ type Task struct {
 	Question   *Question                  `json:"waiting_for_user"`
 	Failure    *Failure                   `json:"failure"`
 
-	Evidence   []Evidence `json:"evidence"`
-	Screenshot bool       `json:"screenshot" doc:"The last screen was kept as an image."`
-	Trials     []Trial    `json:"trials,omitempty" doc:"What a self-test found."`
-	Replies    []Reply    `json:"replies,omitempty" doc:"What people answered, and who."`
+	Evidence   []Evidence  `json:"evidence"`
+	Screenshot bool        `json:"screenshot" doc:"The last screen was kept as an image."`
+	Trials     []Trial     `json:"trials,omitempty" doc:"What a self-test found."`
+	Tests      []Test      `json:"tests,omitempty" doc:"What an instrumentation ran."`
+	Run        *Membership `json:"run,omitempty"`
+	Replies    []Reply     `json:"replies,omitempty" doc:"What people answered, and who."`
 	Effects
 	Attempt         int  `json:"attempt" doc:"Rises with each move to another phone and each retry."`
 	CancelRequested bool `json:"cancellation_requested"`
