@@ -72,7 +72,8 @@ func (p *phone) runFlow(ctx context.Context, v visit, in task.FlowInput) (stretc
 	case pause.Request == nil:
 		stretch.Sleep = task.Duration(max(time.Until(pause.WakeAt), 0))
 	default:
-		if stretch.Asker, stretch.Goal = state.Asker(), pause.Request.Goal; stretch.Goal == "" {
+		stretch.Asker, stretch.Goal, stretch.Retried = state.Asker(), pause.Request.Goal, pause.Request.Retried
+		if stretch.Goal == "" {
 			stretch.Prompt, err = store.PutValue(ctx, p.store, v.call, "prompt", pause.Request.Prompt)
 		}
 	}

@@ -57,7 +57,7 @@ func (t *taskRun) runFlow(ctx workflow.Context, turn *task.DecideInput, in task.
 				return failed(refusal(*stretch.Question, reply)), err
 			}
 		case stretch.Goal != "":
-			in.Served, err = t.serveGoal(ctx, turn, stretch.Goal, goals[stretch.Goal])
+			in.Served, err = t.serveGoal(ctx, turn, stretch.Goal, stretch.Retried || goals[stretch.Goal])
 			if goals[stretch.Goal] = true; err == nil && endsTheFlow(in.Served.Failure) {
 				return in.Served.Result, nil
 			}

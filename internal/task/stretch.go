@@ -47,6 +47,8 @@ type Stretch struct {
 	Asker  int    `json:"asker,omitempty"`
 	Goal   string `json:"goal,omitempty"`
 	Prompt string `json:"prompt,omitempty"`
+	// Retried says that the node pursued its Goal in an earlier attempt of a RETRY.
+	Retried bool `json:"retried,omitempty"`
 }
 
 // ChatInput puts a stored prompt to the chat model.
