@@ -9,7 +9,7 @@ import (
 	"github.com/phonefleet/phonefleet/internal/flow"
 )
 
-const maxDetails = 2 // parameters shown in a box
+const maxDetails = 3 // parameters shown in a box
 
 // A Picture is what is drawn of one flow.
 type Picture struct {
@@ -26,6 +26,13 @@ type box struct {
 	category    category
 	unreachable bool
 	out         []*arrow
+}
+
+func (b *box) key() string {
+	if b.node == nil {
+		return b.title
+	}
+	return clipped(b.node.Key, titleSize)
 }
 
 type shape int

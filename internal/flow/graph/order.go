@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-const sweeps = 6
+const sweeps = 4
 
 // depthFirst numbers the vertices as a walk down the arrows meets them, which keeps
 // a node's branches in their order. Lanes that go back are not numbered.
@@ -15,9 +15,8 @@ func (l *layout) depthFirst(boxes []*box) map[*vertex]int {
 		labels[r.arrow] = r.label
 	}
 	for _, b := range boxes {
-		below := l.vertices[b].below[:0]
-		for _, a := range b.out {
-			below = append(below, labels[a])
+		for i, a := range b.out {
+			l.vertices[b].below[i] = labels[a]
 		}
 	}
 	numbers := map[*vertex]int{}
@@ -36,24 +35,26 @@ func (l *layout) depthFirst(boxes []*box) map[*vertex]int {
 	return numbers
 }
 
-// order sorts each row by barycentre, starting once with the lanes that go back on
-// the left and once on the right, and keeps the order with the fewest crossings.
+// order sorts each row by barycentre, and keeps the order with the fewest crossings. A sweep seldom moves
+// a whole lane, so it starts with those that go back on the left, on the right, and beside either end.
 func (l *layout) order(numbers map[*vertex]int) {
-	var lanes []*vertex
-	for _, r := range l.routes { // the shortest come first, and so lie innermost
-		for v := r.label; r.back && v != nil && numbers[v] == 0; v = v.onward {
-			numbers[v] = len(numbers) + 1
-			lanes = append(lanes, v)
-		}
+	starts := []func(r route, outward float64) float64{
+		func(_ route, outward float64) float64 { return -outward },
+		func(_ route, outward float64) float64 { return float64(len(numbers)) + outward },
+		func(r route, outward float64) float64 { return float64(numbers[r.to]) - outward },
+		func(r route, outward float64) float64 { return float64(numbers[r.from]) - outward },
 	}
 	var best []row
 	fewest := -1
-	for range 2 {
-		for _, v := range lanes {
-			numbers[v] = -numbers[v]
+	for _, start := range starts {
+		lanes := map[*vertex]float64{}
+		for i, r := range l.routes { // the shortest come first, and so lie innermost
+			for v := r.label; r.back && v != r.joins; v = v.onward {
+				lanes[v] = start(r, float64(i+1)/float64(len(l.routes)+1))
+			}
 		}
 		for _, r := range l.rows {
-			r.sort(func(v *vertex) float64 { return float64(numbers[v]) })
+			r.sort(func(v *vertex) float64 { return float64(numbers[v]) + lanes[v] })
 		}
 		for sweep := 0; sweep <= sweeps && fewest != 0; sweep++ {
 			if crossings := l.crossings(); fewest < 0 || crossings < fewest {
@@ -63,6 +64,9 @@ func (l *layout) order(numbers map[*vertex]int) {
 				}
 			}
 			l.sweep(sweep%2 == 0)
+		}
+		if fewest == 0 {
+			break
 		}
 	}
 	l.rows = best

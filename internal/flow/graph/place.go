@@ -13,6 +13,11 @@ const (
 	rowGap      = 18.0
 	widestGap   = 80.0
 	relaxations = 8
+
+	rise      = 22.0 // of an arrow that comes back, above its box
+	highLevel = 8.0
+	lowLevel  = 16.0 // has room for a label
+	maxLevels = 5
 )
 
 // A block is a run of vertices that share one x, so that the arrows between them are straight.
@@ -139,11 +144,36 @@ func (l *layout) relax(b *block) {
 	}
 }
 
+// levels numbers the turns in a row, narrowest first: those below the boxes before it, and those above the boxes after it.
+func (r row) levels() (low, high int) {
+	var lows, highs []*vertex
+	for _, v := range r.vertices {
+		switch {
+		case v.goesBack && len(v.below) == 0:
+			lows = append(lows, v)
+		case v.goesBack && v.onward == nil:
+			highs = append(highs, v)
+		}
+	}
+	for _, turns := range [][]*vertex{lows, highs} {
+		width := func(v *vertex) float64 {
+			ends := slices.Concat(v.above, v.below)
+			return math.Abs(ends[0].x - ends[len(ends)-1].x)
+		}
+		slices.SortStableFunc(turns, func(a, b *vertex) int { return cmp.Compare(width(a), width(b)) })
+		for i, v := range turns {
+			v.level = i % maxLevels
+		}
+	}
+	return min(len(lows), maxLevels), min(len(highs), maxLevels)
+}
+
 // measure stacks the rows, further apart where arrows travel far sideways, and moves all inside the margins.
 func (l *layout) measure() {
 	left, right, y := math.Inf(1), math.Inf(-1), margin
 	for i, r := range l.rows {
 		height, sideways := 0.0, 0.0
+		lowTurns, highTurns := r.levels()
 		for _, v := range r.vertices {
 			left, right, height = min(left, v.x-v.width/2), max(right, v.x+v.width/2), max(height, v.height)
 			for _, next := range v.below {
@@ -152,8 +182,9 @@ func (l *layout) measure() {
 				}
 			}
 		}
+		height = max(height, float64(lowTurns-btoi(height == 0))*lowLevel)
 		l.rows[i].top, l.rows[i].bottom = y, y+height
-		y += height + math.Round(min(rowGap+sideways/8, widestGap))
+		y += height + max(math.Round(min(rowGap+sideways/8, widestGap)), float64(btoi(highTurns > 0))*rise+float64(highTurns)*highLevel)
 	}
 	for _, r := range l.rows {
 		for _, v := range r.vertices {

@@ -16,7 +16,9 @@ type vertex struct {
 	x             float64 // of its centre
 	isBox         bool
 	goesBack      bool
-	above, below  []*vertex
+	// level keeps apart the arrows that turn round in one row.
+	level        int
+	above, below []*vertex
 	// reach is the length of the longest way down from here.
 	reach int
 	block *block
@@ -152,7 +154,7 @@ func (l *layout) addRoute(a *arrow) {
 	key := func(row int) laneKey { return laneKey{to: r.to, kind: a.kind, row: row, back: r.back} }
 	last := r.to.row - 1
 	if (r.back || first < last) && len(l.lanes) > maxLaneVertices && l.lanes[key(first)] == nil {
-		note := &box{title: "go to " + a.to.title, shape: noteShape}
+		note := &box{title: "go to " + a.to.key(), shape: noteShape}
 		l.boxes = append(l.boxes, note)
 		r.to, r.back, step, first, last = l.addBox(note, r.from.row+2), false, 1, r.from.row+2, r.from.row+1
 	}

@@ -65,6 +65,9 @@ func (p *Picture) SVG() []byte {
 }
 
 func (l *layout) top(v *vertex) float64 {
+	if r := l.rows[v.row]; v.goesBack {
+		return r.top + min(lowLevel/2, r.bottom-r.top) + float64(v.level)*lowLevel - v.height/2
+	}
 	return (l.rows[v.row].top + l.rows[v.row].bottom - v.height) / 2
 }
 
@@ -136,7 +139,7 @@ func (p *pen) turnTo(x, depth float64) {
 	p.x, p.drawnY = x, p.y
 }
 
-// route draws a shared lane only for the arrow that made it.
+// route draws a shared lane only for the arrow that made it, so that a picture grows no faster than its flow.
 func (c *canvas) route(l *layout, r route) {
 	a := r.arrow
 	c.put(`<g class="edge %s"`, a.kind.id)
@@ -159,6 +162,7 @@ func (c *canvas) route(l *layout, r route) {
 			enters, leaves = leaves, enters
 		}
 		if r.back && v.onward == nil {
+			p.y = l.rows[r.to.row].top - rise - float64(v.level)*highLevel + turn
 			p.turnTo(port(r.to, v), -turn)
 			break
 		}
