@@ -11,7 +11,8 @@ import (
 const example = `{"start_node_id": "open", "nodes": {
   "open": {"type": "ACTION_LAUNCH_APP", "params": {"package_name": "${app}", "require": "launch_success", "on_error": "stop"}, "next": "wait"},
   "wait": {"type": "ACTION_WAIT_FOR_ELEMENT", "params": {"selector": "Orders", "require": "element_found", "on_error": "stop"}, "next": "tap"},
-  "tap": {"type": "ACTION_CLICK", "label": "Open the orders", "params": {"target": "Orders", "require": "click_success", "on_error": "stop"}}
+  "tap": {"type": "ACTION_CLICK", "label": "Open the orders", "params": {"target": "Orders", "require": "click_success", "on_error": "stop"}, "next": "check"},
+  "check": {"type": "ACTION_ASSERT_SCREEN", "params": {"text": "Past orders"}}
 }}`
 
 const format = `You write flows: scripts that test apps on phones. Reply with one JSON object and nothing else, like this:
@@ -21,7 +22,7 @@ The format:
 - nodes maps a key to a node. next, branches, body_node, targets and a retry's target hold keys. A node without next ends the path. Nodes never nest.
 - Use only the types and parameters listed below, and put every parameter inside params.
 - Most nodes do not fail: a tap that finds nothing only sets click_success to false. Give each step that matters "require": its success variable, and "on_error": "stop".
-- ACTION_CLICK looks once, and neither waits nor scrolls. Wait for an element first, and prefer that to a delay. Tap by text or id, since coordinates differ between phones.
+- ACTION_CLICK does not scroll, and hardly waits unless given timeout_ms. Prefer waiting for an element to a delay. Tap by text or id, since coordinates differ between phones.
 - End with a node that checks the result on the phone. Without one the run proves nothing.
 - ${name} gives a variable's text, or "null" if it is unset. There is no field access. ${app} and ${platform} are set. Write a password or other private value as an input, such as ${password}, and never invent one.
 - An expression is one comparison, with no and, or, parentheses or quotes. Put spaces around the operator. In CONDITION_SWITCH and ACTION_ASSERT name a variable bare: count > 5, not ${count} > 5.

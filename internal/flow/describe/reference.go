@@ -2,7 +2,6 @@ package describe
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/phonefleet/phonefleet/internal/flow"
@@ -14,7 +13,7 @@ const introduction = `# Flow nodes
 
 Every type of node that a [flow](flows.md) may use. ~fleetctl flow nodes TYPE~ prints one entry.
 
-A type's standing on a platform is **full**, **nearest** (it does the nearest thing that a host can, as its entry says) or
+A type's standing on a platform is **full** (unless its entry says otherwise), **nearest** (it does the nearest thing that a host can) or
 **unavailable** (it reports false, with the reason). Standings were tested on the simulator, and not on hardware.
 A flow with a dangerous node (**D**) needs a role that allows it.
 
@@ -65,7 +64,11 @@ func Reference(entries []Entry) string {
 			items = append(items, style(code).parameter(p))
 		}
 		e.Dangerous = "" // said above
-		for _, item := range slices.Concat(items, style(code).facts(e), e.standings()) {
+		items = append(items, style(code).facts(e)...)
+		if full := (Standing{Level: "full"}); e.Android != full || e.HarmonyOS != full {
+			items = append(items, e.standings()...)
+		}
+		for _, item := range items {
 			line("- %s", outsideCode(item))
 		}
 	}
