@@ -48,7 +48,7 @@ type Output struct {
 	OutputVar string `json:"output_var,omitempty"`
 }
 
-// A Standing's Level is full, nearest or unavailable.
+// A Standing has the Level full, nearest or unavailable.
 type Standing struct {
 	Level string `json:"level"`
 	Note  string `json:"note,omitempty"`

@@ -34,7 +34,7 @@ const (
 
 type canvas struct{ bytes.Buffer }
 
-func (c *canvas) put(format string, args ...any) { fmt.Fprintf(c, format, args...) }
+func (c *canvas) put(format string, args ...any) { _, _ = fmt.Fprintf(c, format, args...) }
 
 func escaped(text string) string {
 	var out strings.Builder
