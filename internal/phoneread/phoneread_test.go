@@ -16,7 +16,9 @@ import (
 )
 
 func printing(text string) phoneread.Query {
-	return func(context.Context, string) (adapters.ShellResult, error) { return adapters.ShellResult{Stdout: text}, nil }
+	return func(context.Context, string) (adapters.ShellResult, error) {
+		return adapters.ShellResult{Stdout: text}, nil
+	}
 }
 
 var awkwardTexts = []string{
@@ -28,7 +30,9 @@ var awkwardTexts = []string{
 
 func TestAwkwardTextsAreReadWhole(t *testing.T) {
 	b := flowtest.On(t, adapters.Android, "")
-	query := func(ctx context.Context, line string) (adapters.ShellResult, error) { return flow.RunShell(ctx, b.Device, line) }
+	query := func(ctx context.Context, line string) (adapters.ShellResult, error) {
+		return flow.RunShell(ctx, b.Device, line)
+	}
 	if err := b.Phone.Stage("noise-after", 0); err != nil {
 		t.Fatal(err)
 	}
@@ -113,7 +117,7 @@ func TestNotificationsOfSeveralReleases(t *testing.T) {
 
 func TestAnUnreadableAnswerIsNotAnEmptyList(t *testing.T) {
 	for _, report := range []string{
-		"", "Can't find service: notification\n", twoReleases[:strings.Index(twoReleases, "Band")],
+		"", "Can't find service: notification\n", strings.Split(twoReleases, "Band")[0],
 		strings.Replace(twoReleases, "String (Band)", "String [length=4]", 1),
 		"Current Notification Manager state:\n\n*** SERVICE 'notification' DUMP TIMEOUT (10000ms) EXPIRED ***\n",
 	} {
