@@ -113,7 +113,7 @@ func (s *System) getevent(ctx context.Context, p *shell.Process) error {
 // dumpAllPackages dates each install by its place in the list, as the handset keeps no such time.
 func (s *System) dumpAllPackages(p *shell.Process) {
 	p.Printf("Packages:\n")
-	for i, app := range s.handset.Installed() {
+	for i, app := range s.packages(options{}) {
 		flags, installed := "SYSTEM HAS_CODE", time.Date(2009, 1, 1, 0, 0, 0, 0, time.UTC)
 		if app.Removable {
 			flags, installed = "HAS_CODE", time.Date(2024, 1, 1, 0, i, 0, 0, time.UTC)
