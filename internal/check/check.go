@@ -48,7 +48,11 @@ type match struct {
 func present(c task.Check, s adapters.Screen) (satisfied bool, observed string) {
 	pattern := regexp.MustCompile(c.Regex) // Validate has compiled it
 	var matches []match
-	for _, element := range s.Elements {
+	elements := s.Elements
+	if c.ID != "" && c.Text+c.Exact+c.Regex == "" { // a container has an id and says nothing
+		elements = slices.Concat(elements, s.Bare)
+	}
+	for _, element := range elements {
 		if c.ID != "" && element.ID != c.ID && !strings.HasSuffix(element.ID, "/"+c.ID) {
 			continue
 		}

@@ -75,3 +75,10 @@ func TestAnEmptyScreenProvesNoAbsence(t *testing.T) {
 		t.Errorf("%+v", got)
 	}
 }
+
+func TestAnIDAloneFindsAContainer(t *testing.T) {
+	screen := adapters.Screen{Elements: []adapters.Element{{Text: "Mug"}}, Bare: []adapters.Element{{ID: "com.example:id/banner"}}}
+	if !check.Evaluate(task.Check{ID: "banner"}, screen).Satisfied || check.Evaluate(task.Check{ID: "banner", Regex: ".*"}, screen).Satisfied {
+		t.Error("a container must meet a check of its id, and none of text")
+	}
+}

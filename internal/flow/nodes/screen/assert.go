@@ -73,11 +73,7 @@ func runAssert(ctx context.Context, v *flow.Visit) error {
 		seen = append(seen, task.Evidence{Requirement: app + " in front", Satisfied: s.Package == app, Observed: s.Package})
 	}
 	for _, c := range checks {
-		shown := s
-		if c == (task.Check{ID: c.ID}) { // an id alone may name a container
-			shown.Elements = slices.Concat(s.Elements, s.Bare)
-		}
-		seen = append(seen, check.Evaluate(c, shown))
+		seen = append(seen, check.Evaluate(c, s))
 	}
 	unmet := slices.IndexFunc(seen, func(e task.Evidence) bool { return !e.Satisfied })
 	// Live content never gives the same fingerprint twice, so there the checks themselves must be steady.
