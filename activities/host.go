@@ -62,6 +62,7 @@ func RunHost(ctx context.Context, options HostOptions) (err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	background.Go(func() { attached.Run(ctx) })
+	background.Go(func() { h.watchForTriggers(ctx) })
 	background.Go(func() {
 		h.leases.ConfirmRevocations(ctx, func(ctx context.Context, lease devicepool.Lease) error { return h.phone(lease.Phone).drain(ctx, lease) })
 	})

@@ -10,13 +10,15 @@ import (
 	"github.com/phonefleet/phonefleet/internal/deciding"
 	"github.com/phonefleet/phonefleet/internal/lifecycle"
 	"github.com/phonefleet/phonefleet/internal/task"
+	"github.com/phonefleet/phonefleet/internal/triggering"
 	"github.com/phonefleet/phonefleet/internal/webhook"
 )
 
 // ServerOptions are what the server's activities work with.
 type ServerOptions struct {
-	Tasks *lifecycle.Tasks
-	Agent *deciding.Agent
+	Tasks    *lifecycle.Tasks
+	Agent    *deciding.Agent
+	Triggers *triggering.Keeper
 	// Webhook may be nil.
 	Webhook         *webhook.Hook
 	ApprovalTimeout time.Duration
@@ -35,6 +37,7 @@ func RegisterServer(registry worker.ActivityRegistry, options ServerOptions) {
 	register(registry, task.ResumeActivity, s.Tasks.Resume)
 	register(registry, task.ReleaseActivity, s.release)
 	register(registry, task.FinishActivity, s.finish)
+	registerTimers(registry, s.Triggers)
 }
 
 // lease first checks the provider, so that a bad key costs no phone's time.

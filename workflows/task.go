@@ -24,6 +24,7 @@ const (
 // Register adds the workflows to the server's worker.
 func Register(registry worker.WorkflowRegistry) {
 	registry.RegisterWorkflowWithOptions(runTask, workflow.RegisterOptions{Name: task.WorkflowName})
+	registry.RegisterWorkflowWithOptions(runTimer, workflow.RegisterOptions{Name: task.TimerWorkflow})
 }
 
 // A taskRun is the state of one task workflow.

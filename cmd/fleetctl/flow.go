@@ -7,9 +7,8 @@ import (
 )
 
 func flowCommand() *cobra.Command {
-	commands := []*cobra.Command{}
 	return cli.Group(&cobra.Command{
 		Use:   "flow",
 		Short: "Check, draw, write and store flows",
-	}, append(commands, flowToolCommands()...)...)
+	}, append(storedFlowCommands(), flowToolCommands()...)...)
 }

@@ -45,6 +45,7 @@ func New(options Options) http.Handler {
 	addTaskRoutes(routes, options.Service)
 	addAccessRoutes(routes, options.Access)
 	addDraftRoutes(routes, options.Service)
+	addFlowRoutes(routes, options.Service)
 	addSecretRoutes(routes, options.Service)
 	addUploadRoutes(routes, options.Service)
 	addDeviceRoutes(routes, options.Service, options.Backends)

@@ -63,6 +63,16 @@ func file(content []byte, err error) (*fileResponse, error) {
 	return &fileResponse{ContentType: http.DetectContentType(content), Body: content}, nil
 }
 
+func submitted(accepted task.Task, created bool, err error) (*submitResponse, error) {
+	if err != nil {
+		return nil, problem(err)
+	}
+	if created {
+		return &submitResponse{Status: http.StatusCreated, Body: accepted}, nil
+	}
+	return &submitResponse{Status: http.StatusOK, Body: accepted}, nil
+}
+
 // takesFlow lets a body hold the largest flow, with its quotes and line ends escaped.
 func takesFlow(route huma.Operation) huma.Operation {
 	route.MaxBodyBytes, route.BodyReadTimeout = 2*task.MaxFlowBytes+1<<20, time.Minute
@@ -73,14 +83,7 @@ func addTaskRoutes(routes huma.API, s *service.Service) {
 	submit := needs(access.Submitter, takesFlow(operation(http.MethodPost, "/v1/tasks", "submit-task", "Submit a task. A repeat of an idempotency key answers 200.")))
 	submit.DefaultStatus = http.StatusCreated
 	huma.Register(routes, submit, func(ctx context.Context, in *submitRequest) (*submitResponse, error) {
-		accepted, created, err := s.Submit(ctx, in.Body, in.IdempotencyKey)
-		if err != nil {
-			return nil, problem(err)
-		}
-		if created {
-			return &submitResponse{Status: http.StatusCreated, Body: accepted}, nil
-		}
-		return &submitResponse{Status: http.StatusOK, Body: accepted}, nil
+		return submitted(s.Submit(ctx, in.Body, in.IdempotencyKey))
 	})
 	huma.Register(routes, needs(access.Submitter, changesNothing(takesFlow(operation(http.MethodPost, "/v1/plans", "plan-task", "Check a task without submitting it")))),
 		func(ctx context.Context, in *body[task.Spec]) (*body[wire.Plan], error) {

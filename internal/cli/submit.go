@@ -32,15 +32,23 @@ type Submission struct {
 	idempotencyKey, appFlag               string
 }
 
-// AddFlags adds the flags that describe a task.
+// AddFlags adds the flags that describe a task, and those of submitting it.
 func (s *Submission) AddFlags(command *cobra.Command) {
+	s.AddTaskFlags(command)
+	flags := command.Flags()
+	flags.StringVar(&s.flow, "flow", "", "run the stored flow with this `NAME`, in place of a goal or a file")
+	flags.StringVar(&s.idempotencyKey, "idempotency-key", "", "repeating a request with this `KEY` returns the same task")
+	flags.BoolVar(&s.dryRun, "dry-run", false, "check the task and list the phones that could take it, without running it")
+}
+
+// AddTaskFlags adds the flags that describe a task.
+func (s *Submission) AddTaskFlags(command *cobra.Command) {
 	flags := command.Flags()
 	s.flags = flags
 	flags.StringArrayVar(&s.on, "on", nil, "take a phone that fits `key=value`: a glob, a,b, !x or a range such as api=30.. (may repeat)")
 	flags.StringVar(&s.device, "device", "", "take the phone with this `ID` or serial")
 	flags.StringVar(&s.platform, "platform", "", "take a phone of this platform: android or harmonyos")
 	flags.IntVar(&s.priority, "priority", 0, "larger goes first in the queue")
-	flags.StringVar(&s.flow, "flow", "", "run the stored flow with this `NAME`, in place of a goal or a file")
 	if s.appFlag = "app"; flags.Lookup("app") != nil { // a host's --app lists what may be launched
 		s.appFlag = "task-app"
 	}
@@ -54,8 +62,6 @@ func (s *Submission) AddFlags(command *cobra.Command) {
 	flags.IntVar(&s.maxSteps, "max-steps", 0, "give up after this many steps (default 30)")
 	flags.DurationVar(&s.timeout, "timeout", 0, "give up after this long on a phone (default 30m)")
 	flags.DurationVar(&s.queueTimeout, "queue-timeout", 0, "give up after this long in the queue (default 1h)")
-	flags.StringVar(&s.idempotencyKey, "idempotency-key", "", "repeating a request with this `KEY` returns the same task")
-	flags.BoolVar(&s.dryRun, "dry-run", false, "check the task and list the phones that could take it, without running it")
 
 	flags.BoolVar(&s.NoHandoff, "no-handoff", false, "where a person would be asked, fail at once, with exit code 3")
 	s.agent.add(command)
@@ -99,7 +105,7 @@ func (s *Submission) Spec(args []string) (spec task.Spec, err error) {
 // refuseEmptyFlags catches an unset variable in a script, which would otherwise drop a condition silently.
 func (s *Submission) refuseEmptyFlags() error {
 	for _, name := range []string{s.appFlag, "device", "platform", "provider", "idempotency-key", "max-steps", "timeout", "queue-timeout"} {
-		if flag := s.flags.Lookup(name); flag.Changed && strings.TrimSpace(flag.Value.String()) == flag.DefValue {
+		if flag := s.flags.Lookup(name); flag != nil && flag.Changed && strings.TrimSpace(flag.Value.String()) == flag.DefValue {
 			return fmt.Errorf("--%s is empty or zero; give it a value, or leave it out", name)
 		}
 	}

@@ -24,6 +24,7 @@ import (
 	"github.com/phonefleet/phonefleet/internal/service"
 	"github.com/phonefleet/phonefleet/internal/task"
 	"github.com/phonefleet/phonefleet/internal/telemetry"
+	"github.com/phonefleet/phonefleet/internal/triggering"
 	"github.com/phonefleet/phonefleet/internal/webhook"
 	"github.com/phonefleet/phonefleet/internal/wire"
 	"github.com/phonefleet/phonefleet/workflows"
@@ -43,6 +44,8 @@ type Options struct {
 	SecretsKey string
 	Agent      *deciding.Agent
 	Webhook    *webhook.Hook // may be nil
+	// NoTriggers keeps enabled flows from starting tasks.
+	NoTriggers bool
 }
 
 // A Server is running until it is closed.
@@ -50,6 +53,7 @@ type Server struct {
 	backends *connect.Backends
 	tasks    *lifecycle.Tasks
 	vault    *secrets.Vault
+	service  *service.Service
 	worker   worker.Worker
 	http     *http.Server
 }
@@ -67,6 +71,9 @@ func Start(ctx context.Context, options Options) (_ *Server, err error) {
 	if s.vault, err = secrets.NewVault(s.tasks.Store, options.SecretsKey); err == nil {
 		err = s.vault.Serve(s.backends.NATS, s.tasks.Pool)
 	}
+	if err == nil {
+		err = s.openService(ctx, options)
+	}
 	if err != nil {
 		s.tasks.Close()
 		s.backends.Close()
@@ -81,8 +88,14 @@ func Start(ctx context.Context, options Options) (_ *Server, err error) {
 		MaxHeartbeatThrottleInterval: time.Second,
 	})
 	workflows.Register(s.worker)
-	activities.RegisterServer(s.worker, activities.ServerOptions{Tasks: s.tasks, Agent: options.Agent, Webhook: options.Webhook, ApprovalTimeout: options.Config.ApprovalTimeout})
+	activities.RegisterServer(s.worker, activities.ServerOptions{Tasks: s.tasks, Agent: options.Agent, Triggers: s.service.Triggers, Webhook: options.Webhook, ApprovalTimeout: options.Config.ApprovalTimeout})
 	s.http = &http.Server{Handler: s.handler(options), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
+	if !options.NoTriggers {
+		if err := s.service.Triggers.Start(ctx); err != nil {
+			s.Close()
+			return nil, fmt.Errorf("starting the flows' triggers: %w", err)
+		}
+	}
 	if err := s.worker.Start(); err != nil {
 		s.Close()
 		return nil, fmt.Errorf("starting the workflow worker: %w", err)
@@ -102,26 +115,32 @@ func (s *Server) Serve(listener net.Listener) {
 	}()
 }
 
+func (s *Server) openService(ctx context.Context, options Options) (err error) {
+	s.service = &service.Service{
+		Tasks: s.tasks,
+		NATS:  s.backends.NATS,
+		Agent: options.Agent,
+		Vault: s.vault,
+		Defaults: task.Spec{
+			Provider:      options.Agent.Providers.Default,
+			MaxModelCalls: defaultMaxModelCalls,
+			MaxSteps:      defaultMaxSteps,
+			Within:        task.Duration(defaultWithin),
+			Timeout:       task.Duration(options.Config.TaskTimeout),
+			QueueTimeout:  task.Duration(options.Config.QueueTimeout),
+		},
+	}
+	s.service.Triggers, err = triggering.Open(ctx, triggering.Options{Tasks: s.tasks, Temporal: s.backends.Temporal, NATS: s.backends.NATS, Submit: s.service.SubmitAs})
+	return err
+}
+
 func (s *Server) handler(options Options) http.Handler {
 	return api.New(api.Options{
 		Access:   &service.Access{Store: s.tasks.Store, AdminToken: options.Token},
 		Backends: options.Backends,
 		Metrics:  telemetry.MetricsHandler(poolGauges{s.tasks.Pool}),
 		Ready:    s.ready,
-		Service: &service.Service{
-			Tasks: s.tasks,
-			NATS:  s.backends.NATS,
-			Agent: options.Agent,
-			Vault: s.vault,
-			Defaults: task.Spec{
-				Provider:      options.Agent.Providers.Default,
-				MaxModelCalls: defaultMaxModelCalls,
-				MaxSteps:      defaultMaxSteps,
-				Within:        task.Duration(defaultWithin),
-				Timeout:       task.Duration(options.Config.TaskTimeout),
-				QueueTimeout:  task.Duration(options.Config.QueueTimeout),
-			},
-		},
+		Service:  s.service,
 	})
 }
 
@@ -141,6 +160,7 @@ func (s *Server) ready(ctx context.Context) error {
 func (s *Server) Close() {
 	_ = s.http.Close() // clients of streams reconnect
 	s.worker.Stop()
+	s.service.Triggers.Close()
 	s.tasks.Close()
 	s.backends.Close()
 }

@@ -128,6 +128,9 @@ func overlay(base, top task.Spec) (task.Spec, error) {
 		}
 	}
 	top.Inputs, top.PlatformInputs = nil, nil
+	if on, err := task.TidySelector(top.On); err == nil { // a bad one is refused later
+		top.On = on
+	}
 	set, err := json.Marshal(top)
 	if err == nil {
 		err = json.Unmarshal(set, &base)

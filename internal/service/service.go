@@ -11,6 +11,7 @@ import (
 	"encoding/json"
 	"errors"
 	"strings"
+	"sync"
 
 	"github.com/nats-io/nats.go"
 
@@ -19,6 +20,7 @@ import (
 	"github.com/phonefleet/phonefleet/internal/secrets"
 	"github.com/phonefleet/phonefleet/internal/store"
 	"github.com/phonefleet/phonefleet/internal/task"
+	"github.com/phonefleet/phonefleet/internal/triggering"
 	"github.com/phonefleet/phonefleet/internal/wire"
 )
 
@@ -33,6 +35,9 @@ type Service struct {
 	Defaults task.Spec
 	Agent    *deciding.Agent
 	Vault    *secrets.Vault
+	Triggers *triggering.Keeper
+
+	changingFlows sync.Mutex
 }
 
 // Plan checks a spec and says what submitting it would do.
@@ -94,7 +99,7 @@ func (s *Service) Submit(ctx context.Context, spec task.Spec, idempotencyKey str
 	if err != nil {
 		return task.Task{}, false, err
 	}
-	id, hash := "task-"+digest(cmp.Or(idempotencyKey, rand.Text()))[:20], digest(string(sent))
+	id, hash := task.IDFor(cmp.Or(idempotencyKey, rand.Text())), digest(string(sent))
 
 	record, err := s.Tasks.Store.Task(ctx, id)
 	if errors.Is(err, store.ErrNotFound) {

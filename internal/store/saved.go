@@ -36,9 +36,11 @@ type Enabling struct {
 	Zone    string          `json:"zone,omitempty"`
 	By      string          `json:"by"`
 	At      time.Time       `json:"at"`
-	// Due is set while the run that enabling itself starts is owed.
-	Due      bool `json:"due,omitempty"`
-	Disabled bool `json:"disabled,omitempty"`
+	// Watch selects the phones whose events count.
+	Watch map[string]string `json:"watch,omitempty"`
+	// Due is the id of the event that enabling itself is, until a lane has it.
+	Due      string `json:"due,omitempty"`
+	Disabled bool   `json:"disabled,omitempty"`
 }
 
 // A Lane is an Enabling's runs for one phone's events, or with no phone, for its timer.
