@@ -131,7 +131,7 @@ func TestAnSMSOrAKeyStartsATaskOnThatPhone(t *testing.T) {
 		t.Errorf("a secret reached a task's inputs: %s", told)
 	}
 
-	wantOut(t, f.end(f.provoke("key", func() { second.PressButton("volume_down"); second.PressButton("volume_up") }).ID, 0), "24")
+	wantOut(t, f.end(f.provoke("key", func() { second.PressButton("VOLUME_DOWN"); second.PressButton("VOLUME_UP") }).ID, 0), "24")
 	if phones[0].Handset().ButtonWatchers() > 0 {
 		t.Error("a phone that the flow does not select is watched for keys")
 	}

@@ -8,13 +8,14 @@ import (
 
 	"github.com/phonefleet/phonefleet/internal/flow"
 	"github.com/phonefleet/phonefleet/internal/flow/nodes"
+	"github.com/phonefleet/phonefleet/internal/trigger"
 )
 
 // LintFlow returns all that is wrong with a flow and with the files that it calls.
 func LintFlow(path string) []flow.Finding {
 	bundle, err := ReadFlow(path)
 	if err == nil {
-		return flow.Lint(bundle, nodes.Catalogue())
+		return trigger.Lint(bundle, nodes.Catalogue())
 	}
 	return []flow.Finding{findingOf(path, err)}
 }
@@ -34,7 +35,7 @@ func Lint(path string) []flow.Finding {
 	if spec.Flow == nil || spec.Flow.Source == "" {
 		return nil
 	}
-	return flow.Lint(flow.Bundle{Name: spec.Flow.Name, Source: spec.Flow.Source, Called: spec.Flow.Called}, nodes.Catalogue())
+	return trigger.Lint(flow.Bundle{Name: spec.Flow.Name, Source: spec.Flow.Source, Called: spec.Flow.Called}, nodes.Catalogue())
 }
 
 // A refusedFlow keeps all the findings, of which its error names only a few.
