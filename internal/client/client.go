@@ -14,6 +14,7 @@ import (
 	"net/url"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/phonefleet/phonefleet/config"
 	"github.com/phonefleet/phonefleet/internal/datadir"
@@ -90,6 +91,9 @@ func (c *Client) open(ctx context.Context, r request) (io.ReadCloser, error) {
 	}
 	sent.Header.Set("Authorization", "Bearer "+token)
 	sent.Header.Set("Content-Type", "application/json")
+	if strings.ContainsFunc(r.idempotencyKey, unicode.IsControl) {
+		return nil, wire.Invalid("the idempotency key holds a line break or control character; remove it")
+	}
 	if r.idempotencyKey != "" {
 		sent.Header.Set("Idempotency-Key", r.idempotencyKey)
 	}

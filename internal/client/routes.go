@@ -10,7 +10,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/phonefleet/phonefleet/adapters"
 	"github.com/phonefleet/phonefleet/devicepool"
@@ -26,9 +25,6 @@ func devicePath(id, rest string) string { return "/v1/devices/" + segment(id) + 
 
 // Submit sends a task. The key may be empty.
 func (c *Client) Submit(ctx context.Context, spec task.Spec, idempotencyKey string) (task.Task, error) {
-	if strings.ContainsFunc(idempotencyKey, unicode.IsControl) {
-		return task.Task{}, wire.Invalid("the idempotency key holds a line break or control character; remove it")
-	}
 	body, err := json.Marshal(spec)
 	if err != nil {
 		return task.Task{}, err
@@ -63,15 +59,19 @@ func (c *Client) Events(ctx context.Context, id string, after int) ([]task.Event
 
 // List reads tasks, newest first.
 func (c *Client) List(ctx context.Context, filter wire.Filter) ([]task.Task, error) {
+	return call[[]task.Task](ctx, c, request{method: http.MethodGet, path: "/v1/tasks", query: queryOf(filter)})
+}
+
+func queryOf(filter wire.Filter) url.Values {
 	var statuses []string
 	for _, status := range filter.Status {
 		statuses = append(statuses, string(status))
 	}
-	query := url.Values{"status": {strings.Join(statuses, ",")}, "device": {filter.Device}, "limit": {strconv.Itoa(filter.Limit)}}
+	query := url.Values{"status": {strings.Join(statuses, ",")}, "device": {filter.Device}, "run": {filter.Run}, "suite": {filter.Suite}, "limit": {strconv.Itoa(filter.Limit)}}
 	if !filter.Since.IsZero() {
 		query.Set("since", filter.Since.Format(time.RFC3339Nano))
 	}
-	return call[[]task.Task](ctx, c, request{method: http.MethodGet, path: "/v1/tasks", query: query})
+	return query
 }
 
 // Devices lists the phones that fit key=value selectors.

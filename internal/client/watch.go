@@ -34,27 +34,55 @@ type Watch struct {
 	OnOutage func(error)
 	// Accepted says that fleetd is known to have the task, so its absence is an outage from the start.
 	Accepted bool
-
-	awaySince time.Time
 }
 
 // Wait returns the task once it has ended.
-func (w *Watch) Wait(ctx context.Context) (task.Task, error) {
+func (w *Watch) Wait(ctx context.Context) (ended task.Task, err error) {
+	link := link{id: w.ID, onOutage: w.OnOutage, accepted: w.Accepted}
+	err = link.keep(ctx, func() error {
+		watch := request{method: http.MethodGet, path: taskPath(w.ID, "/watch"), query: url.Values{"after": {strconv.Itoa(w.After)}}}
+		return stream(ctx, w.Client, watch, func(update wire.Update) (last bool) {
+			link.heard()
+			if w.Accepted = true; update.Event != nil {
+				w.After = update.Event.Seq
+			}
+			w.OnUpdate(update)
+			if update.Task != nil && update.Task.Status.Final() {
+				ended = *update.Task
+			}
+			return ended.Status.Final()
+		})
+	})
+	return ended, err
+}
+
+// A link reconnects the stream of a task or run that fleetd is known to have.
+type link struct {
+	id        string
+	onOutage  func(error)
+	accepted  bool
+	awaySince time.Time
+}
+
+func (l *link) heard() { l.accepted, l.awaySince = true, time.Time{} }
+
+func (l *link) keep(ctx context.Context, connect func() error) error {
 	for {
-		ended, err := w.stream(ctx)
+		err := connect()
 		refusal, refused := errors.AsType[*wire.Refusal](err)
 		switch {
 		case err == nil:
-			return ended, nil
+			return nil
 		case ctx.Err() != nil:
-			return ended, ctx.Err()
-		case !w.Accepted, refused && refusal.Status < http.StatusInternalServerError:
-			return ended, err
-		case w.awaySince.IsZero():
-			w.awaySince = time.Now()
-			w.OnOutage(err)
-		case time.Since(w.awaySince) > outageLimit:
-			return ended, fmt.Errorf("%w. The task goes on when fleetd is back; follow it with `fleetctl watch %s`", err, w.ID)
+			return ctx.Err()
+		case !l.accepted, refused && refusal.Status < http.StatusInternalServerError:
+			return err
+		case l.awaySince.IsZero():
+			if l.awaySince = time.Now(); l.onOutage != nil {
+				l.onOutage(err)
+			}
+		case time.Since(l.awaySince) > outageLimit:
+			return fmt.Errorf("%w. The work goes on when fleetd is back; follow it with `fleetctl watch %s`", err, l.id)
 		}
 		select {
 		case <-ctx.Done():
@@ -63,16 +91,17 @@ func (w *Watch) Wait(ctx context.Context) (task.Task, error) {
 	}
 }
 
-func (w *Watch) stream(ctx context.Context) (task.Task, error) {
-	body, err := w.Client.open(ctx, request{method: http.MethodGet, path: taskPath(w.ID, "/watch"), query: url.Values{"after": {strconv.Itoa(w.After)}}})
+// stream delivers server-sent events up to the last one, or fails.
+func stream[T any](ctx context.Context, c *Client, r request, deliver func(T) (last bool)) error {
+	body, err := c.open(ctx, r)
 	if err != nil {
-		return task.Task{}, err
+		return err
 	}
 	defer func() { _ = body.Close() }()
 	lines := bufio.NewScanner(body)
 	lines.Buffer(nil, maxUpdateBytes)
 	for lines.Scan() {
-		var update wire.Update
+		var update T
 		data, isData := bytes.CutPrefix(lines.Bytes(), []byte("data: "))
 		if !isData {
 			continue
@@ -80,14 +109,9 @@ func (w *Watch) stream(ctx context.Context) (task.Task, error) {
 		if json.Unmarshal(data, &update) != nil {
 			break // cut off in mid-line
 		}
-		w.Accepted, w.awaySince = true, time.Time{}
-		if update.Event != nil {
-			w.After = update.Event.Seq
-		}
-		w.OnUpdate(update)
-		if update.Task != nil && update.Task.Status.Final() {
-			return *update.Task, nil
+		if deliver(update) {
+			return nil
 		}
 	}
-	return task.Task{}, fmt.Errorf("%w: the connection broke", ErrUnreachable)
+	return fmt.Errorf("%w: the connection broke", ErrUnreachable)
 }

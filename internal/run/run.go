@@ -120,6 +120,8 @@ type Group struct {
 
 // An Update is one message of a run's stream. The last one holds the whole Run, in a final state.
 type Update struct {
+	// Seq counts the decided cases up to this one. A stream resumes after it.
+	Seq int `json:"seq,omitempty"`
 	// Case has just been decided.
 	Case     *Result  `json:"case,omitempty"`
 	Counts   *Counts  `json:"counts,omitempty"`

@@ -63,6 +63,8 @@ type Filter struct {
 	Device string
 	Since  time.Time
 	Limit  int
+	// Run and Suite pick the attempts of runs.
+	Run, Suite string
 }
 
 // Limits on a list of tasks.
