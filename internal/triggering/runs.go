@@ -45,8 +45,9 @@ func (k *Keeper) admitLocked(ctx context.Context, e *enabling, event trigger.Eve
 	if err := k.settleLaneLocked(ctx, e, event.Phone); err != nil {
 		slog.Debug("a flow's runs could not be checked before an event", "flow", e.Flow, "error", err)
 	}
-	lane, outcome := e.lane(event.Phone), trigger.Repeat
-	if lane.Lane, outcome = lane.Admit(e.Trigger, event, time.Now()); outcome == trigger.Repeat {
+	lane := e.lane(event.Phone)
+	admitted, outcome := lane.Admit(e.Trigger, event, time.Now())
+	if lane.Lane = admitted; outcome == trigger.Repeat {
 		return nil
 	}
 	if err := k.putLaneLocked(ctx, e, lane, string(outcome)); err != nil {
