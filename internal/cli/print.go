@@ -82,7 +82,7 @@ func (p Printer) failure(program string, ending exit) {
 		Error    string `json:"error"`
 		ExitCode int    `json:"exit_code"`
 	}
-	p.Note("%s: %v", program, ending.err)
+	p.Note("%s: %s", program, strings.ReplaceAll(ending.Error(), "\n", "; "))
 	Show(p, report{Error: ending.Error(), ExitCode: ending.code}, func(report) {})
 }
 
