@@ -54,6 +54,7 @@ type Config struct {
 	Rules     string `mapstructure:"rules"`      // one a line, added to the providers' policy
 	// RiskWords adds words, separated by commas, to each risk class.
 	RiskWords     map[string]string `mapstructure:"risk_words"`
+	TraceURL      string            `mapstructure:"trace_url"`
 	WebhookURL    string            `mapstructure:"webhook_url"`
 	WebhookSecret string            `mapstructure:"webhook_secret"`
 

@@ -32,6 +32,7 @@ func (c Config) validate() error {
 		clock("queue_timeout", c.QueueTimeout, 7*24*time.Hour),
 		clock("approval_timeout", c.ApprovalTimeout, 24*time.Hour),
 		webURL("server", c.Server),
+		webURL("trace_url", c.TraceURL),
 		webURL("webhook_url", c.WebhookURL),
 		c.validAgent(),
 		validLabels(c.Labels),

@@ -24,6 +24,7 @@ const (
 // Register adds the workflows to the server's worker.
 func Register(registry worker.WorkflowRegistry) {
 	registry.RegisterWorkflowWithOptions(runTask, workflow.RegisterOptions{Name: task.WorkflowName})
+	registry.RegisterWorkflowWithOptions(runSuite, workflow.RegisterOptions{Name: task.RunWorkflowName})
 	registry.RegisterWorkflowWithOptions(runTimer, workflow.RegisterOptions{Name: task.TimerWorkflow})
 }
 

@@ -28,6 +28,8 @@ type submitResponse struct {
 type listRequest struct {
 	Status []string  `query:"status"`
 	Device string    `query:"device"`
+	Run    string    `query:"run" doc:"Only the attempts of this run."`
+	Suite  string    `query:"suite" doc:"Only the attempts of this suite's runs."`
 	Since  time.Time `query:"since"`
 	Limit  int       `query:"limit"`
 }
@@ -91,7 +93,7 @@ func addTaskRoutes(routes huma.API, s *service.Service) {
 		})
 	huma.Register(routes, operation(http.MethodGet, "/v1/tasks", "list-tasks", "List tasks, newest first"),
 		func(ctx context.Context, in *listRequest) (*body[[]task.Task], error) {
-			filter := wire.Filter{Device: in.Device, Since: in.Since, Limit: in.Limit}
+			filter := wire.Filter{Device: in.Device, Run: in.Run, Suite: in.Suite, Since: in.Since, Limit: in.Limit}
 			for _, status := range in.Status {
 				filter.Status = append(filter.Status, task.Status(status))
 			}

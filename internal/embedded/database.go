@@ -38,6 +38,7 @@ func prepareDatabase(path string) (*config.SQL, error) {
 	}
 	namespace, err := sqlite.NewNamespaceConfig(clusterName, task.Namespace, false, map[string]enums.IndexedValueType{
 		task.PhoneAttribute:  enums.INDEXED_VALUE_TYPE_KEYWORD,
+		task.RunAttribute:    enums.INDEXED_VALUE_TYPE_KEYWORD,
 		task.StatusAttribute: enums.INDEXED_VALUE_TYPE_KEYWORD,
 	})
 	if err != nil {

@@ -17,10 +17,13 @@ type index struct {
 	mu   sync.Mutex
 	all  map[string]summary
 	open map[string]struct{}
+
+	onAttempt func(runID, taskID string)
 }
 
 type summary struct {
 	id, device string
+	run, suite string
 	status     task.Status
 	created    time.Time
 	revision   uint64
@@ -36,7 +39,13 @@ func (x *index) note(record store.Record) {
 	if record.Revision <= x.all[now.ID].revision {
 		return
 	}
-	x.all[now.ID] = summary{id: now.ID, device: now.Device, status: now.Status, created: now.CreatedAt, revision: record.Revision}
+	var member task.Membership
+	if now.Run != nil {
+		if member = *now.Run; x.onAttempt != nil && now.Status != x.all[now.ID].status {
+			x.onAttempt(member.Run, now.ID)
+		}
+	}
+	x.all[now.ID] = summary{id: now.ID, device: now.Device, run: member.Run, suite: member.Suite, status: now.Status, created: now.CreatedAt, revision: record.Revision}
 	if x.open[now.ID] = struct{}{}; now.Status.Final() {
 		delete(x.open, now.ID)
 	}
@@ -61,6 +70,7 @@ func (t *Tasks) Find(filter wire.Filter) []string {
 	t.index.mu.Lock()
 	for _, s := range t.index.all {
 		if (len(filter.Status) == 0 || slices.Contains(filter.Status, s.status)) &&
+			(filter.Run == "" || filter.Run == s.run) && (filter.Suite == "" || filter.Suite == s.suite) &&
 			(filter.Device == "" || filter.Device == s.device) && !s.created.Before(filter.Since) {
 			found = append(found, s)
 		}

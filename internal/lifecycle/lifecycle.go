@@ -88,19 +88,18 @@ func (t *Tasks) change(ctx context.Context, id string, change func(*store.Record
 
 // Accept stores a new task and starts it. If the id is taken it returns that task and store.ErrExists.
 func (t *Tasks) Accept(ctx context.Context, id string, spec task.Spec, requestHash string) (store.Record, error) {
+	return t.accept(ctx, store.Record{Task: task.Task{ID: id, Spec: spec}, RequestHash: requestHash})
+}
+
+func (t *Tasks) accept(ctx context.Context, record store.Record) (store.Record, error) {
 	// A client that hangs up must not leave a stored task that the reconciler does not know.
 	ctx = context.WithoutCancel(ctx)
-	submitSpan := telemetry.Traceparent(ctx)
-	record, err := t.Store.CreateTask(ctx, store.Record{
-		Task: task.Task{
-			ID: id, Status: task.Queued, Attempt: 1, Spec: spec, WorkflowID: id,
-			TraceID: telemetry.TraceID(submitSpan), CreatedAt: time.Now().UTC(), SubmittedBy: access.From(ctx).Name,
-		},
-		RequestHash:  requestHash,
-		SubmitSpan:   submitSpan,
-		TaskSpan:     telemetry.Reserve(submitSpan, id),
-		FirstAttempt: 1,
-	})
+	id, now := record.Task.ID, &record.Task
+	record.SubmitSpan, record.FirstAttempt = telemetry.Traceparent(ctx), 1
+	record.TaskSpan = telemetry.Reserve(record.SubmitSpan, id)
+	now.Status, now.Attempt, now.WorkflowID = task.Queued, 1, id
+	now.TraceID, now.CreatedAt, now.SubmittedBy = telemetry.TraceID(record.SubmitSpan), time.Now().UTC(), access.From(ctx).Name
+	record, err := t.Store.CreateTask(ctx, record)
 	if err != nil {
 		// Either the id is taken, or the write landed and its acknowledgement did not.
 		existing, readErr := t.Store.Task(ctx, id)
@@ -133,12 +132,16 @@ func (t *Tasks) start(ctx context.Context, record store.Record) error {
 	if err := t.Store.AddEvent(ctx, record.Task.ID, queued); err != nil {
 		return err
 	}
+	attributes := []temporal.SearchAttributeUpdate{temporal.NewSearchAttributeKeyKeyword(task.StatusAttribute).ValueSet(string(task.Queued))}
+	if member := record.Task.Run; member != nil {
+		attributes = append(attributes, temporal.NewSearchAttributeKeyKeyword(task.RunAttribute).ValueSet(member.Run))
+	}
 	_, err := t.temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
 		ID:                    record.Task.WorkflowID,
 		TaskQueue:             task.ServerQueue,
 		WorkflowIDReusePolicy: enums.WORKFLOW_ID_REUSE_POLICY_REJECT_DUPLICATE,
 		StaticSummary:         task.Summary(record.Task.Spec.Title()),
-		TypedSearchAttributes: temporal.NewSearchAttributes(temporal.NewSearchAttributeKeyKeyword(task.StatusAttribute).ValueSet(string(task.Queued))),
+		TypedSearchAttributes: temporal.NewSearchAttributes(attributes...),
 	}, task.WorkflowName, task.Input{Task: record.Task.ID, Attempt: record.FirstAttempt, Spec: record.Task.Spec, Trace: record.TaskSpan})
 	if _, started := errors.AsType[*serviceerror.WorkflowExecutionAlreadyStarted](err); err != nil && !started {
 		return err

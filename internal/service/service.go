@@ -159,6 +159,8 @@ func (s *Service) Retry(ctx context.Context, id string) (task.Task, error) {
 	}
 	record, err := s.Tasks.Retry(ctx, id, func(ended task.Task) error {
 		switch {
+		case ended.Run != nil:
+			return wire.Conflict("%s is an attempt of %s, whose verdicts rest on it; use `fleetctl submit --rerun-failed %[2]s`", id, ended.Run.Run)
 		case !ended.Status.Final():
 			return wire.Conflict("%s is still %s; wait for it to end, or cancel it", id, ended.Status)
 		case ended.Status == task.Succeeded:

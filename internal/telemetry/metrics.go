@@ -28,6 +28,12 @@ var (
 		Name: "phonefleet_queue_wait_seconds", Help: "Time from a task's submission to its first phone.", Buckets: seconds})
 	ActivitySeconds = metrics.NewHistogramVec(prometheus.HistogramOpts{
 		Name: "phonefleet_activity_duration_seconds", Help: "Time that one try of an activity took.", Buckets: seconds}, []string{"activity", "result"})
+	RunsFinished = metrics.NewCounterVec(prometheus.CounterOpts{
+		Name: "phonefleet_runs_finished_total", Help: "Runs that reached a final state."}, []string{"status"})
+	RunSeconds = metrics.NewHistogram(prometheus.HistogramOpts{
+		Name: "phonefleet_run_duration_seconds", Help: "Time from a run's submission to its end.", Buckets: prometheus.ExponentialBuckets(1, 3, 11)})
+	Verdicts = metrics.NewCounterVec(prometheus.CounterOpts{
+		Name: "phonefleet_verdicts_total", Help: "Cases of finished runs, one for each cell."}, []string{"verdict"})
 	Actions = metrics.NewCounterVec(prometheus.CounterOpts{
 		Name: "phonefleet_actions_total", Help: "Actions that reached a phone's gate."}, []string{"kind", "outcome"})
 )

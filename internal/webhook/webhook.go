@@ -1,5 +1,5 @@
-// Package webhook tells another service that a task waits for a person. It
-// signs as the Standard Webhooks specification says.
+// Package webhook tells another service that a task waits for a person, or that a run
+// has ended. It signs as the Standard Webhooks specification says.
 package webhook
 
 import (
@@ -53,7 +53,12 @@ var client = http.Client{Timeout: 10 * time.Second, CheckRedirect: func(*http.Re
 
 // Send delivers a task's open question once. Its id lets the receiver drop a repeat.
 func (h *Hook) Send(ctx context.Context, waiting task.Task) error {
-	body, err := json.Marshal(payload{Type: task.TaskWaitingForUser, Task: waiting.ID, Goal: waiting.Spec.Title(), Device: waiting.Device, Question: waiting.Question})
+	return post(ctx, h, waiting.Question.ID,
+		payload{Type: task.TaskWaitingForUser, Task: waiting.ID, Goal: waiting.Spec.Title(), Device: waiting.Device, Question: waiting.Question})
+}
+
+func post[T any](ctx context.Context, h *Hook, id string, message T) error {
+	body, err := json.Marshal(message)
 	if err != nil {
 		return err
 	}
@@ -62,7 +67,7 @@ func (h *Hook) Send(ctx context.Context, waiting task.Task) error {
 		return err
 	}
 	// Dots separate the signed parts, so the id may have none.
-	id, now := strings.ReplaceAll(waiting.Question.ID, ".", "_"), strconv.FormatInt(time.Now().Unix(), 10)
+	id, now := strings.ReplaceAll(id, ".", "_"), strconv.FormatInt(time.Now().Unix(), 10)
 	signature := hmac.New(sha256.New, h.key)
 	signature.Write([]byte(id + "." + now + "." + string(body)))
 	request.Header.Set("Content-Type", "application/json")
