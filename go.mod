@@ -40,6 +40,7 @@ require (
 	modernc.org/sqlite v1.51.0
 	mvdan.cc/sh/v3 v3.13.1
 	pgregory.net/rapid v1.3.0
+	zombiezen.com/go/sqlite v1.4.2
 )
 
 require (

@@ -5,6 +5,7 @@ import (
 
 	"github.com/phonefleet/phonefleet/internal/sim/apps"
 	"github.com/phonefleet/phonefleet/internal/sim/handset"
+	"github.com/phonefleet/phonefleet/internal/sim/shell"
 )
 
 // Input is one thing that was done to a phone.
@@ -16,6 +17,7 @@ type State = handset.State
 // Phone is one simulated phone. Its methods are safe for concurrent use.
 type Phone struct {
 	handset *handset.Handset
+	files   *shell.Files
 	address string
 
 	mu    sync.Mutex
@@ -27,6 +29,9 @@ type Phone struct {
 }
 
 func newPhone(spec handset.Spec) *Phone { return &Phone{handset: apps.NewHandset(spec)} }
+
+// Files is the phone's storage.
+func (p *Phone) Files() *shell.Files { return p.files }
 
 // Serial is the phone's name on the rack's adb or hdc server.
 func (p *Phone) Serial() string { return p.handset.Spec().Serial }

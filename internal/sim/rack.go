@@ -44,14 +44,16 @@ func (r *Rack) open(o Options) error {
 	var adbDevices []*adb.Device
 	for i := range o.Android {
 		phone := r.add(o.specOf(handset.Android, android.Spec(fmt.Sprintf("%s-%02d", o.SerialPrefix, i+1)), i), o.Screen)
-		device := adb.NewDevice(android.New(phone.handset))
-		phone.cable, adbDevices = device, append(adbDevices, device)
+		system := android.New(phone.handset)
+		device := adb.NewDevice(system)
+		phone.cable, phone.files, adbDevices = device, system.Files(), append(adbDevices, device)
 	}
 	var hdcDevices []*hdc.Device
 	for i := range o.Harmony {
 		phone := r.add(o.specOf(handset.Harmony, harmony.Spec(fmt.Sprintf("%s-h%02d", o.SerialPrefix, i+1)), i), o.Screen)
-		device := hdc.NewDevice(harmony.New(phone.handset))
-		phone.cable, hdcDevices = device, append(hdcDevices, device)
+		system := harmony.New(phone.handset)
+		device := hdc.NewDevice(system)
+		phone.cable, phone.files, hdcDevices = device, system.Files(), append(hdcDevices, device)
 	}
 	// The servers bind first, so that no phone is handed a port that they ask for.
 	var err error

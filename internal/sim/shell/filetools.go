@@ -63,11 +63,30 @@ func stat(_ context.Context, p *Process) error {
 	return p.eachFile("stat", p.Args[2:], func(file string) error {
 		info, err := p.Files.Stat(file)
 		if err == nil {
-			fields := strings.NewReplacer("%n", file, "%s", strconv.Itoa(len(info.data)), "%Y", strconv.FormatInt(info.modified.Unix(), 10))
+			kind := "regular file"
+			if info.dir {
+				kind = "directory"
+			} else if len(info.data) == 0 {
+				kind = "regular empty file"
+			}
+			fields := strings.NewReplacer("%n", file, "%F", kind, "%s", strconv.Itoa(len(info.data)), "%Y", strconv.FormatInt(info.modified.Unix(), 10))
 			p.Printf("%s\n", fields.Replace(p.Args[1]))
 		}
 		return err
 	})
+}
+
+// readLink knows no links, so -f only tidies a path whose directory exists. It fails silently, as toybox's does.
+func readLink(_ context.Context, p *Process) error {
+	flags, files := splitFlags(p.Args)
+	if flags != "f" || len(files) != 1 {
+		return Status(1)
+	}
+	if parent, _ := p.Files.Stat(path.Dir(absolute(files[0]))); !parent.dir {
+		return Status(1)
+	}
+	p.Printf("%s\n", absolute(files[0]))
+	return nil
 }
 
 func wordCount(_ context.Context, p *Process) error {

@@ -22,7 +22,7 @@ func utilities() map[string]Program {
 		"cat": cat, "rm": remove, "mkdir": makeDirectory, "ls": list,
 		"grep": grep, "head": lineRange("head"), "tail": lineRange("tail"),
 		"cp": copyFile, "mv": moveFile, "touch": touch, "chmod": changeMode, "stat": stat, "wc": wordCount, "base64": base64Filter,
-		"md5sum": checksum("md5sum", md5.New), "sha256sum": checksum("sha256sum", sha256.New),
+		"readlink": readLink, "md5sum": checksum("md5sum", md5.New), "sha256sum": checksum("sha256sum", sha256.New),
 	}
 }
 

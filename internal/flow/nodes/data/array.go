@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/phonefleet/phonefleet/internal/flow"
+	"github.com/phonefleet/phonefleet/internal/flow/nodes/tool"
 )
 
 var arrayType = flow.Type{
@@ -75,7 +76,7 @@ func runArray(_ context.Context, v *flow.Visit) error {
 			}
 		}
 	default:
-		v.Miss(v.BadChoice("action").Error())
+		v.Miss(tool.Unknown(v, "action").Error())
 		return nil
 	}
 	v.SetResult(result)

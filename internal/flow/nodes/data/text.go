@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/language"
 
 	"github.com/phonefleet/phonefleet/internal/flow"
+	"github.com/phonefleet/phonefleet/internal/flow/nodes/tool"
 )
 
 var textType = flow.Type{
@@ -86,7 +87,7 @@ var base64Type = flow.Type{
 			}
 			v.SetResult(flow.String(string(decoded)))
 		default:
-			return v.Report(v.BadChoice("action"))
+			return v.Report(tool.Unknown(v, "action"))
 		}
 		return v.Report(nil)
 	},

@@ -8,6 +8,7 @@ import (
 
 	"github.com/phonefleet/phonefleet/internal/flow"
 	"github.com/phonefleet/phonefleet/internal/flow/nodes/data/javatime"
+	"github.com/phonefleet/phonefleet/internal/flow/nodes/tool"
 )
 
 const standardPattern = "yyyy-MM-dd HH:mm:ss"
@@ -98,7 +99,7 @@ func startingTime(v *flow.Visit, zone *time.Location) (time.Time, error) {
 		return time.Now().In(zone), nil
 	}
 	if action != "parse" && action != "format" {
-		return time.Time{}, v.BadChoice("action")
+		return time.Time{}, tool.Unknown(v, "action")
 	}
 	input := strings.TrimSpace(v.Text("input"))
 	if millis, err := strconv.ParseInt(input, 10, 64); err == nil && action == "format" {
