@@ -14,6 +14,7 @@ func (s *System) dumpsys(_ context.Context, p *shell.Process) error {
 		"battery": s.dumpBattery, "power": s.dumpPower, "window": s.dumpWindows, "activity": s.dumpActivities,
 		"package": s.dumpPackage, "thermalservice": s.dumpThermal, "SurfaceFlinger": s.dumpDisplays, "input_method": s.dumpKeyboard,
 		"notification": s.dumpNotifications, "telephony.registry": s.dumpTelephony, "audio": s.dumpAudio, "sensorservice": s.dumpSensors, "location": s.dumpLocation,
+		"connectivity": s.dumpConnectivity,
 	}[p.Arg(0)]
 	if !ok || p.Arg(0) == "thermalservice" && s.api < 29 || !s.serviceAnswers(p.Arg(0)) {
 		return p.Fail(0, "Can't find service: %s", p.Arg(0))

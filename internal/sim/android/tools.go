@@ -51,6 +51,7 @@ func (s *System) programs() map[string]shell.Program {
 		"df":           {run: s.df},
 		"date":         {run: date},
 		"id":           {run: id},
+		"ip":           {run: s.ip},
 	} {
 		programs[name] = func(ctx context.Context, p *shell.Process) error { return s.runTool(ctx, p, name, t) }
 	}

@@ -64,7 +64,7 @@ func New(h *handset.Handset) *System {
 	s.files.Provide("/proc/sys/kernel/random/boot_id", func() []byte { return []byte(h.BootID() + "\n") })
 	programs := map[string]shell.Program{
 		"snapshot_display": s.snapshotDisplay, "aa": s.aa, "bm": s.bm, "atm": s.atm, "cem": s.cem, "power-shell": s.powerShell,
-		"hidumper": s.hidumper, "param": s.param, "hilog": s.hilog, "df": s.df, "reboot": s.reboot, "pidof": s.pidof, "date": date,
+		"hidumper": s.hidumper, "ifconfig": s.ifconfig, "param": s.param, "hilog": s.hilog, "df": s.df, "reboot": s.reboot, "pidof": s.pidof, "date": date,
 	}
 	for name, program := range programs {
 		programs[name] = s.optional(name, program)

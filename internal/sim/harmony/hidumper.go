@@ -25,6 +25,7 @@ func (s *System) hidumper(_ context.Context, p *shell.Process) error {
 		{"RenderService", "10", s.dumpScreens}, {"DisplayManagerService", "4607", s.dumpDisplay},
 		{"ScreenlockService", "3704", s.dumpLock}, {"HiviewService", "1201", s.dumpFaults},
 		{"DisplayPowerManagerService", "3308", s.dumpBrightness}, {"WifiDevice", "1120", s.dumpWiFi}, {"TelephonyStateRegistryService", "4009", s.dumpTelephony},
+		{"NetConnManager", "1151", s.dumpConnection},
 	} {
 		if wanted == service.name || wanted == service.id {
 			p.Printf("\n%[1]s%[2]s%[1]s\n", strings.Repeat("-", 34), service.name)

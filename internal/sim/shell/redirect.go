@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -102,7 +103,7 @@ func (r *runner) redirected(ctx context.Context, redirects []*syntax.Redirect, s
 	p := &Process{Streams: s, Files: r.shell.files}
 	for _, redirect := range redirects {
 		e := r.expansion(ctx, s)
-		target, err := expand.Literal(&e.config, redirect.Word)
+		target, err := expand.Literal(&e.config, unescaped(redirect.Word))
 		if redirect.Op == syntax.Hdoc {
 			target, err = expand.Document(&e.config, redirect.Hdoc)
 		}
@@ -159,4 +160,17 @@ func (p *Process) connect(redirect *syntax.Redirect, w io.Writer) {
 	case redirect.N.Value == "2":
 		p.Stderr = w
 	}
+}
+
+var escape = regexp.MustCompile(`(?s)\\(.)`)
+
+// unescaped takes the backslashes out of a word's bare parts, which expand.Literal leaves in.
+func unescaped(word *syntax.Word) *syntax.Word {
+	parts := slices.Clone(word.Parts)
+	for i, part := range parts {
+		if bare, ok := part.(*syntax.Lit); ok && strings.Contains(bare.Value, `\`) {
+			parts[i] = &syntax.SglQuoted{Value: escape.ReplaceAllString(bare.Value, "$1")}
+		}
+	}
+	return &syntax.Word{Parts: parts}
 }
