@@ -15,7 +15,7 @@ import (
 // agentFlags give the agent its inputs, and say how far it relies on a model.
 type agentFlags struct {
 	inputs, secrets                  []string
-	plan                             string
+	plan, replay                     string
 	action, argument, finish, margin float64
 	retries, maxCalls                int
 	delay                            time.Duration
@@ -26,6 +26,7 @@ func (a *agentFlags) add(command *cobra.Command) {
 	flags.StringArrayVar(&a.inputs, "input", nil, "a value that a goal may type, or a flow's variable, as `name=value` (may repeat)")
 	flags.StringArrayVar(&a.secrets, "secret", nil, "likewise a stored secret, as `name=SECRET` (may repeat)")
 	flags.StringVar(&a.plan, "plan", "", "when a model plans: first, on-escalation (the default) or off")
+	flags.StringVar(&a.replay, "replay", "", "learn a goal once and replay it: off (the default), repair or only")
 	flags.Float64Var(&a.action, "action-confidence", 0, "the least probability of a model's kind of move")
 	flags.Float64Var(&a.argument, "argument-confidence", 0, "the least probability of that move's target")
 	flags.Float64Var(&a.finish, "finish-confidence", 0, "the least probability that a step is done")
@@ -33,6 +34,7 @@ func (a *agentFlags) add(command *cobra.Command) {
 	flags.IntVar(&a.retries, "uncertain-retries", 0, "look again this often when the model is unsure")
 	flags.DurationVar(&a.delay, "reobserve-delay", 0, "wait this long before looking again")
 	flags.IntVar(&a.maxCalls, "max-model-calls", 0, "give up after this many questions to the provider (default 200)")
+	Complete(command, "replay", task.ReplayModes)
 	Complete(command, "plan", []string{task.PlanFirst, task.PlanOnEscalation, task.PlanOff})
 }
 
@@ -63,6 +65,7 @@ func (a *agentFlags) apply(spec *task.Spec, flags *pflag.FlagSet) error {
 		spec.UncertainRetries = &a.retries
 	}
 	spec.Plan, spec.MaxModelCalls = cmp.Or(strings.ToLower(a.plan), spec.Plan), cmp.Or(a.maxCalls, spec.MaxModelCalls)
+	spec.Replay = cmp.Or(strings.ToLower(a.replay), spec.Replay)
 	spec.ReobserveDelay = cmp.Or(task.Duration(a.delay), spec.ReobserveDelay)
 	return nil
 }

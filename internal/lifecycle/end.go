@@ -44,6 +44,7 @@ func (t *Tasks) End(ctx context.Context, id, workflowID string, result task.Resu
 		now.Evidence, now.Warnings, now.Effects = result.Evidence, result.Warnings, effects
 		now.Screenshot, record.Screenshot = result.Screenshot != "", result.Screenshot
 		now.Trials, record.Transcript = result.Trials, result.Transcript
+		now.Replayed, now.Recordings, now.Repair = result.Replayed, result.Recordings, result.Repair
 		now.Question, record.Asked = nil, nil
 		now.Steps, now.ModelCalls = max(now.Steps, result.Steps), max(now.ModelCalls, result.ModelCalls)
 		now.FinishedAt = time.Now().UTC()

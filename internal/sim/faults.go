@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/phonefleet/phonefleet/internal/sim/android"
+	"github.com/phonefleet/phonefleet/internal/sim/apps"
 	"github.com/phonefleet/phonefleet/internal/sim/handset"
 	"github.com/phonefleet/phonefleet/internal/sim/harmony"
 	"github.com/phonefleet/phonefleet/internal/sim/hdc"
@@ -21,7 +22,7 @@ type Fault = handset.Fault
 // Faults lists what can be staged on a phone of the given platform.
 func Faults(platform string) []Fault {
 	if platform == handset.Android {
-		return android.Faults()
+		return slices.Concat(android.Faults(), apps.Faults)
 	}
 	descriptions := maps.Clone(harmony.Faults)
 	maps.Copy(descriptions, hdc.Faults)
@@ -29,7 +30,7 @@ func Faults(platform string) []Fault {
 	for _, name := range slices.Sorted(maps.Keys(descriptions)) {
 		faults = append(faults, Fault{Name: name, Description: descriptions[name]})
 	}
-	return faults
+	return append(faults, apps.Faults...)
 }
 
 // Stage makes one of the platform's Faults strike that many times, or until

@@ -20,6 +20,8 @@ type FlowInput struct {
 	Branch string   `json:"branch"`
 	For    Duration `json:"for"`
 	Strict bool     `json:"strict,omitempty"`
+	// Variables are set at the start, beside the task's inputs.
+	Variables map[string]string `json:"variables,omitempty"`
 	// Steps is the last step that the task has used.
 	Steps int `json:"steps,omitempty"`
 	// Served answers what the node of step ServedStep asked for.

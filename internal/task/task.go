@@ -47,6 +47,10 @@ type Task struct {
 	Tests      []Test      `json:"tests,omitempty" doc:"What an instrumentation ran."`
 	Run        *Membership `json:"run,omitempty"`
 	Replies    []Reply     `json:"replies,omitempty" doc:"What people answered, and who."`
+
+	Recordings []Recorded `json:"recordings,omitempty"`
+	Repair     *Repair    `json:"repair,omitempty" doc:"Set if the agent had to finish a replay."`
+
 	Effects
 	Attempt         int  `json:"attempt" doc:"Rises with each move to another phone and each retry."`
 	CancelRequested bool `json:"cancellation_requested"`

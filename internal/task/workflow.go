@@ -135,6 +135,10 @@ type DecideInput struct {
 	StepsBefore int    `json:"steps_before,omitempty"`
 	// Again says that the goal's risky moves may have been made already, so paying and sending need a person.
 	Again bool `json:"again,omitempty"`
+	// Learns asks for a trail of the steps, and Trail refers to that so far. A repair begins at Misfit.
+	Learns bool   `json:"learns,omitempty"`
+	Trail  string `json:"trail,omitempty"`
+	Misfit Misfit `json:"misfit,omitzero"`
 }
 
 // A Decision is a Move, a Question, or the agent's Result. A Move with a Question needs approval.
@@ -145,6 +149,7 @@ type Decision struct {
 	Move       *Move     `json:"move,omitempty"`
 	Result     *Result   `json:"result,omitempty"`
 	Memory     string    `json:"memory,omitempty"`
+	Trail      string    `json:"trail,omitempty"`
 	ModelCalls int       `json:"model_calls"` // so far, this decision included
 }
 
@@ -252,6 +257,9 @@ type Result struct {
 	Screenshot string     `json:"screenshot,omitempty"`
 	Trials     []Trial    `json:"trials,omitempty"`
 	Transcript string     `json:"transcript,omitempty"`
+	Replayed   bool       `json:"replayed,omitempty"`
+	Recordings []Recorded `json:"recordings,omitempty"`
+	Repair     *Repair    `json:"repair,omitempty"`
 	// Steps and ModelCalls count what no Decide has, as in a flow.
 	Steps      int `json:"steps,omitempty"`
 	ModelCalls int `json:"model_calls,omitempty"`

@@ -77,6 +77,7 @@ func parse(data []byte, dir string) (spec task.Spec, err error) {
 		"flow":                given(&flowName),
 		"subtasks":            subtasks(&spec.Subtasks),
 		"inputs":              inputs(&spec),
+		"replay":              parsed(&spec.Replay, "", func(mode string) (string, error) { return mode, nil }),
 		"plan":                parsed(&spec.Plan, "", func(plan string) (string, error) { return strings.ReplaceAll(plan, "_", "-"), nil }),
 		"action_confidence":   probability(&spec.ActionConfidence),
 		"argument_confidence": probability(&spec.ArgumentConfidence),

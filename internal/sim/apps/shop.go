@@ -91,7 +91,7 @@ func (sh shop) signIn(s *handset.Session) handset.Page {
 	page := form(sh.say("Welcome", "欢迎"),
 		handset.Row{ID: "username", Kind: handset.TextField, Title: sh.say("User name", "用户名")},
 		handset.Row{ID: "password", Kind: handset.TextField, Title: sh.say("Password", "密码"), Password: true, OnSubmit: submit},
-		button("sign_in", sh.say("Sign in", "登录"), submit))
+		button("sign_in", renamed(s, sh.say("Sign in", "登录"), sh.say("Log in", "立即登录")), submit))
 	if s.Recall("refused") == on {
 		page.Rows = append(page.Rows, text("error", sh.say("Wrong user name or password", "用户名或密码错误")))
 	}
@@ -128,7 +128,10 @@ func (sh shop) product(s *handset.Session) handset.Page {
 	p := sh.products[i]
 	quantity, _ := strconv.Atoi(s.Recall("quantity")) // Nothing is remembered at first.
 	quantity = max(1, quantity)
-	add := button("add_to_basket", sh.say("Add to basket", "加入购物车"), func() {
+	add := button("add_to_basket", renamed(s, sh.say("Add to basket", "加入购物车"), sh.say("Add to cart", "添加到购物车")), func() {
+		if dropsAddition(s) {
+			return
+		}
 		s.Data().Basket = append(s.Data().Basket, slices.Repeat([]string{p.name}, quantity)...)
 	})
 	add.Disabled = len(s.Data().Basket)+quantity > maxBasket

@@ -20,7 +20,7 @@ func (sh shop) basket(s *handset.Session) handset.Page {
 	if data.Account == "" {
 		return form(title, button("sign_in", sh.say("Sign in", "登录"), s.Restart))
 	}
-	pay := button("pay", sh.say("Pay", "支付"), func() {
+	pay := button("pay", renamed(s, sh.say("Pay", "支付"), sh.say("Place order", "立即支付")), func() {
 		data.Payments++
 		data.Basket = nil
 		s.Remember("paid", on)

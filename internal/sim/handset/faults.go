@@ -35,6 +35,19 @@ func (h *Handset) Clear(name string) {
 func (h *Handset) Strikes(name string) bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	return h.strikesLocked(name)
+}
+
+// Strikes is the handset's, for an app.
+func (s *Session) Strikes(name string) bool { return s.h.strikesLocked(name) }
+
+// Staged is the handset's, for an app.
+func (s *Session) Staged(name string) bool {
+	_, staged := s.h.faults[name]
+	return staged
+}
+
+func (h *Handset) strikesLocked(name string) bool {
 	left, staged := h.faults[name]
 	switch {
 	case left == 1:
