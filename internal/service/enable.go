@@ -43,7 +43,7 @@ func (s *Service) EnableFlow(ctx context.Context, name string, options wire.Enab
 	if wanted.Zone, err = s.zoneFor(ctx, wanted.Trigger, options.TimeZone, plan.Devices); err != nil {
 		return wire.StoredFlow{}, err
 	}
-	if wanted.Spec.Flow.SHA256, err = s.Tasks.Store.PutBundle(ctx, checked.bundle); err == nil {
+	if err = s.storeFlows(ctx, &wanted.Spec, checked); err == nil {
 		err = s.Triggers.Enable(ctx, wanted)
 	}
 	return s.viewFlow(saved), err

@@ -45,7 +45,8 @@ func (s *Service) SaveFlow(ctx context.Context, name string, spec task.Spec) (wi
 	if armed, err := trigger.Of(checked.bundle); err == nil {
 		saved.Trigger = armed.String()
 	}
-	if saved.Spec.Flow.SHA256, err = s.Tasks.Store.PutBundle(ctx, checked.bundle); err != nil {
+	saved.Spec.Setup, saved.Spec.Teardown = plan.Spec.Setup, plan.Spec.Teardown
+	if err := s.storeFlows(ctx, &saved.Spec, checked); err != nil {
 		return wire.StoredFlow{}, err
 	}
 	return s.viewFlow(saved, plan.Warnings...), s.Tasks.Store.PutFlow(ctx, saved)

@@ -24,6 +24,8 @@ const maxLintWarnings = 50
 type checkedFlow struct {
 	bundle   flow.Bundle
 	warnings []string
+	// setup and teardown are those of the flow's task.
+	setup, teardown *checkedFlow
 }
 
 // checkFlow gathers and checks a spec's flow, and leaves only its name in the spec.
@@ -70,14 +72,19 @@ func mayRunNodes(ctx context.Context, bundle flow.Bundle) error {
 
 // mayRunAgain is mayRun for a spec that was stored, whose flow is known by its digest.
 func (s *Service) mayRunAgain(ctx context.Context, spec task.Spec) error {
-	if err := mayRun(ctx, spec); err != nil || spec.Flow == nil {
-		return err
+	for _, stored := range []*task.Flow{spec.Flow, spec.Setup, spec.Teardown} {
+		if stored == nil {
+			continue
+		}
+		bundle, err := s.bundle(ctx, stored.SHA256)
+		if err != nil {
+			return err
+		}
+		if err := mayRunNodes(ctx, bundle); err != nil {
+			return err
+		}
 	}
-	bundle, err := s.bundle(ctx, spec.Flow.SHA256)
-	if err != nil {
-		return err
-	}
-	return mayRunNodes(ctx, bundle)
+	return mayRun(ctx, spec)
 }
 
 func (s *Service) bundle(ctx context.Context, digest string) (flow.Bundle, error) {
@@ -128,6 +135,8 @@ func overlay(base, top task.Spec) (task.Spec, error) {
 		}
 	}
 	top.Inputs, top.PlatformInputs = nil, nil
+	top.Setup, top.Teardown = cmp.Or(top.Setup, base.Setup), cmp.Or(top.Teardown, base.Teardown)
+	base.Setup, base.Teardown = nil, nil
 	if on, err := task.TidySelector(top.On); err == nil { // a bad one is refused later
 		top.On = on
 	}

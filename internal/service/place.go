@@ -30,6 +30,9 @@ func (s *Service) place(spec *task.Spec) ([]devicepool.Phone, error) {
 	if err != nil {
 		return nil, err
 	}
+	if phones, err = selectLocale(spec.Settings.Locale, on, phones); err != nil {
+		return nil, err
+	}
 	for _, need := range needsOf(*spec) {
 		able, err := devicepool.Selector{need.key: need.term}.Filter(phones)
 		if err != nil {

@@ -56,6 +56,12 @@ func (s *Service) planWithFlow(ctx context.Context, spec task.Spec) (plan wire.P
 			return plan, checked, err
 		}
 	}
+	if err := s.checkFixture(ctx, &spec, &checked); err != nil {
+		return plan, checked, err
+	}
+	if err := s.pinBuilds(ctx, &spec); err != nil {
+		return plan, checked, err
+	}
 	plan, err = s.plan(ctx, spec)
 	plan.Warnings = append(plan.Warnings, checked.warnings...)
 	return plan, checked, err
@@ -127,10 +133,8 @@ func (s *Service) accept(ctx context.Context, id string, spec task.Spec, hash st
 	if s.Tasks.Unfinished() >= maxUnfinished {
 		return store.Record{}, wire.Unavailable("%d tasks are unfinished, which is the limit; wait for some, or cancel them", maxUnfinished)
 	}
-	if plan.Spec.Flow != nil {
-		if plan.Spec.Flow.SHA256, err = s.Tasks.Store.PutBundle(ctx, checked.bundle); err != nil {
-			return store.Record{}, err
-		}
+	if err := s.storeFlows(ctx, &plan.Spec, checked); err != nil {
+		return store.Record{}, err
 	}
 	return s.Tasks.Accept(ctx, id, plan.Spec, hash)
 }

@@ -37,6 +37,7 @@ type Store struct {
 	tokens, flows                   jetstream.KeyValue
 	tasks, events, journal, secrets jetstream.KeyValue
 	checkpoints                     jetstream.KeyValue
+	builds                          jetstream.KeyValue
 	artifacts, shelf                jetstream.ObjectStore
 }
 
@@ -47,7 +48,7 @@ func Open(ctx context.Context, conn *nats.Conn) (*Store, error) {
 		return nil, err
 	}
 	s := &Store{js: js}
-	for name, bucket := range map[string]*jetstream.KeyValue{tasksBucket: &s.tasks, checkpointsBucket: &s.checkpoints, eventsBucket: &s.events, journalBucket: &s.journal, secretsBucket: &s.secrets, tokensBucket: &s.tokens, flowsBucket: &s.flows} {
+	for name, bucket := range map[string]*jetstream.KeyValue{tasksBucket: &s.tasks, buildsBucket: &s.builds, checkpointsBucket: &s.checkpoints, eventsBucket: &s.events, journalBucket: &s.journal, secretsBucket: &s.secrets, tokensBucket: &s.tokens, flowsBucket: &s.flows} {
 		if *bucket, err = js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: name}); err != nil {
 			return nil, fmt.Errorf("opening the %s store: %w", name, err)
 		}

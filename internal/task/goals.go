@@ -18,7 +18,7 @@ type Subtask struct {
 
 // Goals returns what the task pursues, in order. The last has the task's own checks too. A flow has none.
 func (s Spec) Goals() []Subtask {
-	if s.Flow != nil {
+	if s.InstallOnly || s.Flow != nil {
 		return nil
 	}
 	if len(s.Subtasks) == 0 {
@@ -32,6 +32,9 @@ func (s Spec) Goals() []Subtask {
 
 // Title is the task's goal, all of them, or the name of its flow.
 func (s Spec) Title() string {
+	if s.InstallOnly && len(s.Install) > 0 {
+		return "Install " + s.Install[0].Title()
+	}
 	if s.Flow != nil {
 		return strings.TrimSpace("Run the flow " + s.Flow.Name[strings.LastIndexAny(s.Flow.Name, `/\`)+1:])
 	}
@@ -43,6 +46,9 @@ func (s Spec) Title() string {
 }
 
 func (s Spec) validateGoals() error {
+	if s.InstallOnly {
+		return s.validateInstallOnly()
+	}
 	if s.Flow != nil {
 		return s.validateFlow()
 	}

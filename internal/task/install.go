@@ -1,8 +1,11 @@
 package task
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"strings"
 )
 
@@ -12,6 +15,7 @@ const MaxPackageBytes = 4 << 30
 // A Package is one app to install.
 type Package struct {
 	Files []File `json:"files,omitempty" doc:"One file, or the parts of a split app."`
+	App   string `json:"app,omitempty" doc:"Its package or bundle name, where the submitter could read that from the files."`
 	// Build, without Files, asks for the newest build under a name. The server then fills in Files and Digest.
 	Build  string   `json:"build,omitempty"`
 	MaxAge Duration `json:"max_age,omitempty" doc:"Refuse a build that is older."`
@@ -53,7 +57,7 @@ func (f File) platform() string {
 func (s Spec) InstallOn(platform string) []Package {
 	var packages []Package
 	for _, app := range s.Install {
-		if app.Files[0].platform() == platform {
+		if len(app.Files) > 0 && app.Files[0].platform() == platform {
 			packages = append(packages, app)
 		}
 	}
@@ -62,7 +66,10 @@ func (s Spec) InstallOn(platform string) []Package {
 
 func (s Spec) validateInstall() error {
 	for _, app := range s.Install {
-		if len(app.Files) == 0 || max(len(s.Install), len(app.Files)) > MaxListLength {
+		if err := app.validateNames(); err != nil {
+			return fmt.Errorf("install: %w", err)
+		}
+		if len(app.Files) == 0 && app.Build == "" || max(len(s.Install), len(app.Files)) > MaxListLength {
 			return fmt.Errorf("install takes up to %d apps of 1 to %d files each", MaxListLength, MaxListLength)
 		}
 		for _, file := range app.Files {
@@ -75,4 +82,45 @@ func (s Spec) validateInstall() error {
 		}
 	}
 	return nil
+}
+
+var digestPrefix = regexp.MustCompile(`^[0-9a-fA-F]{8,64}$`)
+
+func (p Package) validateNames() error {
+	switch {
+	case p.App != "" && (len(p.App) > 255 || !appName.MatchString(p.App)):
+		return fmt.Errorf("app %.60q is not a package or bundle name; write it like com.example.shop", p.App)
+	case p.Build == "" && (p.MaxAge != 0 || p.Digest != ""):
+		return errors.New("max_age and digest choose among the builds under a name; add `build`")
+	case p.Build == "":
+		return nil
+	case len(p.Files) > 0 && p.Digest == "":
+		return errors.New("an entry has both a build and files; make two entries of it")
+	case p.Digest != "" && !digestPrefix.MatchString(p.Digest):
+		return fmt.Errorf("digest %.70q is not 8 to 64 hexadecimal digits; copy it from `fleetctl build list`", p.Digest)
+	case p.MaxAge < 0:
+		return fmt.Errorf("max_age is %s; give a positive duration, such as 24h", p.MaxAge)
+	}
+	return ValidateBuildName(p.Build)
+}
+
+func (s Spec) validateInstallOnly() error {
+	if len(s.Install) == 0 {
+		return errors.New("there is nothing to install; give a file or a build")
+	}
+	if s.Goal != "" || len(s.Subtasks) > 0 || s.Flow != nil || s.Instrumentation != nil || s.Selftest != nil || len(s.Expect) > 0 {
+		return errors.New("the task has install_only and also work to do; keep one of the two")
+	}
+	return nil
+}
+
+// Title names the package in messages.
+func (p Package) Title() string {
+	if len(p.Files) == 0 {
+		return "build " + p.Build
+	}
+	if p.Build == "" {
+		return p.Files[0].Name
+	}
+	return fmt.Sprintf("%s of build %s (%.12s)", cmp.Or(p.App, p.Files[0].Name), p.Build, p.Digest)
 }

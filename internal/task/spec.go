@@ -52,7 +52,8 @@ type Spec struct {
 	MaxModelCalls   int                              `json:"max_model_calls,omitempty"`
 	Instrumentation *Instrumentation                 `json:"instrumentation,omitempty" doc:"Tests to run, in place of goal."`
 
-	Replay string `json:"replay,omitempty" enum:"off,repair,only" doc:"Learn each goal once, and replay it with no model."`
+	Replay      string `json:"replay,omitempty" enum:"off,repair,only" doc:"Learn each goal once, and replay it with no model."`
+	InstallOnly bool   `json:"install_only,omitempty" doc:"End once install is done, in place of goal."`
 	Tuning
 	Fixture
 }
@@ -84,7 +85,7 @@ func (s Spec) Validate() error {
 	case max(len(s.Expect), len(s.Tags), len(s.On), len(s.Allow)) > MaxListLength:
 		return fmt.Errorf("expect, tags, allow and on may each hold %d entries at most; remove some", MaxListLength)
 	}
-	for _, validate := range []func() error{s.validateGoals, s.validateInputs, s.validateTuning, s.validateReplay, s.validateTexts, s.validateDurations, s.validateApp, s.validateAllow, s.validateInstall} {
+	for _, validate := range []func() error{s.validateGoals, s.validateInputs, s.validateTuning, s.validateReplay, s.validateTexts, s.validateDurations, s.validateApp, s.validateAllow, s.validateInstall, s.validateFixture} {
 		if err := validate(); err != nil {
 			return err
 		}
