@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -177,7 +178,7 @@ func makeDirectory(_ context.Context, p *Process) error {
 }
 
 func list(_ context.Context, p *Process) error {
-	_, names := splitFlags(p.Args)
+	flags, names := splitFlags(p.Args)
 	if len(names) == 0 {
 		names = []string{"/"}
 	}
@@ -186,6 +187,9 @@ func list(_ context.Context, p *Process) error {
 		if errors.Is(err, ErrNotDirectory) {
 			p.Printf("%s\n", file)
 			return nil
+		}
+		if strings.Contains(flags, "t") {
+			slices.SortStableFunc(entries, func(a, b File) int { return b.modified.Compare(a.modified) })
 		}
 		for _, entry := range entries {
 			p.Printf("%s\n", entry.name)
