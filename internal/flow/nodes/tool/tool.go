@@ -24,7 +24,7 @@ var (
 	cause     = regexp.MustCompile(`(?m)^(?:Error: |Error Code:|java\.lang\.).*`)
 )
 
-// Run runs one tool and returns what it printed. Its errors hold none of the arguments.
+// Run runs one tool and returns what it printed. Its errors quote that, and never the command line.
 func Run(ctx context.Context, device adapters.Device, words ...string) (string, error) {
 	result, err := flow.RunShell(ctx, device, flow.Command(words...))
 	if err != nil {
