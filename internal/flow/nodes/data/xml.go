@@ -68,11 +68,12 @@ func selectXML(source string, tags []string, attribute string) (found []string, 
 	decoder.CharsetReader = func(_ string, decoded io.Reader) (io.Reader, error) { return decoded, nil }
 	for {
 		token, err := decoder.RawToken() // it leaves prefixes as they are written
-		if errors.Is(err, io.EOF) && (roots != 1 || len(open) > 0) {
+		switch {
+		case errors.Is(err, io.EOF) && (roots != 1 || len(open) > 0):
 			return nil, errors.New("it is not one whole element")
-		} else if errors.Is(err, io.EOF) {
+		case errors.Is(err, io.EOF):
 			return found, nil
-		} else if err != nil {
+		case err != nil:
 			return nil, err
 		}
 		switch token := token.(type) {

@@ -113,7 +113,7 @@ func (p phone) answer(prefix string, result adapters.ShellResult) {
 func file(params string) string { return "ACTION_FILE_OPERATION {" + params + "}" }
 
 func TestFileOperations(t *testing.T) {
-	onBoth(t, func(t *testing.T, p phone) {
+	onBoth(t, func(_ *testing.T, p phone) {
 		p.Nodes(
 			file(`"action": "write", "path": "${d}/a/-记录.txt", "content": "one; $(x)\n", "output_var": "unused"`),
 			file(`"action": "write", "path": "${d}/a/-记录.txt", "content": "two", "append": true`),

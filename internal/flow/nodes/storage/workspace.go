@@ -78,7 +78,7 @@ func runWorkspace(ctx context.Context, v *flow.Visit) (err error) {
 		note, err = book.Get(ctx, cmp.Or(id, notes.IDOf(name)))
 	case action == "delete":
 		note, err = once(ctx, v, fmt.Sprintf("Delete the note %.80q", wanted), true, func(ctx context.Context, _ adapters.Device) (notes.Note, error) {
-			return book.Delete(ctx, cmp.Or(id, notes.IDOf(name)))
+			return outline(book.Delete(ctx, cmp.Or(id, notes.IDOf(name))))
 		})
 	default:
 		note, err = saveNote(ctx, v, book, notes.Draft{ID: id, Name: name})
@@ -94,6 +94,11 @@ func runWorkspace(ctx context.Context, v *flow.Visit) (err error) {
 	v.Set("workspace_kind", flow.String(note.Kind))
 	v.Set("workspace_path", flow.String(note.Path()))
 	return nil
+}
+
+// outline drops a note's numbers, in which the journal could mask a PIN and so break the JSON.
+func outline(note notes.Note, err error) (notes.Note, error) {
+	return notes.Note{ID: note.ID, Name: note.Name, Kind: note.Kind}, err
 }
 
 func showNote(ctx context.Context, v *flow.Visit, book notes.Book, note notes.Note) error {
@@ -146,7 +151,7 @@ func saveNote(ctx context.Context, v *flow.Visit, book notes.Book, draft notes.D
 		if err != nil {
 			return notes.Note{}, err
 		}
-		return book.Save(ctx, draft)
+		return outline(book.Save(ctx, draft))
 	})
 	if err == nil {
 		v.SetResult(flow.String(content))

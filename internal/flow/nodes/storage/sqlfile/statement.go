@@ -35,7 +35,7 @@ func Compose(template string, args []flow.Value, interpolate Interpolator) (s St
 		switch first := token[:1]; {
 		case strings.HasPrefix(token, "--"), strings.HasPrefix(token, "/*"):
 			token = " "
-		case strings.Contains("'\"`[", first):
+		case strings.ContainsAny(first, "'\"`["):
 			token = interpolate(token, func(_, value string) string {
 				if strings.ContainsRune(value, 0) || first == "[" && strings.Contains(value, "]") {
 					err = fmt.Errorf("%.40q cannot stand inside quotes or brackets: write the variable without them", value)
@@ -50,7 +50,7 @@ func Compose(template string, args []flow.Value, interpolate Interpolator) (s St
 				s.values = append(s.values, typed(value))
 				return fmt.Sprintf(" ?%d ", len(s.values))
 			})
-		case first == "?", len(token) > 1 && strings.Contains(":@$", first):
+		case first == "?", len(token) > 1 && strings.ContainsAny(first, ":@$"):
 			// Every parameter gets its number, so that those added above do not shift it.
 			number, unnumbered := strconv.Atoi(strings.TrimPrefix(token, "?"))
 			if unnumbered != nil {
