@@ -163,7 +163,8 @@ func (p *phone) checkApproved(ctx context.Context, call task.Call, c change) err
 	if c.action.Kind == adapters.OpenSettings {
 		app, opens = "Settings", func(listed adapters.App) bool { return strings.HasSuffix(listed.ID, ".settings") }
 	}
-	if (c.action.Kind == adapters.Launch || c.action.Kind == adapters.OpenSettings) && len(p.allowed) > 0 && !slices.ContainsFunc(p.allowed, opens) {
+	launches := c.action.Kind == adapters.Launch || c.action.Kind == adapters.OpenSettings || c.action.Kind == adapters.OpenLink && app != ""
+	if launches && len(p.allowed) > 0 && !slices.ContainsFunc(p.allowed, opens) {
 		return task.Fail(task.SafetyBlocked, "APP_NOT_ALLOWED", "%s is not among the apps that host %s may launch; add it there with --app", app, call.Lease.Host)
 	}
 	if entry.Risk == "" {

@@ -86,8 +86,18 @@ func (s Spec) InputsOn(platform string) map[string]InputValue {
 	return inputs
 }
 
+// A nameRule counts apart from its pattern, because a counted class of all letters takes milliseconds to compile at every start.
+type nameRule struct {
+	pattern *regexp.Regexp
+	longest int
+}
+
+func (r nameRule) MatchString(name string) bool {
+	return utf8.RuneCountInString(name) <= r.longest && r.pattern.MatchString(name)
+}
+
 var (
-	inputName  = regexp.MustCompile(`^[\pL_][\pL\pN_. -]{0,79}$`)
+	inputName  = nameRule{regexp.MustCompile(`^[\pL_][\pL\pN_. -]*$`), 80}
 	secretName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_-]{0,79}$`)
 )
 

@@ -21,7 +21,7 @@ type Build struct {
 	LastGoodFor []string `json:"last_good_for,omitempty" doc:"The suites that it is the last good build of."`
 }
 
-var buildName = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_./+-]{0,127}$`)
+var buildName = nameRule{regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_./+-]*$`), 128}
 
 // ValidateBuildName refuses what cannot name a build.
 func ValidateBuildName(name string) error {

@@ -24,7 +24,7 @@ const (
 )
 
 var (
-	flowName  = regexp.MustCompile(`^[\pL\pN_]([\pL\pM\pN_. -]{0,78}[\pL\pM\pN_])?$`)
+	flowName  = nameRule{regexp.MustCompile(`^[\pL\pN_]([\pL\pM\pN_. -]*[\pL\pM\pN_])?$`), 80}
 	fileName  = regexp.MustCompile(`(?i)\.(json|ya?ml)$`)
 	sha256Hex = regexp.MustCompile(`^[0-9a-f]{64}$`)
 )
@@ -80,4 +80,4 @@ func (v InputValue) validateAsVariable(name string) error {
 	}
 }
 
-var variableName = regexp.MustCompile(`^[\pL\pM\pN_.]{1,80}$`)
+var variableName = nameRule{regexp.MustCompile(`^[\pL\pM\pN_.]+$`), 80}
