@@ -78,6 +78,8 @@ type Result struct {
 	Name    string  `json:"name"`
 	Cell    string  `json:"cell"`
 	Verdict Verdict `json:"verdict" enum:"passed,flaky,failed,fleet_error,not_run"`
+	// PartOf names the case that was split to make this one.
+	PartOf string `json:"part_of,omitempty"`
 	// Gates says that this result keeps the run from succeeding.
 	Gates bool `json:"gates"`
 	// Reason explains any verdict but Passed.

@@ -17,12 +17,15 @@ const (
 type Spec struct {
 	Name  string `json:"name" doc:"History and the last good build are kept under it."`
 	Cases []Case `json:"cases"`
+	// Files are the submitter's arguments, for the command that runs a case again.
+	Files []string `json:"files,omitempty"`
 	// Flows holds each flow once. A case's flow, setup or teardown that has only a name refers to it, or else to a stored flow.
 	Flows map[string]task.Flow `json:"flows,omitempty"`
 
 	Matrix []map[string]string `json:"matrix,omitempty" doc:"A selector for each cell. Without any, there is one cell."`
 	On     map[string]string   `json:"on,omitempty" doc:"Narrows every cell."`
 	Each   []string            `json:"each,omitempty" doc:"Splits every cell by the values that its phones have for these keys."`
+	Only   map[string][]string `json:"only,omitempty" doc:"For a case's name, the only cells that it runs in."`
 
 	Priority    int    `json:"priority,omitempty"`
 	Group       string `json:"group,omitempty" doc:"Starting this run cancels the earlier ones of its group."`

@@ -1,0 +1,100 @@
+package planner
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// brokenCases is how many different cases must fail at the outset before a build is called broken.
+const brokenCases = 5
+
+// buildHealth is what one platform's attempts say about the build as a whole.
+type buildHealth struct {
+	works  bool // some case passed, or got far enough to fail in its own way
+	cases  map[*family]bool
+	phones map[*phone]bool
+	models map[string]bool
+	first  *attempt
+	broken string
+}
+
+func (a *attempt) showsBrokenBuild() bool {
+	return a.crashed() || a.failed() && (strings.HasPrefix(a.Failure.Reason, "INSTALL_") || strings.HasPrefix(a.Failure.Reason, "SETUP_"))
+}
+
+func (p *Planner) weighBuild(a *attempt, used *phone) {
+	health := p.builds[used.Platform]
+	if health == nil {
+		health = &buildHealth{cases: map[*family]bool{}, phones: map[*phone]bool{}, models: map[string]bool{}}
+		p.builds[used.Platform] = health
+	}
+	e := a.round.entry
+	switch {
+	case health.works || e.listing && a.passed():
+	case !a.showsBrokenBuild():
+		health.works = true
+	case p.in.Spec.Cases[e.key.index].KnownFailure == "":
+		health.cases[e.family], health.phones[used], health.models[used.Model] = true, true, true
+		if health.first == nil || cmp.Or(a.FinishedAt.Compare(health.first.FinishedAt), cmp.Compare(a.Task, health.first.Task)) < 0 {
+			health.first = a
+		}
+	}
+}
+
+func (p *Planner) looksBroken(platform string) bool {
+	health := p.builds[platform]
+	if health == nil || health.works || len(health.cases) < brokenCases || len(health.phones) < 2 {
+		return health != nil && health.broken != ""
+	}
+	if len(health.models) > 1 {
+		return true
+	}
+	for _, other := range p.phones {
+		if other.inRun && other.canWork() && other.Platform == platform && !health.models[other.Model] {
+			return false
+		}
+	}
+	return true
+}
+
+// suspended says that the build looks broken on every phone of the lane.
+func (p *Planner) suspended(l *lane) bool {
+	for platform := range l.platforms {
+		if !p.looksBroken(platform) {
+			return false
+		}
+	}
+	return len(l.platforms) > 0
+}
+
+// stopBroken closes the suspended lanes once their attempts have ended. A crash is quicker than a pass,
+// so the first results alone would condemn a build that mostly works.
+func (p *Planner) stopBroken() {
+	for _, l := range p.lanes {
+		if l.closed != "" || !p.suspended(l) || p.mayYetPass(l) {
+			continue
+		}
+		for _, platform := range slices.Sorted(maps.Keys(l.platforms)) {
+			health := p.builds[platform]
+			health.broken = cmp.Or(health.broken, fmt.Sprintf("the %s build is broken: the first %d cases all failed, on %d phones (%s); mend it and run again",
+				platform, len(health.cases), len(health.phones), health.first.Failure.Message))
+			p.closeLane(l, health.broken)
+		}
+	}
+}
+
+func (p *Planner) mayYetPass(l *lane) bool {
+	for _, a := range p.flying {
+		other := a.round.entry.lane
+		if a.Device != "" && l.platforms[p.phones[a.Device].Platform] {
+			return true
+		}
+		if a.Device == "" && other.closed == "" && slices.ContainsFunc(other.usable, func(free *phone) bool { return l.platforms[free.Platform] }) {
+			return true
+		}
+	}
+	return false
+}
