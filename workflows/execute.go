@@ -25,10 +25,16 @@ func execute[Out any](ctx workflow.Context, queue, name, summary string, in inte
 			NonRetryableErrorTypes: []string{"PanicError"},
 		},
 	})
+	if name == task.PrepareActivity {
+		ctx = workflow.WithScheduleToCloseTimeout(workflow.WithStartToCloseTimeout(ctx, prepareLimit), prepareLimit)
+	}
 	var out Out
 	err := workflow.ExecuteActivity(ctx, name, in).Get(ctx, &out)
 	if err == nil || temporal.IsCanceledError(err) {
 		return out, err
+	}
+	if name == task.PrepareActivity && temporal.IsTimeoutError(err) {
+		return out, task.Fail(task.DeviceUnavailable, "PREPARE_TIMEOUT", "the phone was not ready within %s (%v); look at its host's log", prepareLimit, err)
 	}
 	return out, failureOf(err)
 }

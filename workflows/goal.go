@@ -18,10 +18,12 @@ func (t *taskRun) pursue(ctx workflow.Context) (task.Result, error) {
 		return execute[task.Result](ctx, t.phoneQueue(), task.SelftestActivity,
 			"Try each capability", task.SelftestInput{Call: t.call, Selftest: *t.spec.Selftest, Install: install})
 	}
-	prepared, err := execute[task.Prepared](ctx, t.phoneQueue(), task.PrepareActivity,
-		"Prepare "+t.call.Lease.Phone, task.PrepareInput{Call: t.call, App: app, Install: install})
+	prepared, err := t.prepare(ctx, task.PrepareInput{Call: t.call, App: app, Install: install})
 	if err != nil {
 		return task.Result{}, err
+	}
+	if t.spec.InstallOnly {
+		return installed(prepared), nil
 	}
 	screen, err := execute[task.Sight](ctx, t.phoneQueue(), task.ObserveActivity, "Read the first screen", t.call)
 	if err != nil {
@@ -33,7 +35,7 @@ func (t *taskRun) pursue(ctx workflow.Context) (task.Result, error) {
 	if t.spec.Flow != nil {
 		work = t.followFlow
 	}
-	result, err := work(ctx, &turn)
+	result, err := t.afterSetup(ctx, &turn, work)
 	if err != nil {
 		return task.Result{}, err
 	}

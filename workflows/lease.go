@@ -44,8 +44,10 @@ func (t *taskRun) attempt(ctx workflow.Context) (task.Result, error) {
 
 	result, err := t.pursue(attemptCtx)
 	if err != nil && interruption != nil && ctx.Err() == nil {
-		return task.Result{}, interruption
+		result, err = task.Result{}, interruption
 	}
+	interrupt()
+	t.tearDown(ctx, err)
 	return result, err
 }
 

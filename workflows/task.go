@@ -33,7 +33,7 @@ type taskRun struct {
 	spec       task.Spec
 	call       task.Call
 	timeLeft   time.Duration
-	askedAt    time.Time // zero unless a person is being waited for
+	askedAt    time.Time // zero unless the clock stands still, for a person or an install
 	modelCalls int
 	stretches  int
 	pictures   map[string]string // this attempt's screenshots, by fingerprint
@@ -41,6 +41,9 @@ type taskRun struct {
 	lastLoss   string
 	// spoilt are the lost phones that the task may have changed. Starting over on one would repeat actions there.
 	spoilt []string
+	// begun is this attempt's turn, once there may be something to tear down.
+	begun    *task.DecideInput
+	warnings []string // of set-up and tear-down
 }
 
 func runTask(ctx workflow.Context, in task.Input) (task.Result, error) {
@@ -56,6 +59,7 @@ func runTask(ctx workflow.Context, in task.Input) (task.Result, error) {
 		result = failed(failureOf(err))
 	}
 	result.ModelCalls = t.modelCalls
+	result.Warnings = append(result.Warnings, t.warnings...)
 	return t.finish(ctx, result)
 }
 

@@ -9,8 +9,12 @@ const (
 	ChatActivity = "Chat" // on the server's
 )
 
-// MainFlow is the branch of a task's own flow.
-const MainFlow = "flow"
+// The branches of a task's own flow, and of those around its work.
+const (
+	MainFlow     = "flow"
+	SetupFlow    = "setup"
+	TeardownFlow = "teardown"
+)
 
 // FlowInput runs a stretch of a flow, from its checkpoint.
 type FlowInput struct {

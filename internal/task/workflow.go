@@ -109,15 +109,21 @@ type LeaseInput struct {
 // PrepareInput wakes the phone, installs the task's packages and opens its app.
 type PrepareInput struct {
 	Call
-	App     string    `json:"app,omitempty"`
-	Install []Package `json:"install,omitempty"`
+	App         string    `json:"app,omitempty"`
+	Install     []Package `json:"install,omitempty"`
+	Reset       string    `json:"reset,omitempty"`
+	Settings    Settings  `json:"settings,omitzero"`
+	InstallOnly bool      `json:"install_only,omitempty"`
 }
 
 // Prepared refers to the stored profile of the phone, and to the app's earlier crashes.
 type Prepared struct {
-	Crashes  string   `json:"crashes,omitempty"`
-	Profile  string   `json:"profile,omitempty"`
-	Warnings []string `json:"warnings,omitempty"`
+	// Installed says what became of each package. Unconfirmed means that the phone could not be asked about one.
+	Installed   string   `json:"installed,omitempty"`
+	Unconfirmed bool     `json:"unconfirmed,omitempty"`
+	Crashes     string   `json:"crashes,omitempty"`
+	Profile     string   `json:"profile,omitempty"`
+	Warnings    []string `json:"warnings,omitempty"`
 }
 
 // DecideInput asks for the next step.
