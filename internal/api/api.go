@@ -44,6 +44,7 @@ func New(options Options) http.Handler {
 	routes.UseMiddleware(traceChanges, guard(routes, options.Access))
 	addTaskRoutes(routes, options.Service)
 	addAccessRoutes(routes, options.Access)
+	addArtifactRoutes(routes, options.Service)
 	addDraftRoutes(routes, options.Service)
 	addFlowRoutes(routes, options.Service)
 	addSecretRoutes(routes, options.Service)

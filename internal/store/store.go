@@ -34,6 +34,7 @@ var (
 // A Store is safe for concurrent use. A write is on disk when it returns.
 type Store struct {
 	js                              jetstream.JetStream
+	evidence                        jetstream.KeyValue
 	tokens, flows                   jetstream.KeyValue
 	tasks, events, journal, secrets jetstream.KeyValue
 	checkpoints                     jetstream.KeyValue
@@ -48,7 +49,7 @@ func Open(ctx context.Context, conn *nats.Conn) (*Store, error) {
 		return nil, err
 	}
 	s := &Store{js: js}
-	for name, bucket := range map[string]*jetstream.KeyValue{tasksBucket: &s.tasks, buildsBucket: &s.builds, checkpointsBucket: &s.checkpoints, eventsBucket: &s.events, journalBucket: &s.journal, secretsBucket: &s.secrets, tokensBucket: &s.tokens, flowsBucket: &s.flows} {
+	for name, bucket := range map[string]*jetstream.KeyValue{tasksBucket: &s.tasks, evidenceBucket: &s.evidence, buildsBucket: &s.builds, checkpointsBucket: &s.checkpoints, eventsBucket: &s.events, journalBucket: &s.journal, secretsBucket: &s.secrets, tokensBucket: &s.tokens, flowsBucket: &s.flows} {
 		if *bucket, err = js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: name}); err != nil {
 			return nil, fmt.Errorf("opening the %s store: %w", name, err)
 		}

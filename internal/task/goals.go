@@ -18,7 +18,7 @@ type Subtask struct {
 
 // Goals returns what the task pursues, in order. The last has the task's own checks too. A flow has none.
 func (s Spec) Goals() []Subtask {
-	if s.InstallOnly || s.Flow != nil {
+	if s.InstallOnly || s.Flow != nil || s.Instrumentation != nil {
 		return nil
 	}
 	if len(s.Subtasks) == 0 {
@@ -35,6 +35,9 @@ func (s Spec) Title() string {
 	if s.InstallOnly && len(s.Install) > 0 {
 		return "Install " + s.Install[0].Title()
 	}
+	if s.Instrumentation != nil {
+		return s.Instrumentation.title()
+	}
 	if s.Flow != nil {
 		return strings.TrimSpace("Run the flow " + s.Flow.Name[strings.LastIndexAny(s.Flow.Name, `/\`)+1:])
 	}
@@ -48,6 +51,9 @@ func (s Spec) Title() string {
 func (s Spec) validateGoals() error {
 	if s.InstallOnly {
 		return s.validateInstallOnly()
+	}
+	if s.Instrumentation != nil {
+		return s.validateInstrumentation()
 	}
 	if s.Flow != nil {
 		return s.validateFlow()
