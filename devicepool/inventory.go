@@ -137,7 +137,9 @@ func (p *Pool) phonesLocked() []Phone {
 	slices.Sort(ids)
 	phones := make([]Phone, 0, len(p.inventory.known))
 	for _, id := range slices.Compact(ids) {
-		phones = append(phones, p.phoneLocked(id))
+		phone := p.markings[id].applyTo(p.phoneLocked(id))
+		phone.Busy = p.records[id].State != free
+		phones = append(phones, phone)
 	}
 	return phones
 }
@@ -193,7 +195,7 @@ func (p *Pool) explainLocked(w *waiter) string {
 		return "0 match: " + p.absenceLocked(w.On)
 	}
 	var parts []string
-	for _, state := range []State{Ready, Leased, Preparing, Offline, Unauthorized, Quarantined} {
+	for _, state := range []State{Ready, Leased, Preparing, Offline, Unauthorized, Draining, Quarantined} {
 		if counts[state] > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", counts[state], state))
 		}

@@ -32,6 +32,9 @@ type Phone struct {
 	Temperature *float64          `json:"temperature"` // °C
 	Labels      map[string]string `json:"labels"`
 	Holder      string            `json:"holder,omitempty"` // the task that has it leased
+	// Busy says that it is leased, or that its host has yet to confirm the end of a lease.
+	Busy  bool   `json:"busy,omitempty"`
+	Holds []Hold `json:"holds,omitempty"`
 
 	FreeStorage  *int64                `json:"free_storage"` // bytes
 	Capabilities []adapters.Capability `json:"capabilities"`
@@ -49,5 +52,6 @@ const (
 	Preparing    State = "preparing"
 	Offline      State = "offline"
 	Unauthorized State = "unauthorized"
+	Draining     State = "draining"
 	Quarantined  State = "quarantined"
 )

@@ -29,6 +29,7 @@ type Options struct {
 type Pool struct {
 	options                   Options
 	phones, leases, queueKeys jetstream.KeyValue
+	markingKeys               jetstream.KeyValue
 	wake                      chan struct{}
 	ctx                       context.Context // ends the background work
 	stop                      context.CancelFunc
@@ -40,6 +41,7 @@ type Pool struct {
 	mu        sync.Mutex
 	inventory inventory
 	queue     queue
+	markings  map[string]marking            // by phone
 	records   map[string]leaseRecord        // by phone
 	watchers  map[string]context.CancelFunc // of held leases, by phone
 	holders   map[string]string             // the phone that each workflow holds
@@ -52,6 +54,7 @@ func Open(ctx context.Context, conn *nats.Conn, options Options) (*Pool, error) 
 		wake:      make(chan struct{}, 1),
 		inventory: newInventory(),
 		queue:     queue{byWorkflow: map[string]*waiter{}},
+		markings:  map[string]marking{},
 		records:   map[string]leaseRecord{},
 		watchers:  map[string]context.CancelFunc{},
 		holders:   map[string]string{},
@@ -77,7 +80,9 @@ func (p *Pool) start(ctx context.Context, conn *nats.Conn) error {
 	if err != nil {
 		return err
 	}
-	for name, bucket := range map[string]*jetstream.KeyValue{phonesBucket: &p.phones, leasesBucket: &p.leases, queueBucket: &p.queueKeys} {
+	for name, bucket := range map[string]*jetstream.KeyValue{
+		phonesBucket: &p.phones, leasesBucket: &p.leases, queueBucket: &p.queueKeys, markingsBucket: &p.markingKeys,
+	} {
 		if *bucket, err = js.CreateOrUpdateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: name}); err != nil {
 			return err
 		}
@@ -107,6 +112,13 @@ func (p *Pool) load(ctx context.Context) error {
 	}
 	for _, phone := range phones {
 		p.inventory.known[phone.ID] = phone
+	}
+	markings, err := loadAll[marking](ctx, p.markingKeys)
+	if err != nil {
+		return err
+	}
+	for _, m := range markings {
+		p.markings[m.Phone] = m
 	}
 	tickets, err := loadAll[Ticket](ctx, p.queueKeys)
 	if err != nil {

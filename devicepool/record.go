@@ -12,10 +12,11 @@ import (
 )
 
 const (
-	phonesBucket = "phones"
-	leasesBucket = "leases"
-	hostsBucket  = "hosts" // the process that has each host name
-	queueBucket  = "queue"
+	phonesBucket   = "phones"
+	leasesBucket   = "leases"
+	hostsBucket    = "hosts" // the process that has each host name
+	queueBucket    = "queue"
+	markingsBucket = "markings" // holds and labels
 
 	announceSubject = "fleet.announce"
 

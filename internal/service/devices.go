@@ -48,7 +48,7 @@ func (s *Service) look(ctx context.Context, name string, withApps bool) (phone d
 	if phone, err = s.device(name); err != nil {
 		return phone, view, err
 	}
-	if phone.State == devicepool.Offline || phone.State == devicepool.Unauthorized || phone.State == devicepool.Quarantined {
+	if phone.State == devicepool.Offline || phone.State == devicepool.Unauthorized || phone.State == devicepool.Quarantined && len(phone.Holds) == 0 {
 		return phone, view, wire.Unavailable("%s is %s: %s", phone.ID, phone.State, phone.Reason)
 	}
 	if view, err = remote.Screen(ctx, s.NATS, phone.Host, remote.Look{Phone: phone.ID, Holder: phone.Holder, WithApps: withApps}); err != nil {
