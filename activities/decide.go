@@ -23,10 +23,16 @@ func (s server) decide(ctx context.Context, in task.DecideInput) (task.Decision,
 	if err != nil {
 		return task.Decision{}, err
 	}
+	var trail string
+	if in.Learns {
+		if trail, err = s.extendTrail(ctx, turn, &chosen); err != nil {
+			return task.Decision{}, err
+		}
+	}
 	for _, used := range chosen.Usage {
 		event.Usage = append(event.Usage, usageOf(used))
 	}
-	decision, steps := task.Decision{Proves: chosen.Proves, Question: chosen.Ask, ModelCalls: in.ModelCalls + chosen.ProviderCalls}, in.Step
+	decision, steps := task.Decision{Trail: trail, Proves: chosen.Proves, Question: chosen.Ask, ModelCalls: in.ModelCalls + chosen.ProviderCalls}, in.Step
 	switch {
 	case chosen.Move != nil:
 		event.Message = chosen.Move.Summary

@@ -29,7 +29,7 @@ func (t *taskRun) pursue(ctx workflow.Context) (task.Result, error) {
 	if err != nil {
 		return task.Result{}, err
 	}
-	t.pictures = map[string]string{}
+	t.pictures, t.replay = map[string]string{}, replaying{prepared: prepared}
 	turn := task.DecideInput{Call: t.call, Screen: screen, Profile: prepared.Profile}
 	work := t.pursueGoals
 	if t.spec.Flow != nil {
@@ -58,6 +58,7 @@ func (t *taskRun) pursue(ctx workflow.Context) (task.Result, error) {
 		result.Evidence[i].Screenshot = t.pictures[evidence.Screen]
 	}
 	result.Warnings = slices.Concat(prepared.Warnings, result.Warnings, collected.Warnings)
+	t.learn(ctx, &result)
 	return result, nil
 }
 
@@ -67,7 +68,7 @@ func (t *taskRun) pursueGoals(ctx workflow.Context, turn *task.DecideInput) (tas
 	goals := t.spec.Goals()
 	for i, goal := range goals {
 		turn.Subtask, turn.Memory, turn.Last, turn.Answer = i, "", "", ""
-		result, err := t.loop(ctx, turn)
+		result, err := t.reach(ctx, turn)
 		if err == nil && result.Status == task.Succeeded {
 			result, err = t.judge(ctx, result, &turn.Screen, goal.Expect, t.spec.Strict || i < len(goals)-1)
 		}
@@ -100,7 +101,7 @@ func (t *taskRun) loop(ctx workflow.Context, turn *task.DecideInput) (task.Resul
 		if err != nil {
 			return task.Result{}, err
 		}
-		t.modelCalls = decision.ModelCalls
+		t.modelCalls, turn.Trail = decision.ModelCalls, decision.Trail
 		if decision.Result != nil {
 			turn.Step--
 			result := *decision.Result

@@ -37,6 +37,7 @@ type taskRun struct {
 	modelCalls int
 	stretches  int
 	pictures   map[string]string // this attempt's screenshots, by fingerprint
+	replay     replaying
 	losses     int
 	lastLoss   string
 	// spoilt are the lost phones that the task may have changed. Starting over on one would repeat actions there.

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"slices"
+
 	"github.com/spf13/cobra"
 
 	"github.com/phonefleet/phonefleet/internal/cli"
@@ -10,5 +12,5 @@ func flowCommand() *cobra.Command {
 	return cli.Group(&cobra.Command{
 		Use:   "flow",
 		Short: "Check, draw, write and store flows",
-	}, append(storedFlowCommands(), flowToolCommands()...)...)
+	}, slices.Concat(storedFlowCommands(), flowToolCommands(), recordingCommands())...)
 }

@@ -23,7 +23,7 @@ func (s *step) tapNamed() verdict {
 		return s.namedControl()
 	}
 	if switches := s.namedSwitches(); act.Switch != "" && len(switches) == 1 && position(switches[0].Element.Checked) != act.Switch {
-		return s.proved("%.80q was tapped and is %s", act.Label, position(switches[0].Element.Checked))
+		return s.shows(Claim{Switch: act.Label, Checked: switches[0].Element.Checked}).proved("%.80q was tapped and is %s", act.Label, position(switches[0].Element.Checked))
 	}
 	return s.proveEffect()
 }
@@ -67,7 +67,7 @@ func (s *step) namedControl() verdict {
 	enabled := slices.DeleteFunc(slices.Clone(options), func(o option) bool { return o.Target.Disabled })
 	switch {
 	case len(options) == 0 && s.want.Kind == goal.Tap && s.grade(s.view.Tab) >= terms.Loose:
-		return s.proved("the tab %.80q is selected", s.view.Tab)
+		return s.shows(Claim{Tab: s.view.Tab}).proved("the tab %.80q is selected", s.view.Tab)
 	case len(options) == 0:
 		return firstVerdict(s.blockedCommand, s.towardPayment, s.openObject)
 	case len(enabled) == 0:
@@ -178,7 +178,7 @@ func (s *step) pressKey() verdict {
 	switch {
 	case key == adapters.KeyHome && s.onLauncher() && s.Screen.Dialog == "" && (s.progress.Act != nil || s.memory.App == ""):
 		s.memory.App, s.memory.AppName = "", ""
-		return s.proved("%s, the home screen, is in front", s.Screen.Package)
+		return s.shows(Claim{Home: true}).proved("%s, the home screen, is in front", s.Screen.Package)
 	case s.progress.Act != nil:
 		return s.proveEffect()
 	}

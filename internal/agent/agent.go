@@ -46,6 +46,8 @@ type Turn struct {
 	Facts map[string]string
 	// StepsLeft and CallsLeft are what remains of the task's budgets. Zero sets no limit, and a negative number leaves none.
 	StepsLeft, CallsLeft int
+	// Learns asks for Notes, and FromFirstPage that the goal begins on its app's first page.
+	Learns, FromFirstPage bool
 }
 
 // A Decision holds exactly one of Move, Ask, Finish and Failure.
@@ -61,6 +63,8 @@ type Decision struct {
 	Finish     *Finish
 	Failure    *task.Failure
 	Memory     []byte
+	// Notes are in the order of what they tell of.
+	Notes []Note
 	// ProviderCalls counts the questions put to the decider for this Decision.
 	ProviderCalls int
 }
@@ -98,7 +102,7 @@ func Decide(ctx context.Context, decider adapters.Decider, turn Turn) (Decision,
 	s := newStep(decider, turn, remembered)
 	decision, err := s.decide(ctx)
 	decision.ProviderCalls, decision.Usage, decision.Considered = s.providerCalls, s.usage, s.considered
-	if err != nil {
+	if decision.Notes = s.notes; err != nil {
 		return decision, err
 	}
 	for i := proved; i < len(remembered.Evidence); i++ { // a Finish shares this slice

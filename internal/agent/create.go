@@ -203,6 +203,8 @@ func (s *step) findCreated() verdict {
 	if rows := s.createdRows(); len(rows) > max(c.Twins, c.Tried) && s.Screen.Package == s.memory.App {
 		o := tapRow(toAct, rows[len(rows)-1-c.Tried])
 		o.reopens = c.Twins == 0
+		s.proof = Note{Proved: true, Claims: []Claim{{Copies: s.createdName()}}}
+		s.noteMet()
 		return must(o)
 	}
 	if s.atlas.Here != nowhere {
@@ -236,6 +238,9 @@ func (s *step) checkCreated() verdict {
 		return text == "" || slices.ContainsFunc(s.Screen.Elements, func(e adapters.Element) bool { return check.ReadsBack(text, e.Text) })
 	}
 	if holds(s.want.Value) && holds(s.want.Body) && (len(s.formFields()) > 0 || s.view.Title != act.Title) {
+		if s.shows(Claim{Holds: s.want.Value}, Claim{Holds: s.want.Body}); len(s.formFields()) == 0 {
+			s.shows(Claim{Title: s.view.Title}, Claim{Text: s.want.Value}, Claim{Text: s.want.Body})
+		}
 		return s.proved("it was left and opened again from its list, and %s holds %.120q", s.where(), strings.TrimSpace(s.want.Value+"\n"+s.want.Body))
 	}
 	s.progress.Create.Tried++

@@ -65,19 +65,20 @@ func (s *step) traceOf(command string) trace {
 // commandEffect proves a command by what the screen shows now and did not show before it.
 func (s *step) commandEffect() verdict {
 	before, now := s.progress.Act.Trace, s.traceOf(s.want.Name)
-	_, offersSignIn := s.rowMatching(signInLabel)
+	signIn, offersSignIn := s.rowMatching(signInLabel)
 	_, offersSignOut := s.rowMatching(signOutLabel)
 	switch {
 	case s.saying(refusalText) != "":
 		return verdict{}
 	case now.Receipt != "" && before.Receipt == "":
-		return s.proved("after %s, %s says %.80q", s.progress.Act.Summary, s.where(), now.Receipt)
+		return s.shows(Claim{Row: now.Receipt}).proved("after %s, %s says %.80q", s.progress.Act.Summary, s.where(), now.Receipt)
 	case before.Counter != "" && now.Count > before.Count:
-		return s.proved("after %s, %.80q became %.80q", s.progress.Act.Summary, before.Counter, now.Counter)
+		name, _ := Counted(now.Counter)
+		return s.shows(Claim{Counter: name}).proved("after %s, %.80q became %.80q", s.progress.Act.Summary, before.Counter, now.Counter)
 	case saveLabel.MatchString(s.want.Name) && s.listsTypedText():
-		return s.proved("after %s the editor closed, and %s lists the text", s.progress.Act.Summary, s.where())
+		return s.shows(Claim{Title: s.view.Title, Text: s.memory.Previous.Value}).proved("after %s the editor closed, and %s lists the text", s.progress.Act.Summary, s.where())
 	case signOutLabel.MatchString(s.want.Name) && offersSignIn && !offersSignOut:
-		return s.proved("%s offers to sign in", s.where())
+		return s.shows(Claim{Row: signIn.Name}).proved("%s offers to sign in", s.where())
 	}
 	return verdict{}
 }

@@ -28,6 +28,7 @@ func (s *step) send(o option) Decision {
 	if refusal != nil {
 		return Decision{Failure: refusal}
 	}
+	s.noteMove(o)
 	sent := s.record(o)
 	if o.Risk = s.needs(o); o.Risk != "" {
 		sent.RiskKey = s.repeatKey(o)

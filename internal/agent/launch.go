@@ -150,7 +150,7 @@ func (s *step) openNamedApp() verdict {
 	if s.arrived(app, name) {
 		s.want = goal.Requirement{Kind: goal.App, Name: name}
 		s.settleIn(name)
-		return s.proved("%s is in front", s.Screen.Package)
+		return s.shows(Claim{Package: s.Screen.Package}).proved("%s is in front", s.Screen.Package)
 	}
 	// An app that asks for a permission as it starts is answered by the goal's next step.
 	if next := s.memory.Todo[1:]; s.Screen.Dialog == adapters.PermissionDialog && app.ID != "" &&

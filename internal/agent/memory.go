@@ -33,6 +33,7 @@ type memory struct {
 	// Query is the text last searched for, until a result is opened.
 	Query string `json:"query,omitempty"`
 
+	Climb climbing  `json:"climb,omitzero"`
 	Atlas atlas     `json:"atlas"`
 	Last  *sentMove `json:"last,omitempty"`
 	// Risky lists the risky moves that were sent, or may have been.

@@ -97,7 +97,7 @@ func (s *step) search() verdict {
 	s.memory.Query = query
 	// A list that typing left as it was has not been searched yet.
 	if results := s.results(query); len(results) > 0 && (t.Submitted || s.content() != t.Before) {
-		return s.proved("the search for %.80q lists %.80q", query, results[0].Name)
+		return s.shows(Claim{Result: query}).proved("the search for %.80q lists %.80q", query, results[0].Name)
 	}
 	if ok && !t.Submitted {
 		return must(submit(field))

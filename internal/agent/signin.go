@@ -219,6 +219,7 @@ func (s *step) signedInBefore() verdict {
 	if user == "" || slices.ContainsFunc(s.view.Rows, func(row page.Row) bool {
 		return slices.ContainsFunc(append([]string{row.Name}, row.Details...), func(text string) bool { return words.Fold(text) == words.Fold(user) })
 	}) {
+		s.note(Note{Kind: Obstacle, Name: "the account was signed in already, so the way there was not seen"})
 		return s.proved("%s shows that the account is signed in already", s.where())
 	}
 	return s.leaveToExpect("an account is signed in already, and " + s.where() + " does not show that it is this one")

@@ -69,6 +69,7 @@ func (s *step) setSlider() verdict {
 	}
 	switch {
 	case reached:
+		s.note(Note{Kind: Obstacle, Name: "a slider is set by coordinates"})
 		return s.proved("the slider %.80q is at %g%s, which is %d%% of its range, on %s", sliderName(slider), value, reading[2], level, s.where())
 	case slider.Disabled:
 		return fail(task.CheckFailed, "CONTROL_DISABLED", "could not %s: the slider is disabled on %s. Turn on what it depends on first", s.want, s.where())

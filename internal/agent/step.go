@@ -29,6 +29,8 @@ type step struct {
 	providerCalls int
 	usage         []adapters.Usage
 	considered    []task.Consideration
+	notes         []Note
+	proof         Note // what is known of the requirement that is about to be met
 	// foreign says that the page edits content that is not the task's.
 	foreign   bool
 	doorsSeen map[string]bool // by path
@@ -83,6 +85,9 @@ func (s *step) decide(ctx context.Context) (Decision, error) {
 	s.learn()
 	for {
 		v := s.judge(ctx)
+		if v.met {
+			s.noteMet()
+		}
 		switch {
 		case v.err != nil:
 			return Decision{}, v.err
@@ -122,7 +127,7 @@ func (s *step) judge(ctx context.Context) verdict {
 	if s.want.Recheck && s.want.Kind != goal.App {
 		enter = func() verdict { return verdict{} } // the plan has chosen the app
 	}
-	v := firstVerdict(s.undoFlip, s.useTool, enter, s.pursue, s.challenged, s.dismissDialog, s.recheck, s.explore, s.notFound)
+	v := firstVerdict(s.undoFlip, s.useTool, enter, s.climb, s.pursue, s.challenged, s.dismissDialog, s.recheck, s.explore, s.notFound)
 	if len(v.options) > 0 {
 		return s.choose(ctx, v.options)
 	}
@@ -174,6 +179,7 @@ func (s *step) takeUp() {
 
 // proved records what code saw for the current requirement.
 func (s *step) proved(format string, args ...any) verdict {
+	s.proof.Proved = true
 	s.memory.Evidence = append(s.memory.Evidence, task.Evidence{
 		Requirement: s.want.String(), Satisfied: true, Observed: fmt.Sprintf(format, args...), Package: s.Screen.Package,
 	})

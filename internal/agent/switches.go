@@ -59,10 +59,12 @@ func (s *step) setSwitch() verdict {
 		// The position is fixed at first sight, so that it outlasts the tap.
 		wanted = position(!control.Element.Checked)
 		s.memory.Todo[0].Value = wanted
+		s.note(Note{Kind: Obstacle, Name: "what toggling does depends on the phone; say whether to turn the switch on or off"})
 	}
 	switch {
 	case position(control.Element.Checked) == wanted:
-		return s.proved("the switch %.80q is %s on %s", control.Name, wanted, s.where())
+		s.proof.Sets = true
+		return s.shows(Claim{Switch: control.Name, Checked: control.Element.Checked}).proved("the switch %.80q is %s on %s", control.Name, wanted, s.where())
 	case act != nil:
 		return s.unchanged()
 	case control.Element.Disabled:
@@ -100,7 +102,7 @@ func (s *step) unanswered(act *sentMove) verdict {
 func (s *step) chooseOption() verdict {
 	label, value, shown := s.shownValue()
 	if shown && sameValue(s.want.Value, value) {
-		return s.proved("%.80q is %.80q on %s", label, value, s.where())
+		return s.showsValue(label).proved("%.80q is %.80q on %s", label, value, s.where())
 	}
 	if v := firstVerdict(s.editField, s.useDropdown); v.decided() {
 		return v
@@ -147,7 +149,7 @@ func (s *step) useDropdown() verdict {
 		switch o := tapRow(toOpen, row); {
 		case row.BesideSwitch || s.grade(nameBreaks.Replace(idTail(row.Element))) < terms.Loose:
 		case sameValue(s.want.Value, row.Name):
-			return s.proved("the control %.80q shows %.80q on %s", idTail(row.Element), row.Name, s.where())
+			return s.shows(Claim{Row: row.Name}).proved("the control %.80q shows %.80q on %s", idTail(row.Element), row.Name, s.where())
 		case s.progress.Opened == nil && s.progress.Acts == 0 && s.isDoor(row) && !s.worn(o):
 			return must(o)
 		}
@@ -167,7 +169,7 @@ func (s *step) pickOption() verdict {
 		case s.Screen.Dialog != "" && s.progress.Acts > 0:
 			return firstVerdict(s.confirmChange, s.dismissDialog) // it counts once the row shows it
 		default:
-			return s.proved("%.80q is chosen on %s", choice.Name, s.where())
+			return s.shows(Claim{Switch: choice.Name, Checked: true}).proved("%.80q is chosen on %s", choice.Name, s.where())
 		}
 	}
 	if s.progress.Acts > 0 {

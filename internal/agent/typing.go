@@ -100,7 +100,7 @@ func (s *step) typeText() verdict {
 	if field.Search {
 		s.memory.Query = field.Value
 	}
-	return s.proved("the field holds %.120q on %s", field.Value, s.where())
+	return s.shows(Claim{Holds: s.want.Value}).proved("the field holds %.120q on %s", field.Value, s.where())
 }
 
 func fieldName(field page.Field) string {

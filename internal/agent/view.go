@@ -117,22 +117,25 @@ func (s *step) provePage(titled terms.Grade) verdict {
 		(titled != terms.None || justOpened || s.grade(s.view.Tab) >= terms.Loose) && s.offersOnlyRetry():
 		return fail(task.CheckFailed, "PAGE_SHOWS_ERROR", "could not %s: %s says %.120q. Check the app and its connection", s.want, s.where(), s.view.Heading)
 	case titled != terms.None:
-		return s.proved("%s is open", s.where())
+		return s.shows(Claim{Title: s.view.Title}).proved("%s is open", s.where())
 	case s.grade(s.view.Tab) >= terms.Loose:
-		return s.proved("the tab %.80q is selected", s.view.Tab)
+		return s.shows(Claim{Tab: s.view.Tab}).proved("the tab %.80q is selected", s.view.Tab)
 	case s.headedByItsSwitch():
-		return s.proved("%s is headed by the switch %.80q", s.where(), s.view.Switches[0].Name)
+		return s.shows(Claim{Title: s.view.Title}).proved("%s is headed by the switch %.80q", s.where(), s.view.Switches[0].Name)
 	case !justOpened:
 		return verdict{}
 	}
 	if slices.ContainsFunc(s.formFields(), func(f page.Field) bool { return f.Value == opened.Label }) && s.content() != opened.Content {
-		return s.proved("the row %.80q opened an editor that holds that name", opened.Label)
+		return s.shows(Claim{Holds: opened.Label}).proved("the row %.80q opened an editor that holds that name", opened.Label)
 	}
 	for _, heading := range []string{s.view.Title, s.view.Heading} {
 		// A page may word its title more fully than the row that leads to it: "Order history" for "Orders".
 		fuller := heading == s.view.Title && heading != opened.Title && s.Screen.Dialog == "" &&
 			s.name.Share(heading) == 1 && len(terms.Of(heading)) <= len(s.name.Core())+1
 		if (fuller || s.grade(heading) != terms.None && s.content() != opened.Content) && !errorPage.MatchString(heading) {
+			if s.shows(Claim{Heading: heading}); heading == s.view.Title {
+				s.shows(Claim{Title: heading})
+			}
 			return s.proved("the row %.80q opened a page headed %.80q", opened.Label, heading)
 		}
 	}
@@ -218,7 +221,7 @@ func (s *step) seeText() verdict {
 		}
 	}
 	if evidence := check.Evaluate(task.Check{Text: s.want.Name}, screen); evidence.Satisfied {
-		return s.proved("%s on %s", evidence.Observed, s.where())
+		return s.shows(Claim{Text: s.want.Name}).proved("%s on %s", evidence.Observed, s.where())
 	}
 	return s.wait(1)
 }
@@ -230,7 +233,7 @@ func (s *step) missText() verdict {
 	case evidence.Satisfied && s.Screen.Dialog != "":
 		return verdict{}
 	case evidence.Satisfied:
-		return s.proved("%s on %s", evidence.Observed, s.where())
+		return s.shows(Claim{NoText: s.want.Name}).proved("%s on %s", evidence.Observed, s.where())
 	}
 	if v := s.wait(1); v.decided() {
 		return v
@@ -256,7 +259,7 @@ func (s *step) readValue() verdict {
 	case !sameValue(s.want.Value, value):
 		return fail(task.CheckFailed, "VALUE_DIFFERS", "expected %.80q to be %.80q, but it is %.80q on %s. Mend the app or the goal", label, s.want.Value, value, s.where())
 	}
-	return s.proved("%.80q is %.120q on %s", label, value, s.where())
+	return s.showsValue(label).proved("%.80q is %.120q on %s", label, value, s.where())
 }
 
 // rivalValues returns the different values that rows of one name show.

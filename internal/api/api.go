@@ -47,6 +47,7 @@ func New(options Options) http.Handler {
 	addArtifactRoutes(routes, options.Service)
 	addDraftRoutes(routes, options.Service)
 	addFlowRoutes(routes, options.Service)
+	addRecordingRoutes(routes, options.Service)
 	addSecretRoutes(routes, options.Service)
 	addUploadRoutes(routes, options.Service)
 	addDeviceRoutes(routes, options.Service, options.Backends)

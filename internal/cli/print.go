@@ -136,6 +136,18 @@ func (p Printer) Task(shown task.Task) {
 	for _, reply := range shown.Replies {
 		field("Asked", fmt.Sprintf("%s [%s, by %s]", reply.Prompt, cmp.Or(reply.Answer, "no"), cmp.Or(reply.By, "expiry")))
 	}
+	for _, recorded := range shown.Recordings {
+		field("Recording", recorded.Key+", "+recorded.Use)
+	}
+	if repair := shown.Repair; repair != nil {
+		for _, misfit := range repair.Misfits {
+			field("Repair", misfit)
+		}
+		for line := range strings.Lines(repair.Diff) {
+			p.Line("    %s", strings.TrimSuffix(line, "\n"))
+		}
+		field("Accepted", repair.AcceptedBy)
+	}
 	field("Effects", shown.OutsideAction)
 	for _, warning := range shown.Warnings {
 		field("Warning", warning)

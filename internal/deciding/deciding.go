@@ -131,6 +131,7 @@ func (a *Agent) Decide(ctx context.Context, turn Turn) (agent.Decision, error) {
 		Apps: turn.Profile.Apps, Capabilities: turn.Profile.Phone.Capabilities, Facts: turn.Profile.facts(),
 		Screen: turn.Seen, Last: turn.Last, Memory: turn.Recall, Answer: turn.Answer,
 		Inputs: spec.InputsOn(platform), Tuning: spec.Tuning, Rules: a.rules, RiskWords: a.riskWords,
+		Learns: turn.Learns, FromFirstPage: turn.Learns && turn.Subtask == 0,
 		CanAsk:    true, // a task that may ask nobody fails below, with the question that it would have asked
 		StepsLeft: left(spec.MaxSteps - turn.Step + 1), CallsLeft: left(spec.MaxModelCalls - turn.ModelCalls),
 	})

@@ -21,7 +21,11 @@ const maxBundleBytes = 7 * flow.MaxBundleBytes
 
 // PutBundle stores a flow's text, and returns its digest.
 func (s *Store) PutBundle(ctx context.Context, bundle flow.Bundle) (string, error) {
-	data, err := encode(bundle)
+	return putByDigest(ctx, s, bundle)
+}
+
+func putByDigest[T any](ctx context.Context, s *Store, value T) (string, error) {
+	data, err := encode(value)
 	if err != nil {
 		return "", err
 	}

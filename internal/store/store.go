@@ -39,6 +39,7 @@ type Store struct {
 	tasks, events, journal, secrets jetstream.KeyValue
 	checkpoints                     jetstream.KeyValue
 	builds                          jetstream.KeyValue
+	recordings                      jetstream.KeyValue
 	artifacts, shelf                jetstream.ObjectStore
 }
 
@@ -49,7 +50,7 @@ func Open(ctx context.Context, conn *nats.Conn) (*Store, error) {
 		return nil, err
 	}
 	s := &Store{js: js}
-	for name, bucket := range map[string]*jetstream.KeyValue{tasksBucket: &s.tasks, evidenceBucket: &s.evidence, buildsBucket: &s.builds, checkpointsBucket: &s.checkpoints, eventsBucket: &s.events, journalBucket: &s.journal, secretsBucket: &s.secrets, tokensBucket: &s.tokens, flowsBucket: &s.flows} {
+	for name, bucket := range map[string]*jetstream.KeyValue{recordingsBucket: &s.recordings, tasksBucket: &s.tasks, evidenceBucket: &s.evidence, buildsBucket: &s.builds, checkpointsBucket: &s.checkpoints, eventsBucket: &s.events, journalBucket: &s.journal, secretsBucket: &s.secrets, tokensBucket: &s.tokens, flowsBucket: &s.flows} {
 		if *bucket, err = js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: name}); err != nil {
 			return nil, fmt.Errorf("opening the %s store: %w", name, err)
 		}

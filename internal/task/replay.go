@@ -40,11 +40,10 @@ const (
 
 // Recorded names the recording of one of a task's goals.
 type Recorded struct {
-	Key     string `json:"key"`
-	Subtask int    `json:"subtask" doc:"Counts from 0."`
-	Use     string `json:"use" enum:"learned,replayed,repaired"`
-	Version string `json:"version" doc:"The digest of what was learned, replayed or proposed."`
-	// Replaces is empty if the agent's way could not be written down.
+	Key      string `json:"key"`
+	Subtask  int    `json:"subtask" doc:"Counts from 0."`
+	Use      string `json:"use" enum:"learned,replayed,repaired"`
+	Version  string `json:"version" doc:"The digest of what was learned, replayed or proposed."`
 	Replaces string `json:"replaces,omitempty" doc:"The version that a repair is proposed for."`
 }
 
@@ -55,6 +54,13 @@ type Repair struct {
 	AcceptedBy string    `json:"accepted_by,omitempty"`
 	AcceptedAt time.Time `json:"accepted_at,omitzero"`
 }
+
+// The types of Event that tell of recordings.
+const (
+	ReplayStarted EventType = "replay_started"
+	RepairStarted EventType = "repair_started"
+	GoalLearned   EventType = "goal_learned"
+)
 
 // Activities on the server's queue.
 const (
@@ -117,9 +123,9 @@ type LearnInput struct {
 	Profile string `json:"profile"`
 }
 
-// Written is what Learn made of a Lesson. With a Warning, there is no recording.
+// Written is what Learn made of a Lesson. With an Obstacle, there is no recording.
 type Written struct {
 	Recorded Recorded `json:"recorded,omitzero"`
 	Diff     string   `json:"diff,omitempty"`
-	Warning  string   `json:"warning,omitempty"`
+	Obstacle string   `json:"obstacle,omitempty"`
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/phonefleet/phonefleet/internal/flow/nodes/data"
 	"github.com/phonefleet/phonefleet/internal/flow/nodes/feedback"
 	"github.com/phonefleet/phonefleet/internal/flow/nodes/network"
+	"github.com/phonefleet/phonefleet/internal/flow/nodes/pages"
 	"github.com/phonefleet/phonefleet/internal/flow/nodes/readings"
 	"github.com/phonefleet/phonefleet/internal/flow/nodes/screen"
 	"github.com/phonefleet/phonefleet/internal/flow/nodes/storage"
@@ -16,7 +17,7 @@ import (
 
 // Lists returns the types by category, in the order of the reference.
 func Lists() [][]flow.Type {
-	return [][]flow.Type{control.Types, screen.Types, data.Types, storage.Types, system.Types, readings.Types, calls.Types, network.Types, feedback.Types}
+	return [][]flow.Type{control.Types, screen.Types, pages.Types, data.Types, storage.Types, system.Types, readings.Types, calls.Types, network.Types, feedback.Types}
 }
 
 // Catalogue returns a new one, to which the caller may add.

@@ -1,0 +1,245 @@
+package recording
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/phonefleet/phonefleet/adapters"
+	"github.com/phonefleet/phonefleet/internal/agent"
+	"github.com/phonefleet/phonefleet/internal/agent/goal"
+	"github.com/phonefleet/phonefleet/internal/agent/page"
+)
+
+// Write turns the trail of a verified goal into a recording. Its error says why that cannot be done.
+func Write(subject Subject, trail []Turn) (Recording, error) {
+	return Mend(Recording{Subject: subject}, 0, subject, trail)
+}
+
+// Mend keeps a recording's steps before the one that failed, and all of its checks, and adds the agent's way from there.
+func Mend(old Recording, from int, subject Subject, trail []Turn) (Recording, error) {
+	w := &writer{Recording: old}
+	w.Subject, w.Steps, w.Passwords = subject, slices.Clone(old.Steps[:from]), maps.Clone(old.Passwords)
+	if err := w.survey(trail); err != nil {
+		return Recording{}, err
+	}
+	parts := partsOf(trail)
+	owed := old.allot(from, parts, true)
+	for i, p := range parts {
+		if err := w.addPart(p, owed[i]); err != nil {
+			return Recording{}, err
+		}
+	}
+	if len(w.Steps) > MaxSteps {
+		return Recording{}, fmt.Errorf("it takes more than %d steps; split it into subtasks", MaxSteps)
+	}
+	if len(w.Steps) == 0 {
+		return Recording{}, errors.New("it neither did nor checked anything on the screen")
+	}
+	source := w.Source()
+	for _, p := range parts {
+		for _, input := range p.Uses {
+			secret := strings.HasPrefix(subject.Inputs[input], secretMark)
+			w.Literal = w.Literal || !secret && !slices.ContainsFunc(w.Steps, func(step Step) bool { return step.reads(variableOf(input)) })
+		}
+	}
+	if strings.Contains(source, secretMark) {
+		return Recording{}, errors.New("the screen showed a secret that is none of the task's inputs")
+	}
+	return w.Recording, nil
+}
+
+// secretMark begins every task.SecretMask.
+const secretMark = "‹secret:"
+
+func (s Step) reads(variable string) bool {
+	return strings.Contains(s.Text+s.Target.Target+s.Claim.String(), "${"+variable+"}")
+}
+
+type writer struct {
+	Recording
+	values values
+	// page is the title that the steps so far are known to have reached.
+	page string
+}
+
+// survey finds what rules a recording out, and the passwords that must stay out of it.
+func (w *writer) survey(trail []Turn) error {
+	for _, turn := range trail {
+		if at := slices.IndexFunc(turn.Notes, func(n agent.Note) bool { return n.Kind == agent.Obstacle }); at >= 0 {
+			return errors.New(turn.Notes[at].Name)
+		}
+		m := turn.Move
+		if m == nil || m.Action == nil || m.Action.Kind != adapters.TypeText {
+			continue
+		}
+		if strings.Contains(m.Action.Text, "${") {
+			return errors.New("it types ${, which a flow would read as a variable")
+		}
+		if m.Target.Password && m.Secret == "" && !slices.Contains(slices.Collect(maps.Values(valuesOf(w.Subject, w.Passwords))), m.Action.Text) {
+			name := "password"
+			for n := 2; w.Inputs[name]+w.Passwords[name] != ""; n++ {
+				name = "password" + strconv.Itoa(n)
+			}
+			if w.Passwords == nil {
+				w.Passwords = map[string]string{}
+			}
+			w.Passwords[name] = m.Action.Text
+		}
+	}
+	w.values = valuesOf(w.Subject, w.Passwords)
+	return nil
+}
+
+// addPart writes a part's moves and then its checks: those that an earlier recording had for it, or else its own.
+func (w *writer) addPart(p part, checks []Step) (err error) {
+	w.Unproved = w.Unproved || !p.Proved && !p.Aid
+	if checks == nil {
+		if checks, err = w.checksFor(p); err != nil {
+			return err
+		}
+	}
+	guards, turned := p.canGuard() && len(checks) > 0, !p.Sets
+	for _, m := range p.direct() {
+		step, err := w.stepFor(p, m)
+		if err != nil {
+			return err
+		}
+		if m.Kind == agent.Acts && step.Kind != launch && guards {
+			if guard := guardOf(checks[0].Claim); guard != (agent.Claim{}) && mapTexts(guard, w.values.fill).HoldsOn(m.on) {
+				step.Guard, step.GuardNear = guard, w.nearClaim(guard, m.on)
+			}
+			guards = false
+		}
+		turned = turned || step.Kind == setSwitch
+		w.add(step, m.on, m.Resume)
+	}
+	if !turned { // it was in position on this phone, and may not be on the next
+		w.add(w.switchStep(p, p.screen), p.screen, p.Resume)
+	}
+	if p.Of == goal.App && !slices.ContainsFunc(p.moves, move.launches) && p.screen.Dialog == "" {
+		w.add(Step{Kind: launch, Text: p.screen.Package}, p.screen, p.Resume)
+	}
+	for _, step := range checks {
+		w.add(step, p.screen, step.Resume)
+	}
+	return nil
+}
+
+func (m move) launches() bool { return m.is(adapters.Launch) || m.Kind == agent.TapsIcon }
+
+func (w *writer) checksFor(p part) (checks []Step, _ error) {
+	if p.Proved && len(p.acts()) == 0 && !p.Sets && slices.Contains([]goal.Kind{goal.Choose, goal.Type, goal.Search, goal.Tap}, p.Of) {
+		return nil, fmt.Errorf("this phone needed nothing done to %s, so the way was not seen; learn it on a phone in another state", w.values.name(p.Requirement))
+	}
+	claims, err := w.claimsFor(p)
+	for i, claim := range claims {
+		checks = append(checks, Step{
+			Kind: verify, Claim: claim, Near: w.nearClaim(claim, p.screen), Requirement: w.masked(p.Requirement),
+			Follows: i > 0, Effect: p.hasEffect(), Resume: p.Resume,
+		})
+	}
+	return checks, err
+}
+
+// masked takes the passwords out of words of the goal.
+func (r Recording) masked(text string) string { return values(r.Passwords).name(text) }
+
+// add has a step wait for the page that it was made on, if that is a new one.
+func (w *writer) add(step Step, on adapters.Screen, resume []byte) {
+	title := w.titleOf(on)
+	switch {
+	case step.When != "":
+	case step.Kind == launch, step.Kind == openSettings, step.Kind == change:
+		w.page = ""
+	case step.Kind == verify && step.Claim.Package != "" && step.Claim.Title == "", step.Claim.Home, step.Kind == pressKey && step.Text == string(adapters.KeyHome):
+	case step.Kind == backTo, step.Claim.Title != "", title == w.page:
+		w.page = title
+	default:
+		step.Page, w.page = title, title
+	}
+	step.Resume = resume
+	w.Steps = append(w.Steps, step)
+}
+
+func (w *writer) titleOf(s adapters.Screen) string {
+	if agent.IsHome(s) {
+		return ""
+	}
+	return blur(w.values.name(page.Read(s).Title), w.Goal)
+}
+
+func (w *writer) switchStep(p part, on adapters.Screen) Step {
+	claim := mapTexts(p.Claims[0], w.values.name)
+	return Step{Kind: setSwitch, Claim: claim, Near: w.nearClaim(claim, on)}
+}
+
+func (w *writer) stepFor(p part, m move) (step Step, err error) {
+	switch {
+	case m.Kind == agent.Arrived:
+		return Step{Kind: backTo, Text: m.on.Package, Name: w.titleOf(m.on)}, nil
+	case m.is(adapters.Launch):
+		return Step{Kind: launch, Text: m.Action.App.ID}, nil
+	case m.Kind == agent.TapsIcon && m.then.Dialog != adapters.PermissionDialog:
+		return Step{Kind: launch, Text: m.then.Package}, nil
+	case m.is(adapters.OpenSettings):
+		return Step{Kind: openSettings, Text: m.Action.Text}, nil
+	case m.is(adapters.ChangeSetting):
+		return Step{Kind: change, Name: m.Action.Setting, Text: m.Action.Text}, nil
+	case m.is(adapters.PressKey):
+		step = Step{Kind: pressKey, Text: string(m.Action.Key)}
+	case m.is(adapters.Swipe) && m.Target == nil && m.Action.At.X == m.Action.To.X:
+		step = Step{Kind: scroll, Text: map[bool]string{true: "down", false: "up"}[m.Action.To.Y < m.Action.At.Y]}
+	case m.is(adapters.TypeText), m.is(adapters.ClearText):
+		return w.typingStep(m)
+	case !m.is(adapters.Tap) || m.Target == nil || m.Target.Role == adapters.RoleSlider:
+		return step, fmt.Errorf("%s can only be written with coordinates", m.Summary)
+	case p.Sets && m.Kind == agent.Acts && m.Target.Checkable:
+		return w.switchStep(p, m.on), nil
+	default:
+		target, found := w.selectorFor(m)
+		if !found {
+			return step, fmt.Errorf("%s: no text or id tells that control from the others on its screen", m.Summary)
+		}
+		step = Step{Kind: tap, Name: blur(w.values.name(m.Name), w.Goal), Target: target}
+		if m.on.Dialog == "" || inList(m.on, *m.Target) {
+			step.Near = Selector{Target: target.Target, Exact: target.Exact}
+		}
+	}
+	// A switch that needs no turning asks for no confirmation.
+	if m.on.Dialog != "" && (m.Kind == agent.Dismisses || p.Sets && m.Kind == agent.Acts) {
+		view := page.Read(m.on)
+		if step.When = view.Title; step.When == "" && len(view.Rows) > 0 {
+			step.When = view.Rows[0].Name
+		}
+		stem, _ := w.stem(step.When)
+		if step.When = w.values.name(stem); strings.TrimSpace(stem) == "" {
+			return step, errors.New("it met a pop-up that has no words to know it by")
+		}
+	}
+	return step, nil
+}
+
+func (w *writer) typingStep(m move) (Step, error) {
+	step := Step{Kind: typeText, Name: "the field"}
+	if m.Target.Hint != "" {
+		step.Name = m.Target.Hint
+	}
+	step.Target, step.Near = w.fieldFor(m)
+	fields := page.Read(m.on).Fields
+	if step.Target.Target == "" && (len(fields) != 1 || !m.Target.Password && !fields[0].Search) {
+		return step, fmt.Errorf("a field on %.80q has neither an id nor a hint to find it by", page.Read(m.on).Title)
+	}
+	switch {
+	case m.Secret != "":
+		step.Text = "${" + variableOf(m.Secret) + "}"
+	case m.is(adapters.TypeText):
+		if step.Text = w.values.name(m.Action.Text); w.values.fill(step.Text) != m.Action.Text { // an input in other letters is not what was typed
+			step.Text = m.Action.Text
+		}
+	}
+	return step, nil
+}
