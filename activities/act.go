@@ -21,6 +21,7 @@ func (p *phone) act(ctx context.Context, v visit, in task.ActInput) (task.Acted,
 	if err != nil {
 		return task.Acted{}, err
 	}
+	p.pictureMove(ctx, v, store.JournalKey(in.Call, store.MainBranch), action, target)
 	if in.Move.Secret != "" {
 		if action.Text, err = p.secrets.take(in.Move.Secret); err != nil {
 			return task.Acted{}, err

@@ -29,6 +29,7 @@ func (s server) decide(ctx context.Context, in task.DecideInput) (task.Decision,
 			return task.Decision{}, err
 		}
 	}
+	event.Considered = task.Likeliest(chosen.Considered)
 	for _, used := range chosen.Usage {
 		event.Usage = append(event.Usage, usageOf(used))
 	}

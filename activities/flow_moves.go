@@ -61,6 +61,9 @@ func (r *flowRun) Act(ctx context.Context, key flow.MoveKey, choose func() (*flo
 
 // attempt judges a move's risk, and takes it through the gate.
 func (r *flowRun) attempt(ctx context.Context, key flow.MoveKey, journalKey string, move *flow.Move) (store.Entry, error) {
+	if move.Action != nil {
+		r.pictureStep(ctx, r.visit, key.Step, key.Name, *move.Action, move.Target)
+	}
 	if move.Screen != nil && (move.Screen.Revision != r.latest.Revision || time.Since(r.latest.at) > r.clocks.SnapshotAge) {
 		move.Screen = nil // the risk is judged by what the phone shows now
 	}

@@ -160,7 +160,9 @@ func (h *host) stop(ctx context.Context) {
 	for id, w := range h.workers {
 		stopping.Go(func() {
 			w.Stop()
-			_ = h.phone(id).take(ctx) // never given back, so that nothing more starts
+			if p := h.phone(id); p.take(ctx) == nil { // never given back, so that nothing more starts
+				p.stopFilming(ctx, filmHaste)
+			}
 		})
 	}
 	stopping.Wait()

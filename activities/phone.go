@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -39,6 +40,8 @@ type phone struct {
 	linking sync.Mutex
 	linked  roster.Entry // without a Device while the phone is away
 
+	occupant atomic.Pointer[occupant]
+
 	// turn is held for every use of the phone, and guards the fields below.
 	turn chan struct{}
 	// latest is the last screen that a task saw, until an action outdates it.
@@ -47,6 +50,7 @@ type phone struct {
 	unsaved map[string]store.Entry
 	trouble trouble
 	secrets heldSecrets
+	dossier *dossier
 	flow    loadedFlow
 	// unmasked is the last capture as the phone gave it. It never leaves this process.
 	unmasked adapters.Screen
@@ -74,7 +78,7 @@ func (p *phone) register(registry worker.ActivityRegistry) {
 	register(registry, task.ActActivity, leased(p, p.act))
 	register(registry, task.VerifyActivity, leased(p, p.verify))
 	register(registry, task.FlowActivity, leased(p, p.runFlow))
-	register(registry, task.CollectActivity, leased(p, p.collect))
+	register(registry, task.CollectActivity, p.collecting)
 	register(registry, task.SelftestActivity, leased(p, p.selftest))
 }
 
@@ -95,6 +99,8 @@ func leased[In input, Out any](p *phone, run func(context.Context, visit, In) (O
 		}
 		defer p.give()
 		v := visit{call: in.Caller()}
+		ctx, leave := p.occupy(ctx, v.call)
+		defer leave()
 		if err = p.saveOutcomes(ctx); err == nil {
 			v.lease, err = p.leases.Check(ctx, p.id, v.call.Lease.Epoch, v.call.FirstRun)
 		}
@@ -103,6 +109,9 @@ func leased[In input, Out any](p *phone, run func(context.Context, visit, In) (O
 		}
 		if err == nil {
 			err = p.fetchSecrets(ctx, v.call.Task, v.about)
+		}
+		if err == nil {
+			err = p.attend(ctx, v, in)
 		}
 		if err == nil {
 			out, err = run(ctx, v, in)
@@ -167,6 +176,9 @@ func (p *phone) drain(ctx context.Context, lease devicepool.Lease) error {
 		return err
 	}
 	defer p.give()
+	if p.dossier != nil && p.dossier.epoch <= lease.Epoch {
+		p.stopFilming(ctx, filmHaste)
+	}
 	if p.secrets.task == lease.Ticket.Task {
 		p.secrets.forget()
 	}

@@ -18,11 +18,13 @@ func (t *taskRun) pursue(ctx workflow.Context) (task.Result, error) {
 		return execute[task.Result](ctx, t.phoneQueue(), task.SelftestActivity,
 			"Try each capability", task.SelftestInput{Call: t.call, Selftest: *t.spec.Selftest, Install: install})
 	}
+	t.uncollected = &task.CollectInput{Call: t.call, App: app, Last: true}
 	prepared, err := t.prepare(ctx, task.PrepareInput{Call: t.call, App: app, Install: install})
 	if err != nil {
 		return task.Result{}, err
 	}
-	if t.spec.InstallOnly {
+	if t.uncollected.Crashes = prepared.Crashes; t.spec.InstallOnly {
+		t.uncollected = nil
 		return installed(prepared), nil
 	}
 	screen, err := execute[task.Sight](ctx, t.phoneQueue(), task.ObserveActivity, "Read the first screen", t.call)
@@ -39,13 +41,9 @@ func (t *taskRun) pursue(ctx workflow.Context) (task.Result, error) {
 	if err != nil {
 		return task.Result{}, err
 	}
-	collected, err := execute[task.Collected](ctx, t.phoneQueue(), task.CollectActivity,
-		"Keep the last screen and look for crashes", task.CollectInput{Call: t.call, App: app, Crashes: prepared.Crashes})
+	collected, err := t.collect(ctx, result)
 	if err != nil && prepared.Crashes != "" && result.Status == task.Succeeded {
 		return task.Result{}, err // it is no success until the crash log has been read
-	}
-	if err != nil {
-		collected.Warnings = []string{"no screenshot was kept, because the task was interrupted as it ended"}
 	}
 	if collected.Crash != nil {
 		result.Status, result.Verified, result.Failure = task.Failed, false, collected.Crash

@@ -47,6 +47,7 @@ func (t *taskRun) attempt(ctx workflow.Context) (task.Result, error) {
 		result, err = task.Result{}, interruption
 	}
 	interrupt()
+	err = t.salvage(ctx, err)
 	t.tearDown(ctx, err)
 	return result, err
 }

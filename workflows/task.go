@@ -42,6 +42,9 @@ type taskRun struct {
 	lastLoss   string
 	// spoilt are the lost phones that the task may have changed. Starting over on one would repeat actions there.
 	spoilt []string
+	// uncollected asks for this attempt's evidence, until that has been kept.
+	uncollected *task.CollectInput
+	salvaged    task.Collected
 	// begun is this attempt's turn, once there may be something to tear down.
 	begun    *task.DecideInput
 	warnings []string // of set-up and tear-down
@@ -61,7 +64,7 @@ func runTask(ctx workflow.Context, in task.Input) (task.Result, error) {
 	}
 	result.ModelCalls = t.modelCalls
 	result.Warnings = append(result.Warnings, t.warnings...)
-	return t.finish(ctx, result)
+	return t.finish(ctx, t.withSalvage(result))
 }
 
 // run leases phones until an attempt ends for a reason other than losing one.

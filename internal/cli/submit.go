@@ -29,6 +29,8 @@ type Submission struct {
 	strict, dryRun                        bool
 	timeout, queueTimeout                 time.Duration
 	agent                                 agentFlags
+	video                                 bool
+	screenshots                           string
 	idempotencyKey, appFlag               string
 }
 
@@ -59,6 +61,8 @@ func (s *Submission) AddTaskFlags(command *cobra.Command) {
 	flags.StringSliceVar(&s.tag, "tag", nil, "add a `TAG` to the task")
 	flags.StringVar(&s.provider, "provider", "", "who chooses the steps: local, jev or openai (default: local, unless fleetd has a key)")
 	flags.BoolVar(&s.strict, "strict", false, "fail a success that code could not verify")
+	flags.StringVar(&s.screenshots, "screenshots", "", "picture only the last screen, or every step too: last or steps")
+	flags.BoolVar(&s.video, "video", false, "film the phone's screen, unless it may show a secret")
 	flags.IntVar(&s.maxSteps, "max-steps", 0, "give up after this many steps (default 30)")
 	flags.DurationVar(&s.timeout, "timeout", 0, "give up after this long on a phone (default 30m)")
 	flags.DurationVar(&s.queueTimeout, "queue-timeout", 0, "give up after this long in the queue (default 1h)")
@@ -142,6 +146,9 @@ func (s *Submission) apply(spec *task.Spec) error {
 	spec.Timeout, spec.QueueTimeout = cmp.Or(task.Duration(s.timeout), spec.Timeout), cmp.Or(task.Duration(s.queueTimeout), spec.QueueTimeout)
 	if s.flags.Changed("priority") {
 		spec.Priority = s.priority
+	}
+	if spec.Screenshots = cmp.Or(s.screenshots, spec.Screenshots); s.flags.Changed("video") {
+		spec.Video = s.video
 	}
 	if s.flags.Changed("strict") {
 		spec.Strict = s.strict

@@ -43,7 +43,7 @@ func (t *Tasks) End(ctx context.Context, id, workflowID string, result task.Resu
 		now.Status, now.Verified, now.Answer, now.Failure = result.Status, result.Verified, result.Answer, result.Failure
 		now.Evidence, now.Warnings, now.Effects = result.Evidence, result.Warnings, effects
 		now.Screenshot, record.Screenshot = result.Screenshot != "", result.Screenshot
-		now.Trials, record.Transcript = result.Trials, result.Transcript
+		now.Trials, now.Tests, record.Transcript = result.Trials, result.Tests, result.Transcript
 		now.Replayed, now.Recordings, now.Repair = result.Replayed, result.Recordings, result.Repair
 		now.Question, record.Asked = nil, nil
 		now.Steps, now.ModelCalls = max(now.Steps, result.Steps), max(now.ModelCalls, result.ModelCalls)

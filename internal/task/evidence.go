@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path"
 	"regexp"
+	"slices"
 )
 
 // The kinds of Artifact.
@@ -31,4 +32,17 @@ var contentTypes = map[string]string{
 // ContentType is never one that a browser runs.
 func (a Artifact) ContentType() string {
 	return cmp.Or(contentTypes[path.Ext(a.Name)], "application/octet-stream")
+}
+
+// Likeliest returns the few moves that an event keeps of a decision: the chosen one, and then by probability.
+func Likeliest(considered []Consideration) []Consideration {
+	const kept = 5
+	rank := func(c Consideration) float64 {
+		if c.Chosen {
+			return 2 // above any probability
+		}
+		return c.Probability
+	}
+	sorted := slices.SortedStableFunc(slices.Values(considered), func(a, b Consideration) int { return cmp.Compare(rank(b), rank(a)) })
+	return sorted[:min(len(sorted), kept)]
 }

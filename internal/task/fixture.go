@@ -43,7 +43,7 @@ type Artifact struct {
 	Name string `json:"name" doc:"Unique in the task, and safe as a file's name."`
 	Kind string `json:"kind" enum:"screenshot,tree,log,crash,video,output"`
 	Step int    `json:"step,omitempty" doc:"The step whose screen it shows. The last screen has none."`
-	// Target is the area that the step touched: left, top, right and bottom.
+	// Target is the area that the step touched: left, top, right and bottom, in the picture's own pixels.
 	Target *[4]int `json:"target,omitempty"`
 	Bytes  int64   `json:"bytes"`
 }

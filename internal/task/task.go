@@ -83,6 +83,8 @@ type Event struct {
 	Node    string    `json:"node,omitempty" doc:"The key of a flow's node."`
 	Message string    `json:"message"`
 	Usage   []Usage   `json:"usage,omitempty" doc:"What the decision cost."`
+	// Considered holds the chosen move and its likeliest alternatives.
+	Considered []Consideration `json:"considered,omitempty"`
 	// Began is when the work that the event reports was started.
 	Began time.Time `json:"began,omitzero"`
 }

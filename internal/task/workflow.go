@@ -230,6 +230,12 @@ type CollectInput struct {
 	Call
 	App     string `json:"app,omitempty"`
 	Crashes string `json:"crashes,omitempty"`
+	// Last keeps all the evidence of a task that is ending, and with Failed its log too.
+	Last   bool `json:"last,omitempty"`
+	Failed bool `json:"failed,omitempty"`
+	// Within is all the time there is, for a task that was cut short. The host sets Deadline from it, by its own clock.
+	Within   Duration  `json:"within,omitempty"`
+	Deadline time.Time `json:"-"`
 }
 
 // SelftestInput tries a phone's capabilities.
@@ -242,6 +248,7 @@ type SelftestInput struct {
 // Collected refers to the stored evidence of the last screen.
 type Collected struct {
 	Crash      *Failure `json:"crash,omitempty"`
+	Tests      []Test   `json:"tests,omitempty"` // of an instrumentation that was cut short
 	Screenshot string   `json:"screenshot,omitempty"`
 	Warnings   []string `json:"warnings,omitempty"`
 }
@@ -261,6 +268,7 @@ type Result struct {
 	Warnings   []string   `json:"warnings,omitempty"`
 	Failure    *Failure   `json:"failure,omitempty"`
 	Screenshot string     `json:"screenshot,omitempty"`
+	Tests      []Test     `json:"tests,omitempty"`
 	Trials     []Trial    `json:"trials,omitempty"`
 	Transcript string     `json:"transcript,omitempty"`
 	Replayed   bool       `json:"replayed,omitempty"`
