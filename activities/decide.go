@@ -72,7 +72,7 @@ func (s server) loadTurn(ctx context.Context, in task.DecideInput) (turn decidin
 	if err != nil {
 		return turn, err
 	}
-	turn = deciding.Turn{DecideInput: in, Spec: record.Task.Spec}
+	turn = deciding.Turn{DecideInput: in, Spec: record.Task.Equipped()}
 	if turn.Seen, err = store.Value[adapters.Screen](ctx, s.Tasks.Store, in.Screen.Ref); err != nil {
 		return turn, err
 	}

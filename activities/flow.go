@@ -105,7 +105,7 @@ func (r *flowRun) load(ctx context.Context) (err error) {
 		return err
 	}
 	if r.checkpoint, err = r.store.Checkpoint(ctx, r.call, r.in.Branch); errors.Is(err, store.ErrNotFound) {
-		r.checkpoint.State = flow.NewState(r.flow.program.Main, firstVariables(r.record.Task.Spec, string(r.about.Platform)))
+		r.checkpoint.State = flow.NewState(r.flow.program.Main, firstVariables(r.record.Task.Equipped(), string(r.about.Platform)))
 		for name, text := range r.in.Variables {
 			r.checkpoint.State.Variables[name] = flow.String(text)
 		}

@@ -128,13 +128,17 @@ func (p *phone) markSeen(ctx context.Context, call task.Call) error {
 // checkExpectations waits until all checks hold on two captures in a row, so
 // that a page in passing satisfies none, or until one has had its time.
 func (p *phone) checkExpectations(ctx context.Context, v visit, in task.VerifyInput) (seen task.Verified, err error) {
+	masked, revealed, err := p.fillChecks(ctx, in)
+	if err != nil {
+		return seen, err
+	}
 	previous, heldBefore := in.Before.Fingerprint, false
 	screen, err := p.watch(ctx, v, func(screen adapters.Screen, waited time.Duration) bool {
 		seen.Evidence = seen.Evidence[:0]
 		hold, overdue, timeLeft := true, false, false
-		for _, expected := range in.Expect {
+		for i, expected := range masked {
 			evidence := check.Evaluate(expected, screen)
-			if p.secrets.redactor.Active() && check.Evaluate(expected, p.unmasked).Satisfied != evidence.Satisfied {
+			if p.secrets.redactor.Active() && check.Evaluate(revealed[i], p.unmasked).Satisfied != evidence.Satisfied {
 				evidence.Satisfied, evidence.Observed = !evidence.Satisfied, "text that is masked as a secret"
 			}
 			seen.Evidence = append(seen.Evidence, check.Pin(evidence, screen))

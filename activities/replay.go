@@ -34,7 +34,7 @@ func (s server) subject(ctx context.Context, call task.Call, subtask int, profil
 		return recording.Subject{}, task.Spec{}, err
 	}
 	profile, err := store.Value[deciding.Profile](ctx, s.Tasks.Store, profileRef)
-	return subjectOf(record.Task.Spec, subtask, profile), record.Task.Spec, err
+	return subjectOf(record.Task.Equipped(), subtask, profile), record.Task.Spec, err
 }
 
 // recall finds a goal's recording. Only without one is the provider needed.

@@ -72,7 +72,7 @@ func (p *phone) fetchSecrets(ctx context.Context, holder string, about devicepoo
 	if err != nil {
 		return err
 	}
-	spec, platform := record.Task.Spec, string(about.Platform)
+	spec, platform := record.Task.Equipped(), string(about.Platform)
 	opened, hasSecrets, written := secrets.Opened{Salt: h.opened.Salt}, false, spec.Title()
 	for _, input := range spec.InputsOn(platform) {
 		hasSecrets, written = hasSecrets || input.Secret != "", written+"\n"+input.Value

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"maps"
 	"slices"
 	"time"
 )
@@ -34,42 +35,61 @@ func (p *Pool) allocate() {
 func (p *Pool) grantAll(ctx context.Context) error {
 	p.writing.Lock()
 	defer p.writing.Unlock()
+	if p.doubted != "" { // or its items could be granted again with another phone
+		record, err := readLease(ctx, p.leases, p.doubted)
+		if err != nil {
+			return err
+		}
+		p.note(record)
+		p.doubted = ""
+	}
 	for _, planned := range p.plan() {
 		if err := p.grant(ctx, planned); err != nil {
+			p.doubted = planned.Phone
 			return fmt.Errorf("%s for %s: %w", planned.Phone, planned.Ticket.Task, err)
 		}
 	}
 	return nil
 }
 
-// plan pairs waiters, in order, with free phones.
+// plan pairs waiters, in order, with free phones and the items that they need.
 func (p *Pool) plan() []Lease {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if len(p.queue.ordered) == 0 {
 		return nil
 	}
-	ready := slices.DeleteFunc(p.phonesLocked(), func(phone Phone) bool { return phone.State != Ready })
+	phones := p.phonesLocked()
+	ready := slices.DeleteFunc(slices.Clone(phones), func(phone Phone) bool { return phone.State != Ready })
 	// The phone that has rested longest comes first, which spreads heat and wear.
 	slices.SortStableFunc(ready, func(a, b Phone) int { return cmp.Compare(p.records[a.ID].revision, p.records[b.ID].revision) })
 
 	var planned []Lease
-	unserved := map[string]bool{} // selectors that no remaining phone fits
+	items := p.stockLocked()
+	firstFit := map[string]int{} // by selector, the place in ready; -1 if no remaining phone fits
 	for _, w := range p.queue.ordered {
 		if len(ready) == 0 {
 			break
 		}
 		selector := fmt.Sprint(w.On, w.Avoid)
-		if unserved[selector] {
+		at, known := firstFit[selector]
+		if !known {
+			at = slices.IndexFunc(ready, w.fits)
+			firstFit[selector] = at
+		}
+		if w.short = nil; at >= 0 {
+			w.short = items.short(w)
+		}
+		for _, pool := range w.short {
+			w.missed[pool] = true
+		}
+		if at < 0 || len(w.short) > 0 {
+			items.keepFor(w, phones)
 			continue
 		}
-		at := slices.IndexFunc(ready, w.fits)
-		if at < 0 {
-			unserved[selector] = true
-			continue
-		}
-		planned = append(planned, Lease{Phone: ready[at].ID, Host: ready[at].Host, Ticket: w.Ticket})
+		planned = append(planned, Lease{Phone: ready[at].ID, Host: ready[at].Host, Ticket: w.Ticket, Items: items.take(w)})
 		ready = slices.Delete(ready, at, at+1)
+		maps.DeleteFunc(firstFit, func(_ string, place int) bool { return place >= at })
 	}
 	return planned
 }

@@ -29,7 +29,7 @@ type Options struct {
 type Pool struct {
 	options                   Options
 	phones, leases, queueKeys jetstream.KeyValue
-	markingKeys               jetstream.KeyValue
+	markingKeys, itemKeys     jetstream.KeyValue
 	wake                      chan struct{}
 	ctx                       context.Context // ends the background work
 	stop                      context.CancelFunc
@@ -37,11 +37,14 @@ type Pool struct {
 
 	// writing orders grants against Enqueue and Release. Take it before mu.
 	writing sync.Mutex
+	// doubted is the phone of a grant that failed, and may have been stored all the same.
+	doubted string
 
 	mu        sync.Mutex
 	inventory inventory
 	queue     queue
 	markings  map[string]marking            // by phone
+	items     map[string][]Item             // by pool, in the order of their ids
 	records   map[string]leaseRecord        // by phone
 	watchers  map[string]context.CancelFunc // of held leases, by phone
 	holders   map[string]string             // the phone that each workflow holds
@@ -55,6 +58,7 @@ func Open(ctx context.Context, conn *nats.Conn, options Options) (*Pool, error) 
 		inventory: newInventory(),
 		queue:     queue{byWorkflow: map[string]*waiter{}},
 		markings:  map[string]marking{},
+		items:     map[string][]Item{},
 		records:   map[string]leaseRecord{},
 		watchers:  map[string]context.CancelFunc{},
 		holders:   map[string]string{},
@@ -81,7 +85,7 @@ func (p *Pool) start(ctx context.Context, conn *nats.Conn) error {
 		return err
 	}
 	for name, bucket := range map[string]*jetstream.KeyValue{
-		phonesBucket: &p.phones, leasesBucket: &p.leases, queueBucket: &p.queueKeys, markingsBucket: &p.markingKeys,
+		phonesBucket: &p.phones, leasesBucket: &p.leases, queueBucket: &p.queueKeys, markingsBucket: &p.markingKeys, itemsBucket: &p.itemKeys,
 	} {
 		if *bucket, err = js.CreateOrUpdateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: name}); err != nil {
 			return err
@@ -119,6 +123,13 @@ func (p *Pool) load(ctx context.Context) error {
 	}
 	for _, m := range markings {
 		p.markings[m.Phone] = m
+	}
+	items, err := loadAll[Item](ctx, p.itemKeys)
+	if err != nil {
+		return err
+	}
+	for _, item := range items {
+		p.keepItemLocked(item)
 	}
 	tickets, err := loadAll[Ticket](ctx, p.queueKeys)
 	if err != nil {

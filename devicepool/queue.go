@@ -4,16 +4,26 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 )
 
 type waiter struct {
 	Ticket
-	fits func(Phone) bool
+	fits  func(Phone) bool
+	wants map[string]int // items, by pool
+	// short are the pools that it lacked when a phone was last free for it, and missed all that it ever lacked then.
+	short  []string
+	missed map[string]bool
 }
 
 func newWaiter(ticket Ticket) (*waiter, error) {
 	selected, err := ticket.On.compile()
-	return &waiter{Ticket: ticket, fits: func(p Phone) bool { return selected(p) && !slices.Contains(ticket.Avoid, p.ID) }}, err
+	w := &waiter{Ticket: ticket, wants: map[string]int{}, missed: map[string]bool{}}
+	w.fits = func(p Phone) bool { return selected(p) && !slices.Contains(ticket.Avoid, p.ID) }
+	for _, pool := range ticket.Resources {
+		w.wants[pool]++
+	}
+	return w, err
 }
 
 // A queue keeps waiters in the order in which they are served.
@@ -108,7 +118,7 @@ func (p *Pool) Explain(workflow string) string {
 		return ""
 	}
 	if w, ok := p.queue.byWorkflow[workflow]; ok {
-		return p.explainLocked(w)
+		return strings.Join(append(p.explainItemsLocked(w), p.explainLocked(w)), "; ")
 	}
 	return ""
 }

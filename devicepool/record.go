@@ -16,6 +16,7 @@ const (
 	leasesBucket   = "leases"
 	hostsBucket    = "hosts" // the process that has each host name
 	queueBucket    = "queue"
+	itemsBucket    = "items"
 	markingsBucket = "markings" // holds and labels
 
 	announceSubject = "fleet.announce"
@@ -37,6 +38,8 @@ type Ticket struct {
 	Since    time.Time `json:"since"`              // then older
 	// Avoid lists phones that it must not be granted.
 	Avoid []string `json:"avoid,omitempty"`
+	// Resources gives, for each name, the pool of which it needs an Item.
+	Resources map[string]string `json:"resources,omitempty"`
 }
 
 // A Lease is one ticket's exclusive hold on a phone.
@@ -45,6 +48,8 @@ type Lease struct {
 	Host   string `json:"host"`
 	Epoch  uint64 `json:"epoch"` // rises with each grant of the phone
 	Ticket Ticket `json:"ticket"`
+	// Items are the ticket's Resources, by name.
+	Items map[string]Item `json:"items,omitempty"`
 	// Intent is the latest action that the holder was allowed to send.
 	Intent Intent `json:"intent,omitzero"`
 }

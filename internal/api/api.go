@@ -48,6 +48,8 @@ func New(options Options) http.Handler {
 	addDraftRoutes(routes, options.Service)
 	addFlowRoutes(routes, options.Service)
 	addRecordingRoutes(routes, options.Service)
+	addHoldRoutes(routes, options.Service)
+	addResourceRoutes(routes, options.Service)
 	addSecretRoutes(routes, options.Service)
 	addUploadRoutes(routes, options.Service)
 	addDeviceRoutes(routes, options.Service, options.Backends)

@@ -46,6 +46,7 @@ func (t *Tasks) Enqueue(ctx context.Context, workflowID, runID string, in task.L
 	return t.Pool.Enqueue(ctx, devicepool.Ticket{
 		Workflow: workflowID, Run: runID, Task: in.Task, Attempt: in.Attempt,
 		On: on, Priority: record.Task.Spec.Priority, Since: record.Task.CreatedAt, Avoid: slices.Concat(in.Avoid, record.Avoid),
+		Resources: record.Task.Spec.Resources,
 	})
 }
 
@@ -93,7 +94,7 @@ func (t *Tasks) noteGrant(ctx context.Context, lease devicepool.Lease, phone dev
 	}
 	if err := t.Store.AddEvent(ctx, ticket.Task, task.Event{
 		Type: task.TaskStarted, Attempt: ticket.Attempt, Device: lease.Phone,
-		Message: fmt.Sprintf("Leased %s (%s) on host %s", lease.Phone, phone.Model, lease.Host),
+		Message: fmt.Sprintf("Leased %s (%s) on host %s%s", lease.Phone, phone.Model, lease.Host, describeItems(lease)),
 	}); err != nil {
 		return err
 	}
@@ -111,7 +112,7 @@ func (t *Tasks) noteGrant(ctx context.Context, lease devicepool.Lease, phone dev
 		if now.Question == nil { // after a restart, grants are sent again
 			now.Status = task.Running
 		}
-		now.Device, now.Attempt = lease.Phone, ticket.Attempt
+		now.Device, now.Attempt, now.Resources = lease.Phone, ticket.Attempt, resourcesOf(lease)
 		return true
 	})
 	return err

@@ -59,7 +59,7 @@ func (v *Vault) openFor(ctx context.Context, request []byte, pool *devicepool.Po
 	if err != nil {
 		return Opened{}, err
 	}
-	return v.Open(ctx, record.Task.Spec.InputsOn(string(phones[at].Platform)))
+	return v.Open(ctx, record.Task.Equipped().InputsOn(string(phones[at].Platform)))
 }
 
 // Fetch asks the server for the secrets of the task that holds a phone.

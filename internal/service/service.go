@@ -88,6 +88,9 @@ func (s *Service) plan(ctx context.Context, spec task.Spec) (wire.Plan, error) {
 			return wire.Plan{}, err
 		}
 	}
+	if err := s.checkResources(spec); err != nil {
+		return wire.Plan{}, err
+	}
 	phones, err := s.place(&spec)
 	if err != nil {
 		return wire.Plan{}, wire.Invalid("%v", err)

@@ -85,7 +85,7 @@ func (s Spec) Validate() error {
 	case max(len(s.Expect), len(s.Tags), len(s.On), len(s.Allow)) > MaxListLength:
 		return fmt.Errorf("expect, tags, allow and on may each hold %d entries at most; remove some", MaxListLength)
 	}
-	for _, validate := range []func() error{s.validateGoals, s.validateInputs, s.validateTuning, s.validateReplay, s.validateTexts, s.validateDurations, s.validateApp, s.validateAllow, s.validateInstall, s.validateFixture} {
+	for _, validate := range []func() error{s.validateGoals, s.validateInputs, s.validateTuning, s.validateReplay, s.validateTexts, s.validateDurations, s.validateApp, s.validateAllow, s.validateInstall, s.validateFixture, s.validateResources} {
 		if err := validate(); err != nil {
 			return err
 		}

@@ -48,6 +48,8 @@ type Task struct {
 	Run        *Membership `json:"run,omitempty"`
 	Replies    []Reply     `json:"replies,omitempty" doc:"What people answered, and who."`
 
+	Resources map[string]Resource `json:"resources,omitempty" doc:"The items that were leased with its phone, by name."`
+
 	Recordings []Recorded `json:"recordings,omitempty"`
 	Repair     *Repair    `json:"repair,omitempty" doc:"Set if the agent had to finish a replay."`
 
