@@ -43,6 +43,8 @@ require (
 	zombiezen.com/go/sqlite v1.4.2
 )
 
+require github.com/bmatcuk/doublestar/v4 v4.10.7 // indirect
+
 require (
 	cel.dev/expr v0.25.2 // indirect
 	cloud.google.com/go v0.123.0 // indirect

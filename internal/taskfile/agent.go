@@ -32,7 +32,7 @@ func subtasks(into *[]task.Subtask) func(*yaml.Node) error {
 }
 
 // inputs reads values by name, each a text, a mapping with `secret`, or one of those for each platform.
-func inputs(spec *task.Spec) func(*yaml.Node) error {
+func inputs(spec *task.Spec, mayBeEmpty bool) func(*yaml.Node) error {
 	return func(node *yaml.Node) error {
 		if isNull(node) {
 			return nil
@@ -41,7 +41,7 @@ func inputs(spec *task.Spec) func(*yaml.Node) error {
 			set := func(platform string, node *yaml.Node) error {
 				var input task.InputValue
 				read := given(&input.Value)
-				if spec.Flow != nil {
+				if mayBeEmpty {
 					read = text(&input.Value)
 				}
 				if node.Kind == yaml.MappingNode {

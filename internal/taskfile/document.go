@@ -67,6 +67,27 @@ func errorAt(node *yaml.Node, format string, args ...any) error {
 	return fmt.Errorf("line %d: %s", node.Line, fmt.Sprintf(format, args...))
 }
 
+// at puts a node's line before an error. It keeps nil.
+func at(node *yaml.Node, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("line %d: %w", node.Line, err)
+}
+
+// keyOf returns a mapping's first key that has one of these names, or nil.
+func keyOf(node *yaml.Node, names ...string) *yaml.Node {
+	if node.Kind != yaml.MappingNode {
+		return nil
+	}
+	for pair := range slices.Chunk(node.Content, 2) {
+		if key := resolve(pair[0]); slices.ContainsFunc(names, func(name string) bool { return plain(name) == plain(key.Value) }) {
+			return key
+		}
+	}
+	return nil
+}
+
 func resolve(node *yaml.Node) *yaml.Node {
 	if node.Kind == yaml.AliasNode {
 		return node.Alias
@@ -107,8 +128,11 @@ func eachPair(node *yaml.Node, visit func(key, value *yaml.Node) error) error {
 type fields map[string]func(*yaml.Node) error
 
 func (f fields) read(node *yaml.Node) error {
-	names := slices.Sorted(maps.Keys(f))
 	return eachPair(node, func(key, value *yaml.Node) error {
+		if read, known := f[key.Value]; known {
+			return read(value)
+		}
+		names := slices.Sorted(maps.Keys(f))
 		distance := func(name string) int {
 			return levenshtein.ComputeDistance(plain(fmt.Sprintf("%.60s", key.Value)), plain(name))
 		}
@@ -125,12 +149,16 @@ func (f fields) read(node *yaml.Node) error {
 
 // eachItem visits a list, or a value that stands for a list of one. It skips empty items.
 func eachItem(node *yaml.Node, visit func(*yaml.Node) error) error {
+	return eachOfMany(node, task.MaxListLength, visit)
+}
+
+func eachOfMany(node *yaml.Node, most int, visit func(*yaml.Node) error) error {
 	items := node.Content
 	if node.Kind != yaml.SequenceNode {
 		items = []*yaml.Node{node}
 	}
-	if len(items) > task.MaxListLength {
-		return errorAt(node, "more than %d entries; remove some", task.MaxListLength)
+	if len(items) > most {
+		return errorAt(node, "more than %d entries; remove some", most)
 	}
 	for _, item := range items {
 		if item = resolve(item); !isNull(item) {

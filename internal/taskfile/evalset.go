@@ -67,7 +67,7 @@ func readEvalCase(node *yaml.Node) (c eval.Case, err error) {
 	spec, state := &c.Task, &c.Setup.State
 	err = fields{
 		"name": text(&spec.Name), "goal": text(&spec.Goal), "app": perPlatform(&spec.App), "allow": words(&spec.Allow),
-		"inputs": inputs(spec), "max_steps": number(&spec.MaxSteps), "timeout": duration(&spec.Timeout),
+		"inputs": inputs(spec, false), "max_steps": number(&spec.MaxSteps), "timeout": duration(&spec.Timeout),
 		"platform":       text(&c.Platform),
 		"impossible":     parsed(&c.Impossible, "true or false", parseBool),
 		"check":          evalChecks(&c.Checks),

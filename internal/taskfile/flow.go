@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/phonefleet/phonefleet/internal/flow"
 	"github.com/phonefleet/phonefleet/internal/flow/nodes"
@@ -52,10 +53,15 @@ func FlowNamed(name, dir string) (*task.Flow, error) {
 	if !IsPath(name) {
 		return &task.Flow{Name: name}, task.ValidateFlowName(name)
 	}
-	if !filepath.IsAbs(name) {
-		name = filepath.Join(dir, name)
+	return runnable(ReadFlow(beside(dir, name)))
+}
+
+// beside resolves a path that a file in dir holds. A Windows user's backslashes work everywhere.
+func beside(dir, path string) string {
+	if path = filepath.FromSlash(strings.ReplaceAll(strings.TrimSpace(path), `\`, "/")); filepath.IsAbs(path) {
+		return path
 	}
-	return runnable(ReadFlow(name))
+	return filepath.Join(dir, path)
 }
 
 // runnable refuses a flow with lint errors, so that no server need be asked.

@@ -2,7 +2,9 @@ package taskfile
 
 import (
 	"errors"
+	"maps"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -20,22 +22,25 @@ func LintFlow(path string) []flow.Finding {
 	return []flow.Finding{findingOf(path, err)}
 }
 
-// Lint is LintFlow for a flow. For a task it gives the first error, or what is wrong with the task's flow.
+// Lint is LintFlow for a flow. For a task or a suite it gives the first error, or what is wrong with its flows.
 func Lint(path string) []flow.Finding {
 	if data, err := readFlowFile(path); err == nil && flow.IsFlow(data) {
 		return LintFlow(path)
 	}
-	spec, err := Load(path)
+	suite, err := LoadSuite([]string{path})
 	if refused, ok := errors.AsType[*refusedFlow](err); ok {
 		return refused.findings
 	}
 	if err != nil {
 		return []flow.Finding{findingOf(path, err)}
 	}
-	if spec.Flow == nil || spec.Flow.Source == "" {
-		return nil
+	var findings []flow.Finding
+	ShareFlows(&suite.Spec)
+	for _, name := range slices.Sorted(maps.Keys(suite.Flows)) {
+		used := suite.Flows[name]
+		findings = append(findings, trigger.Lint(flow.Bundle{Name: used.Name, Source: used.Source, Called: used.Called}, nodes.Catalogue())...)
 	}
-	return trigger.Lint(flow.Bundle{Name: spec.Flow.Name, Source: spec.Flow.Source, Called: spec.Flow.Called}, nodes.Catalogue())
+	return findings
 }
 
 // A refusedFlow keeps all the findings, of which its error names only a few.

@@ -1,4 +1,4 @@
-// Package taskfile reads a task from a YAML or JSON file, as people really write and save one.
+// Package taskfile reads a task or a suite from a YAML or JSON file, as people really write and save one.
 package taskfile
 
 import (
@@ -22,22 +22,60 @@ func IsPath(argument string) bool {
 }
 
 // Load reads and validates a task file, or a flow. Its errors name the file and, where there is one, the line.
-func Load(path string) (spec task.Spec, err error) {
-	data, err := readFlowFile(path)
+func Load(path string) (task.Spec, error) {
+	files := newLoader()
+	root, bare, err := files.open(path)
+	if err != nil || bare != nil {
+		return task.Spec{Flow: bare}, err
+	}
+	spec, err := files.single(root, filepath.Dir(path))
 	if err != nil {
-		return spec, err
-	}
-	if flow.IsFlow(data) {
-		spec.Flow, err = runnable(gather(path, data))
-		return spec, err
-	}
-	if len(data) > maxFileBytes {
-		return spec, fmt.Errorf("%s is larger than 1 MiB; check that it is a task file", path)
-	}
-	if spec, err = parse(data, filepath.Dir(path)); err != nil {
 		return task.Spec{}, fmt.Errorf("%s: %w", path, err)
 	}
 	return spec, nil
+}
+
+// A loader reads each flow once, however many cases name it.
+type loader struct {
+	flows map[string]*task.Flow
+	// inSuite has files to install looked for at once, while their line is known.
+	inSuite bool
+}
+
+func newLoader() *loader { return &loader{flows: map[string]*task.Flow{}} }
+
+// open returns a file's document, or else the flow that it is.
+func (l *loader) open(path string) (*yaml.Node, *task.Flow, error) {
+	data, err := readFlowFile(path)
+	if err != nil {
+		return nil, nil, err
+	}
+	if flow.IsFlow(data) {
+		bare, err := runnable(gather(path, data))
+		return nil, bare, err
+	}
+	if len(data) > flow.MaxFileBytes {
+		return nil, nil, fmt.Errorf("%s is larger than %d MiB; check that it is the right file", path, flow.MaxFileBytes>>20)
+	}
+	root, err := parseDocument(data)
+	if len(data) > maxFileBytes && (err != nil || keyOf(root, "cases") == nil) {
+		return nil, nil, fmt.Errorf("%s is larger than 1 MiB; check that it is a task file", path)
+	}
+	if err != nil {
+		return nil, nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return root, nil, nil
+}
+
+func (l *loader) single(root *yaml.Node, dir string) (task.Spec, error) {
+	if key := keyOf(root, runKeys...); key != nil {
+		return task.Spec{}, errorAt(key, "%q makes a run of the file, and one task is needed here; remove it, or use `fleetctl submit`", key.Value)
+	}
+	var d draft
+	if err := l.overlay(&d, root, dir, nil); err != nil {
+		return d.Spec, err
+	}
+	return d.Spec, d.Validate()
 }
 
 func read(path string) ([]byte, error) {
@@ -46,79 +84,6 @@ func read(path string) ([]byte, error) {
 		return nil, fmt.Errorf("%s is larger than 1 MiB; check that it is the right file", path)
 	}
 	return data, err
-}
-
-// notYet are the keys of files that this version cannot run.
-var notYet = []string{"cases", "instrumentation"}
-
-func parse(data []byte, dir string) (spec task.Spec, err error) {
-	root, err := parseDocument(data)
-	if err != nil {
-		return spec, err
-	}
-	if err := eachPair(root, func(key, _ *yaml.Node) error {
-		if slices.Contains(notYet, plain(key.Value)) {
-			return errorAt(key, "this version does not support %q; write the task as a `goal`, `subtasks` or `flow`", key.Value)
-		}
-		if key.Value == "nodes" {
-			return errorAt(key, "a flow needs start_node_id beside its nodes; give it the key of the first node")
-		}
-		if plain(key.Value) == "flow" { // known early, since a flow's inputs may be empty
-			spec.Flow = &task.Flow{}
-		}
-		return nil
-	}); err != nil {
-		return spec, err
-	}
-	var platform, flowName string
-	err = fields{
-		"name":                text(&spec.Name),
-		"goal":                text(&spec.Goal),
-		"flow":                given(&flowName),
-		"subtasks":            subtasks(&spec.Subtasks),
-		"inputs":              inputs(&spec),
-		"replay":              parsed(&spec.Replay, "", func(mode string) (string, error) { return mode, nil }),
-		"plan":                parsed(&spec.Plan, "", func(plan string) (string, error) { return strings.ReplaceAll(plan, "_", "-"), nil }),
-		"action_confidence":   probability(&spec.ActionConfidence),
-		"argument_confidence": probability(&spec.ArgumentConfidence),
-		"finish_confidence":   probability(&spec.FinishConfidence),
-		"margin":              probability(&spec.Margin),
-		"uncertain_retries": parsed(&spec.UncertainRetries, "a whole number", func(value string) (*int, error) {
-			retries, err := strconv.Atoi(value)
-			return &retries, err
-		}),
-		"reobserve_delay": duration(&spec.ReobserveDelay),
-		"max_model_calls": number(&spec.MaxModelCalls),
-		"app":             perPlatform(&spec.App),
-		"on":              selector(&spec.On),
-		"device":          given(&spec.Device),
-		"platform":        given(&platform),
-		"priority":        number(&spec.Priority),
-		"expect":          checks(&spec.Expect),
-		"within":          duration(&spec.Within),
-		"allow":           words(&spec.Allow),
-		"install":         packages(&spec.Install, dir),
-		"tags":            words(&spec.Tags),
-		"provider":        text(&spec.Provider),
-		"strict":          parsed(&spec.Strict, "true or false", parseBool),
-		"max_steps":       number(&spec.MaxSteps),
-		"timeout":         duration(&spec.Timeout),
-		"queue_timeout":   duration(&spec.QueueTimeout),
-	}.read(root)
-	if err == nil && platform != "" {
-		err = spec.Narrow(map[string]string{"platform": platform})
-	}
-	if err == nil && flowName != "" {
-		spec.Flow, err = FlowNamed(strings.TrimSpace(flowName), dir)
-	}
-	if err != nil {
-		return spec, err
-	}
-	spec.Goal = strings.TrimSpace(spec.Goal)
-	for i, risk := range spec.Allow {
-		spec.Allow[i] = task.Risk(strings.ToLower(string(risk)))
-	}
-	return spec, spec.Validate()
 }
 
 func number(into *int) func(*yaml.Node) error { return parsed(into, "a whole number", strconv.Atoi) }
@@ -195,22 +160,5 @@ func selector(into *map[string]string) func(*yaml.Node) error {
 			return errorAt(node, "%v", err)
 		}
 		return nil
-	}
-}
-
-// packages reads a list of apps, each one file or a list of its parts.
-func packages(into *[]task.Package, dir string) func(*yaml.Node) error {
-	return func(node *yaml.Node) error {
-		return eachItem(node, func(item *yaml.Node) error {
-			var paths []string
-			err := words(&paths)(item)
-			for i, path := range paths {
-				if !filepath.IsAbs(path) {
-					paths[i] = filepath.Join(dir, path)
-				}
-			}
-			*into = append(*into, task.PackageAt(paths...))
-			return err
-		})
 	}
 }

@@ -84,7 +84,7 @@ func TestBadFileNamesItsCause(t *testing.T) {
 		"goal: a\nsubtasks: [b]":                                 "keep one",
 		"goal: a\ninputs: {pin: {secret: 'p@ss word'}}":          "given by its name",
 		"goal: a\nmargin: 80":                                    "from 0 to 1",
-		"cases: []":                                              "does not support",
+		"cases: []":                                              "makes a run",
 		"goal: a\nexpect: &x [*x, *x]":                           "expected text",
 		"goal: a\ntags: [" + strings.Repeat("a,", 101) + "]":     "more than 100",
 	} {
@@ -130,4 +130,12 @@ margin: 0,2`), ".")
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v", got, err)
 	}
+}
+
+func parse(data []byte, dir string) (task.Spec, error) {
+	root, err := parseDocument(data)
+	if err != nil {
+		return task.Spec{}, err
+	}
+	return newLoader().single(root, dir)
 }
