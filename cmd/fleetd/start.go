@@ -98,6 +98,7 @@ func start(ctx context.Context, settings config.Config, host *localHost, beforeP
 		return nil, err
 	}
 	options.Token, options.SecretsKey, options.Backends = dir.Token, dir.SecretsKey, backends
+	options.TemporalUI = f.addresses.UI
 	options.NoTriggers = beforePhones != nil // a one-shot run carries out nothing unseen
 	running, err := server.Start(ctx, options)
 	if err != nil {

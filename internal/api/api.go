@@ -8,12 +8,14 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
+	"reflect"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/phonefleet/phonefleet/internal/run"
 	"github.com/phonefleet/phonefleet/internal/service"
 	"github.com/phonefleet/phonefleet/internal/telemetry"
 	"github.com/phonefleet/phonefleet/internal/wire"
@@ -39,10 +41,12 @@ func New(options Options) http.Handler {
 	config.DocsPath = "" // that page loads its scripts from the internet
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
 	config.Security = []map[string][]string{{"token": {}}}
+	config.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaName)
 	config.OnAddOperation = append(config.OnAddOperation, publishRole)
 	routes := humago.New(guarded, config)
 	routes.UseMiddleware(traceChanges, guard(routes, options.Access))
 	addTaskRoutes(routes, options.Service)
+	addRunRoutes(routes, options.Service)
 	addAccessRoutes(routes, options.Access)
 	addArtifactRoutes(routes, options.Service)
 	addDraftRoutes(routes, options.Service)
@@ -59,6 +63,18 @@ func New(options Options) http.Handler {
 	open.HandleFunc("GET /ready", probe(options.Ready))
 	open.Handle("/", requireToken(options.Access, guarded))
 	return open
+}
+
+// schemaName keeps a run's types, such as Spec and Plan, apart from a task's.
+func schemaName(t reflect.Type, hint string) string {
+	name := huma.DefaultSchemaNamer(t, hint)
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	if t.PkgPath() == reflect.TypeFor[run.Run]().PkgPath() && name != "Run" {
+		return "Run" + name
+	}
+	return name
 }
 
 func probe(check func(context.Context) error) http.HandlerFunc {

@@ -34,6 +34,13 @@ type listRequest struct {
 	Limit  int       `query:"limit"`
 }
 
+func statuses(names []string) (statuses []task.Status) {
+	for _, name := range names {
+		statuses = append(statuses, task.Status(name))
+	}
+	return statuses
+}
+
 type taskRequest struct {
 	ID string `path:"id"`
 }
@@ -93,11 +100,7 @@ func addTaskRoutes(routes huma.API, s *service.Service) {
 		})
 	huma.Register(routes, operation(http.MethodGet, "/v1/tasks", "list-tasks", "List tasks, newest first"),
 		func(ctx context.Context, in *listRequest) (*body[[]task.Task], error) {
-			filter := wire.Filter{Device: in.Device, Run: in.Run, Suite: in.Suite, Since: in.Since, Limit: in.Limit}
-			for _, status := range in.Status {
-				filter.Status = append(filter.Status, task.Status(status))
-			}
-			return reply(s.List(ctx, filter))
+			return reply(s.List(ctx, wire.Filter{Status: statuses(in.Status), Device: in.Device, Run: in.Run, Suite: in.Suite, Since: in.Since, Limit: in.Limit}))
 		})
 	huma.Register(routes, operation(http.MethodGet, "/v1/tasks/{id}", "get-task", "Read a task"),
 		func(ctx context.Context, in *taskRequest) (*body[task.Task], error) { return reply(s.Task(ctx, in.ID)) })
@@ -128,17 +131,24 @@ func addTaskRoutes(routes huma.API, s *service.Service) {
 	addWatchRoute(routes, s)
 }
 
-func addWatchRoute(routes huma.API, s *service.Service) {
-	watch := operation(http.MethodGet, "/v1/tasks/{id}/watch", "watch-task", "Stream a task's events and states until it ends")
-	// Once the stream has begun, it is too late to answer 404.
-	watch.Middlewares = huma.Middlewares{func(request huma.Context, next func(huma.Context)) {
-		if _, err := s.Task(request.Context(), request.Param("id")); err != nil {
+// checkFirst guards a stream, since it is too late to answer 404 once that has begun.
+func checkFirst(routes huma.API, check func(huma.Context) error) huma.Middlewares {
+	return huma.Middlewares{func(request huma.Context, next func(huma.Context)) {
+		if err := check(request); err != nil {
 			refusal := problem(err)
 			_ = huma.WriteErr(routes, request, refusal.GetStatus(), refusal.Error())
 			return
 		}
 		next(request)
 	}}
+}
+
+func addWatchRoute(routes huma.API, s *service.Service) {
+	watch := operation(http.MethodGet, "/v1/tasks/{id}/watch", "watch-task", "Stream a task's events and states until it ends")
+	watch.Middlewares = checkFirst(routes, func(request huma.Context) error {
+		_, err := s.Task(request.Context(), request.Param("id"))
+		return err
+	})
 	sse.Register(routes, watch, map[string]any{"message": wire.Update{}}, func(ctx context.Context, in *eventsRequest, send sse.Sender) {
 		ctx, hangUp := context.WithCancel(ctx)
 		defer hangUp()

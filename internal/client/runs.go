@@ -69,3 +69,13 @@ func (c *Client) WatchRun(ctx context.Context, id string, onUpdate func(run.Upda
 	})
 	return ended, err
 }
+
+// Suites lists the suites that have run.
+func (c *Client) Suites(ctx context.Context) ([]run.Suite, error) {
+	return call[[]run.Suite](ctx, c, request{method: http.MethodGet, path: "/v1/suites"})
+}
+
+// SuiteHistory reads how a suite's cases have fared.
+func (c *Client) SuiteHistory(ctx context.Context, name string) (run.SuiteHistory, error) {
+	return call[run.SuiteHistory](ctx, c, request{method: http.MethodGet, path: "/v1/suites/" + segment(name) + "/history"})
+}

@@ -8,14 +8,12 @@ import (
 	"github.com/phonefleet/phonefleet/internal/task"
 )
 
-// AcceptAttempt stores and starts a task of a run, which takes none of the phones to avoid.
-// Repeating it returns the task as it then stands.
-func (t *Tasks) AcceptAttempt(ctx context.Context, id string, spec task.Spec, member task.Membership, avoid []string) (task.Task, error) {
-	record, err := t.accept(ctx, store.Record{Task: task.Task{ID: id, Spec: spec, Run: &member}, Avoid: avoid})
-	if errors.Is(err, store.ErrExists) {
-		err = nil
+// AcceptAttempt stores and starts a task of a run. Repeating it changes nothing.
+func (t *Tasks) AcceptAttempt(ctx context.Context, id string, spec task.Spec, member task.Membership) error {
+	if _, err := t.accept(ctx, store.Record{Task: task.Task{ID: id, Spec: spec, Run: &member}}); !errors.Is(err, store.ErrExists) {
+		return err
 	}
-	return record.Task, err
+	return nil
 }
 
 // CancelAttempt is Cancel for a run.

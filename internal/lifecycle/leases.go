@@ -37,7 +37,7 @@ func (t *Tasks) Enqueue(ctx context.Context, workflowID, runID string, in task.L
 	on := SelectorOf(record.Task.Spec)
 	if len(in.Avoid) > 0 {
 		if fitting, _ := t.Pool.Check(on); !slices.ContainsFunc(fitting, func(p devicepool.Phone) bool {
-			return !slices.Contains(in.Avoid, p.ID) && !slices.Contains(record.Avoid, p.ID)
+			return !slices.Contains(in.Avoid, p.ID)
 		}) {
 			return task.Fail(task.DeviceUnavailable, "NO_OTHER_PHONE",
 				"%s. No other phone fits, and starting over on that one would repeat what the task did there; read `fleetctl events %s`, then submit it again", in.Loss, in.Task)
@@ -45,7 +45,7 @@ func (t *Tasks) Enqueue(ctx context.Context, workflowID, runID string, in task.L
 	}
 	return t.Pool.Enqueue(ctx, devicepool.Ticket{
 		Workflow: workflowID, Run: runID, Task: in.Task, Attempt: in.Attempt,
-		On: on, Priority: record.Task.Spec.Priority, Since: record.Task.CreatedAt, Avoid: slices.Concat(in.Avoid, record.Avoid),
+		On: on, Priority: record.Task.Spec.Priority, Since: record.Task.CreatedAt, Avoid: in.Avoid,
 		Resources: record.Task.Spec.Resources,
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/phonefleet/phonefleet/devicepool"
 	"github.com/phonefleet/phonefleet/internal/access"
 	"github.com/phonefleet/phonefleet/internal/run/planner"
 	"github.com/phonefleet/phonefleet/internal/store"
@@ -24,7 +25,7 @@ const glance = 250 * time.Millisecond
 // A second caller waits for the first to return.
 func (r *Runs) Drive(ctx context.Context, in task.DriveInput) (task.Driven, error) {
 	if in.Cancel {
-		if err := r.Cancel(ctx, in.Run, "its workflow was cancelled in Temporal"); err != nil {
+		if err := r.Cancel(ctx, in.Run, "in Temporal"); err != nil {
 			return task.Driven{}, err
 		}
 	}
@@ -97,7 +98,7 @@ func (r *Runs) step(ctx context.Context, o *openRun) (over bool, err error) {
 		return false, err
 	}
 	for _, bad := range step.Quarantine {
-		if err := r.options.Rack.Quarantine(ctx, bad.Device, bad.Reason); err != nil {
+		if err := r.options.Pool.Quarantine(ctx, bad.Device, bad.Reason, devicepool.Actor{Kind: devicepool.ByRun, Name: o.id}); err != nil {
 			slog.Warn("a bad phone could not be quarantined", "run", o.id, "phone", bad.Device, "error", err)
 		}
 	}

@@ -2,6 +2,7 @@ package running
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"time"
 
@@ -28,7 +29,7 @@ func (r *Runs) finish(ctx context.Context, o *openRun) error {
 	}
 	ended := &result.Run
 	if ended.FinishedAt = time.Now().UTC(); ended.Status == task.Cancelled && record.HaltNote != "" {
-		ended.Reason += ": " + record.HaltNote
+		ended.Reason += " " + record.HaltNote
 	}
 	if err := r.store.PutResult(ctx, result); err != nil {
 		return err
@@ -79,11 +80,19 @@ func (r *Runs) addToHistory(ctx context.Context, ended run.Run) error {
 	if err != nil {
 		return err
 	}
-	past.Add(ended)
+	if past.Add(ended); history.Good(ended) {
+		for _, build := range ended.Builds {
+			if err := r.options.Store.NoteGoodBuild(ctx, build.Name, ended.Suite, build.Digest); err != nil && !errors.Is(err, store.ErrNotFound) {
+				return err
+			}
+		}
+	}
 	return r.store.PutHistory(ctx, ended.Suite, past)
 }
 
-func spanOf(record store.RunRecord) string { return telemetry.Reserve(record.SubmitSpan, record.Run.ID) }
+func spanOf(record store.RunRecord) string {
+	return telemetry.Reserve(record.SubmitSpan, record.Run.ID)
+}
 
 func report(record store.RunRecord, ended run.Run) {
 	counts := ended.Counts

@@ -57,9 +57,9 @@ func (r *Runs) reconcile(ctx context.Context, record store.RunRecord) error {
 	case enums.WORKFLOW_EXECUTION_STATUS_RUNNING, enums.WORKFLOW_EXECUTION_STATUS_PAUSED, enums.WORKFLOW_EXECUTION_STATUS_CONTINUED_AS_NEW:
 		return nil
 	case enums.WORKFLOW_EXECUTION_STATUS_TERMINATED, enums.WORKFLOW_EXECUTION_STATUS_CANCELED, enums.WORKFLOW_EXECUTION_STATUS_UNSPECIFIED:
-		return r.windUp(ctx, record.Run.ID, "its workflow was terminated or deleted in Temporal")
+		return r.windUp(ctx, record.Run.ID, "when its workflow was terminated or deleted in Temporal")
 	default:
-		return r.windUp(ctx, record.Run.ID, fmt.Sprintf("its workflow closed as %s. This is a bug in Phonefleet; please report it with the workflow's history", status))
+		return r.windUp(ctx, record.Run.ID, fmt.Sprintf("when its workflow closed as %s. This is a bug in Phonefleet; please report it with the workflow's history", status))
 	}
 }
 
@@ -92,7 +92,7 @@ func (r *Runs) haltIfSuperseded(ctx context.Context, record store.RunRecord) err
 	if !grouped || newest.ID == record.Run.ID || record.Halt != "" {
 		return nil
 	}
-	return r.Cancel(ctx, record.Run.ID, fmt.Sprintf("%s is newer in the group %q", newest.ID, newest.Group))
+	return r.Cancel(ctx, record.Run.ID, fmt.Sprintf("by %s, which is newer in the group %q", newest.ID, newest.Group))
 }
 
 func (r *Runs) start(ctx context.Context, record store.RunRecord) error {

@@ -34,7 +34,7 @@ type Attempts interface {
 type Options struct {
 	Store    *store.Store
 	Attempts Attempts
-	Rack     Rack
+	Pool     Pool
 	Temporal client.Client
 	// Queue is that of the worker which has the run's workflow and activity.
 	Queue string
@@ -193,7 +193,7 @@ func (r *Runs) create(ctx context.Context, submitted Submission) (store.RunRecor
 	return record, err
 }
 
-// Cancel asks a run to stop. note, which may be empty, joins the run's reason. A run that has ended is left as it is.
+// Cancel asks a run to stop. note completes "the run was cancelled". A run that has ended is left as it is.
 func (r *Runs) Cancel(ctx context.Context, id, note string) error {
 	return r.halt(ctx, id, planner.Cancelled, note)
 }

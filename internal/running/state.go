@@ -54,7 +54,8 @@ type state struct {
 	timeout  time.Duration
 	warnings []string
 	rack     string // the fingerprint of the rack that the planner knows
-	phones map[string]planner.Phone
+	surveyed time.Time
+	phones   map[string]planner.Phone
 
 	pages   int // of the log
 	unsaved []store.RunFact
@@ -115,7 +116,7 @@ func (r *Runs) rebuild(ctx context.Context, id string) (*state, error) {
 	s := &state{
 		planner: planner.New(planner.Input{RunID: id, Spec: input.Spec, Layout: input.Layout, Expected: past.Expected, LastGood: input.LastGood}),
 		timeout: time.Duration(input.Spec.Timeout), warnings: input.Warnings,
-		flying: map[string]planner.Order{}, questions: map[string]*task.Question{}, results: map[string]*run.Result{},
+		phones: map[string]planner.Phone{}, flying: map[string]planner.Order{}, questions: map[string]*task.Question{}, results: map[string]*run.Result{},
 	}
 	var records []planner.Record
 	if s.pages, err = r.store.Log(ctx, id, func(fact store.RunFact) {
@@ -170,6 +171,7 @@ func (r *Runs) gather(ctx context.Context, s *state, ids []string) error {
 			continue
 		}
 		outcome := planner.OutcomeOf(attempt)
+		outcome.Repaired = attempt.Repair != nil
 		// Stored with the outcome, since the phone may have left the rack by the time of a rebuild.
 		outcome.Model, outcome.Platform = s.phones[attempt.Device].Model, s.phones[attempt.Device].Platform
 		s.planner.Ended(outcome)

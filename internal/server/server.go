@@ -20,6 +20,7 @@ import (
 	"github.com/phonefleet/phonefleet/internal/connect"
 	"github.com/phonefleet/phonefleet/internal/deciding"
 	"github.com/phonefleet/phonefleet/internal/lifecycle"
+	"github.com/phonefleet/phonefleet/internal/running"
 	"github.com/phonefleet/phonefleet/internal/secrets"
 	"github.com/phonefleet/phonefleet/internal/service"
 	"github.com/phonefleet/phonefleet/internal/task"
@@ -33,6 +34,7 @@ import (
 const (
 	defaultMaxSteps      = 30
 	defaultMaxModelCalls = 200
+	runStretch           = 10 * time.Minute
 	defaultWithin        = 5 * time.Second
 )
 
@@ -44,6 +46,8 @@ type Options struct {
 	SecretsKey string
 	Agent      *deciding.Agent
 	Webhook    *webhook.Hook // may be nil
+	// TemporalUI is the address of that UI.
+	TemporalUI string
 	// NoTriggers keeps enabled flows from starting tasks.
 	NoTriggers bool
 }
@@ -88,6 +92,7 @@ func Start(ctx context.Context, options Options) (_ *Server, err error) {
 		MaxHeartbeatThrottleInterval: time.Second,
 	})
 	workflows.Register(s.worker)
+	activities.RegisterRuns(s.worker, s.service.Runs)
 	activities.RegisterServer(s.worker, activities.ServerOptions{Tasks: s.tasks, Agent: options.Agent, Triggers: s.service.Triggers, Webhook: options.Webhook, ApprovalTimeout: options.Config.ApprovalTimeout})
 	s.http = &http.Server{Handler: s.handler(options), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
 	if !options.NoTriggers {
@@ -105,6 +110,9 @@ func Start(ctx context.Context, options Options) (_ *Server, err error) {
 
 // Tasks returns the server's tasks.
 func (s *Server) Tasks() *lifecycle.Tasks { return s.tasks }
+
+// Runs returns the server's regression runs.
+func (s *Server) Runs() *running.Runs { return s.service.Runs }
 
 // Serve answers the API in the background.
 func (s *Server) Serve(listener net.Listener) {
@@ -129,6 +137,12 @@ func (s *Server) openService(ctx context.Context, options Options) (err error) {
 			Timeout:       task.Duration(options.Config.TaskTimeout),
 			QueueTimeout:  task.Duration(options.Config.QueueTimeout),
 		},
+	}
+	if s.service.Runs, err = running.Open(ctx, running.Options{
+		Store: s.tasks.Store, Attempts: s.tasks, Pool: s.tasks.Pool, Temporal: s.backends.Temporal, Queue: task.ServerQueue, Stretch: runStretch,
+		Webhook: options.Webhook, TemporalUI: options.TemporalUI + "/namespaces/" + task.Namespace + "/workflows/", TraceUI: options.Config.TraceURL,
+	}); err != nil {
+		return err
 	}
 	s.service.Triggers, err = triggering.Open(ctx, triggering.Options{Tasks: s.tasks, Temporal: s.backends.Temporal, NATS: s.backends.NATS, Submit: s.service.SubmitAs})
 	return err
@@ -161,6 +175,7 @@ func (s *Server) Close() {
 	_ = s.http.Close() // clients of streams reconnect
 	s.worker.Stop()
 	s.service.Triggers.Close()
+	s.service.Runs.Close()
 	s.tasks.Close()
 	s.backends.Close()
 }

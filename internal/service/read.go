@@ -77,15 +77,22 @@ func (s *Service) withVariables(ctx context.Context, shown task.Task) (_ task.Ta
 	return shown, nil
 }
 
-// List returns tasks, newest first.
-func (s *Service) List(ctx context.Context, filter wire.Filter) ([]task.Task, error) {
+func checkFilter(filter wire.Filter) error {
 	for _, status := range filter.Status {
 		if !slices.Contains(task.Statuses, status) {
-			return nil, wire.Invalid("unknown status %.60q; choose from %v", status, task.Statuses)
+			return wire.Invalid("unknown status %.60q; choose from %v", status, task.Statuses)
 		}
 	}
 	if filter.Limit < 0 || filter.Limit > wire.MaxListLimit {
-		return nil, wire.Invalid("the limit is %d; give a number from 1 to %d", filter.Limit, wire.MaxListLimit)
+		return wire.Invalid("the limit is %d; give a number from 1 to %d", filter.Limit, wire.MaxListLimit)
+	}
+	return nil
+}
+
+// List returns tasks, newest first.
+func (s *Service) List(ctx context.Context, filter wire.Filter) ([]task.Task, error) {
+	if err := checkFilter(filter); err != nil {
+		return nil, err
 	}
 	if phone, err := s.device(filter.Device); err == nil {
 		filter.Device = phone.ID

@@ -17,6 +17,7 @@ import (
 
 	"github.com/phonefleet/phonefleet/internal/deciding"
 	"github.com/phonefleet/phonefleet/internal/lifecycle"
+	"github.com/phonefleet/phonefleet/internal/running"
 	"github.com/phonefleet/phonefleet/internal/secrets"
 	"github.com/phonefleet/phonefleet/internal/store"
 	"github.com/phonefleet/phonefleet/internal/task"
@@ -30,6 +31,7 @@ const maxUnfinished = 20_000
 // A Service is safe for concurrent use.
 type Service struct {
 	Tasks *lifecycle.Tasks
+	Runs  *running.Runs
 	NATS  *nats.Conn
 	// Defaults fill what a Spec leaves out.
 	Defaults task.Spec

@@ -62,10 +62,10 @@ type RunRecord struct {
 
 // A RunInput is all that was fixed when a run was accepted. Its cases are complete tasks, on pinned builds.
 type RunInput struct {
-	Spec     run.Spec                `json:"spec"`
-	Layout   planner.Layout          `json:"layout"`
-	LastGood map[string]task.Package `json:"last_good,omitempty"`
-	Warnings []string                `json:"warnings,omitempty"`
+	Spec     run.Spec              `json:"spec"`
+	Layout   planner.Layout        `json:"layout"`
+	LastGood map[string]task.Build `json:"last_good,omitempty"`
+	Warnings []string              `json:"warnings,omitempty"`
 }
 
 // A RunFact is one line of a run's log. It has one field set.

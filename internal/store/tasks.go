@@ -27,8 +27,6 @@ type Record struct {
 	Transcript string `json:"transcript,omitempty"`
 	// RiskWords are the operator's, for the host that judges a flow's moves.
 	RiskWords map[task.Risk][]string `json:"risk_words,omitempty"`
-	// Avoid are the phones that a run keeps this attempt from.
-	Avoid []string `json:"avoid,omitempty"`
 	// Asked is the task's latest question.
 	Asked *Asked `json:"asked,omitempty"`
 
