@@ -114,7 +114,7 @@ func (r *Runs) rebuild(ctx context.Context, id string) (*state, error) {
 		return nil, err
 	}
 	s := &state{
-		planner: planner.New(planner.Input{RunID: id, Spec: input.Spec, Layout: input.Layout, Expected: past.Expected, LastGood: input.LastGood}),
+		planner: planner.New(planner.Input{RunID: id, Spec: input.Spec, Layout: input.Layout, Expected: past.Expected}),
 		timeout: time.Duration(input.Spec.Timeout), warnings: input.Warnings,
 		phones: map[string]planner.Phone{}, flying: map[string]planner.Order{}, questions: map[string]*task.Question{}, results: map[string]*run.Result{},
 	}

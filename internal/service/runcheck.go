@@ -63,6 +63,7 @@ func (k *runCheck) input(ctx context.Context) (input store.RunInput, err error) 
 	if input.Layout, err = k.lay(spec); err != nil {
 		return input, wire.Invalid("%v", err)
 	}
+	k.warnOfLeftOut(spec, input.Layout)
 	input.Spec, input.Warnings, input.LastGood = spec, k.warnings, map[string]task.Build{}
 	for _, build := range planner.Builds(spec) {
 		if good, err := k.Tasks.Store.LastGoodBuild(ctx, build.Name, spec.Name); err == nil {
@@ -107,6 +108,23 @@ func (k *runCheck) lay(spec run.Spec) (planner.Layout, error) {
 	}
 	layout.Empty = nil
 	return layout, nil
+}
+
+// warnOfLeftOut names the cells that lose cases to what those need of a phone, and not to their own selectors.
+func (k *runCheck) warnOfLeftOut(spec run.Spec, layout planner.Layout) {
+	rack := k.Runs.Rack()
+	asked, err := planner.Lay(k.given, rack)
+	if err != nil || len(asked.Cells) != len(layout.Cells) {
+		return
+	}
+	wanted := planner.Plan(planner.Input{Spec: k.given, Layout: asked}, rack).Cells
+	for i, cell := range planner.Plan(planner.Input{Spec: spec, Layout: layout}, rack).Cells {
+		if lost := wanted[i].Cases - cell.Cases; lost > 0 {
+			k.warnings = append(k.warnings, fmt.Sprintf(
+				"%d of %d cases are left out of the cell %s: they have no app or checks for its platform, or its phones lack their locale or a capability",
+				lost, wanted[i].Cases, cell.Name))
+		}
+	}
 }
 
 // complete does for a case what Plan does for a task.
