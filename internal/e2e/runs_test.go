@@ -6,7 +6,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,6 +16,7 @@ import (
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/workflowservice/v1"
 
+	"github.com/phonefleet/phonefleet/internal/flow/flowtest"
 	"github.com/phonefleet/phonefleet/internal/run"
 	"github.com/phonefleet/phonefleet/internal/sim"
 	"github.com/phonefleet/phonefleet/internal/task"
@@ -24,9 +24,8 @@ import (
 )
 
 // tapSuite's cases share one flow. Each is named by the x at which it taps once, so the phones' records count them.
-func (f *fleet) tapSuite(name string, xs ...int) run.Spec {
-	source := must(os.ReadFile(f.chain("tap", `ACTION_CLICK {"target": "${x},5"}`)))(f.t)
-	spec := run.Spec{Name: name, Flows: map[string]task.Flow{"flows/tap.json": {Source: string(source)}}}
+func tapSuite(name string, xs ...int) run.Spec {
+	spec := run.Spec{Name: name, Flows: map[string]task.Flow{"flows/tap.json": {Source: flowtest.Chain(`ACTION_CLICK {"target": "${x},5"}`)}}}
 	for _, x := range xs {
 		spec.Cases = append(spec.Cases, run.Case{Name: strconv.Itoa(x), Task: task.Spec{
 			Flow: &task.Flow{Name: "flows/tap.json"}, Inputs: map[string]task.InputValue{"x": {Value: strconv.Itoa(x)}},
@@ -79,7 +78,7 @@ func TestRunSurvivesAKilledServerAndCountsEachCaseOnce(t *testing.T) {
 	f.startHost("rack", rack)
 
 	want := []int{1, 2, 3, 4, 5, 6, 7, 8}
-	spec := f.tapSuite("night/ly", want...)
+	spec := tapSuite("night/ly", want...)
 	id := must(f.api.SubmitRun(t.Context(), spec, "key"))(t).ID
 	var streamed []int
 	ended := must(f.api.WatchRun(t.Context(), id, func(update run.Update) {
@@ -130,11 +129,11 @@ func TestRunsAreStoppedAndRunAgain(t *testing.T) {
 	t.Parallel()
 	f, phones := startDev(t, 1)
 	phone, temporal := phones[0], f.backends().Temporal
-	timed := f.tapSuite("timeout", 11, 12, 13)
+	timed := tapSuite("timeout", 11, 12, 13)
 	timed.Timeout = task.Duration(2 * time.Second)
-	grouped := f.tapSuite("group", 21, 22, 23)
+	grouped := tapSuite("group", 21, 22, 23)
 	grouped.Group = "pr-7"
-	newer := f.tapSuite("newer", 30)
+	newer := tapSuite("newer", 30)
 	newer.Group = grouped.Group
 	var newerID, cancelledID string
 
@@ -145,14 +144,14 @@ func TestRunsAreStoppedAndRunAgain(t *testing.T) {
 		reason   string
 		workflow enums.WorkflowExecutionStatus
 	}{
-		{f.tapSuite("api", 41, 42, 43), func(id string) error {
+		{tapSuite("api", 41, 42, 43), func(id string) error {
 			_, err := f.api.CancelRun(t.Context(), id)
 			cancelledID = id
 			return err
 		}, task.Cancelled, "cancelled by admin", enums.WORKFLOW_EXECUTION_STATUS_CANCELED},
-		{f.tapSuite("ui", 51, 52, 53), func(id string) error { return temporal.CancelWorkflow(t.Context(), id, "") },
+		{tapSuite("ui", 51, 52, 53), func(id string) error { return temporal.CancelWorkflow(t.Context(), id, "") },
 			task.Cancelled, "in Temporal", enums.WORKFLOW_EXECUTION_STATUS_CANCELED},
-		{f.tapSuite("terminate", 61, 62, 63), func(id string) error { return temporal.TerminateWorkflow(t.Context(), id, "", "") },
+		{tapSuite("terminate", 61, 62, 63), func(id string) error { return temporal.TerminateWorkflow(t.Context(), id, "", "") },
 			task.Cancelled, "terminated", enums.WORKFLOW_EXECUTION_STATUS_TERMINATED},
 		{timed, func(string) error { return nil }, task.Failed, "timeout of 2s", enums.WORKFLOW_EXECUTION_STATUS_FAILED},
 		{grouped, func(string) error {
@@ -200,8 +199,8 @@ func TestRunOfHigherPriorityGoesAheadAtTheNextCase(t *testing.T) {
 	// A case must outlast the start of the next, as on real phones.
 	rack := startRack(t, sim.Options{Android: 1, Latency: "fast"})
 	f, phones := newMachine(t).startFleet("dev", "--adb-server", rack.ADBServer()), rack.Phones()
-	nightly, release := holdTap(t, phones[0], "", func() string { return f.startRun(f.tapSuite("low", 11, 12, 13)) })
-	urgent := f.tapSuite("high", 91, 92, 93)
+	nightly, release := holdTap(t, phones[0], "", func() string { return f.startRun(tapSuite("low", 11, 12, 13)) })
+	urgent := tapSuite("high", 91, 92, 93)
 	urgent.Priority = 5
 	id := f.startRun(urgent)
 	eventually(t, "two urgent attempts in the queue", func() bool {
@@ -232,7 +231,7 @@ func TestBadRunIsRefusedWhole(t *testing.T) {
 		"fits the cell model=Absent":        func(s *run.Spec) { s.Matrix = []map[string]string{{"api": "1.."}, {"model": "Absent"}} },
 		"no phone ever seen fits model=Odd": func(s *run.Spec) { s.Cases[1].Task.On = map[string]string{"model": "Odd"} },
 	} {
-		spec := f.tapSuite("s", 1, 2)
+		spec := tapSuite("s", 1, 2)
 		spoil(&spec)
 		_, err := f.api.SubmitRun(t.Context(), spec, "")
 		wantContains(t, fmt.Sprint(err), words)

@@ -16,6 +16,7 @@ import (
 type Pool interface {
 	Phones() []devicepool.Phone
 	Check(on devicepool.Selector) ([]devicepool.Phone, error)
+	Items(pool string) []devicepool.Item
 	Quarantine(ctx context.Context, phone, reason string, by devicepool.Actor) error
 }
 
@@ -29,7 +30,7 @@ func (r *Runs) Rack() planner.Rack {
 func (r *Runs) survey() (_ planner.Rack, fingerprint string) {
 	pool := r.options.Pool
 	phones := pool.Phones()
-	rack := planner.Rack{Fit: func(on map[string]string) (ids []string, _ error) {
+	rack := planner.Rack{Pools: map[string]int{}, Fit: func(on map[string]string) (ids []string, _ error) {
 		fitting, err := pool.Check(on)
 		if err != nil { // the selector is malformed, or else fits no phone
 			_, err = devicepool.Selector(on).Filter(phones)
@@ -53,6 +54,9 @@ func (r *Runs) survey() (_ planner.Rack, fingerprint string) {
 			state = devicepool.Ready
 		}
 		fmt.Fprintln(&seen, state, fields, phone.Capabilities)
+	}
+	for _, item := range pool.Items("") {
+		rack.Pools[item.Pool]++
 	}
 	fmt.Fprint(&seen, rack.Pools)
 	return rack, seen.String()
