@@ -49,7 +49,7 @@ type Input struct {
 	// Expected gives a case's past duration in a cell, or zero. It may be nil.
 	Expected func(name, cell string) time.Duration
 	// LastGood holds, by build name, the last good build with its files.
-	LastGood map[string]task.Package
+	LastGood map[string]task.Build
 }
 
 // Purpose says why an attempt is made.
@@ -90,11 +90,11 @@ type Outcome struct {
 	Tests []task.Test `json:"tests,omitempty"`
 }
 
-// OutcomeOf reads an ended task. The caller sets Repaired. Model and Platform are taken from the rack if left empty.
+// OutcomeOf reads an ended task. Model and Platform are taken from the rack if left empty.
 func OutcomeOf(t task.Task) Outcome {
 	outcome := Outcome{OutsideAction: t.OutsideAction, Attempt: run.Attempt{
 		Task: t.ID, Status: t.Status, Device: t.Device, Failure: t.Failure, Verified: t.Verified, OutsideEffects: t.OutsideEffects,
-		Steps: t.Steps, TraceID: t.TraceID, StartedAt: t.StartedAt, FinishedAt: t.FinishedAt,
+		Repaired: t.Repair != nil, Steps: t.Steps, TraceID: t.TraceID, StartedAt: t.StartedAt, FinishedAt: t.FinishedAt,
 	}}
 	if t.Spec.Instrumentation != nil && t.Spec.Instrumentation.List {
 		outcome.Tests = t.Tests

@@ -158,10 +158,8 @@ func (ev evidence) erraticModel() string {
 
 func (p *Planner) hasLastGood(e *entry, platform string) bool {
 	var earlier task.Spec
-	for _, app := range p.in.Spec.Cases[e.key.index].Task.Install {
-		if good, differs := p.lastGood(app); differs {
-			earlier.Install = append(earlier.Install, good)
-		}
+	for _, good := range p.lastGood(p.in.Spec.Cases[e.key.index].Task) {
+		earlier.Install = append(earlier.Install, good.Apps...)
 	}
 	return len(earlier.InstallOn(platform)) > 0
 }
@@ -217,6 +215,9 @@ func (p *Planner) experiment(e *entry) (_ Purpose, pin string) {
 		return "", ""
 	}
 	if ev := p.gather(e); ev.subject != nil {
+		if health := p.builds[ev.subject.Platform]; health != nil && !health.works && e.lane.open > 0 {
+			return "", "" // the build may be broken, and further cases will show that sooner
+		}
 		if next := p.diagnose(e, ev).next; next != "" {
 			if chosen := p.choose(e, ev, next); chosen != nil {
 				return next, chosen.ID

@@ -5,7 +5,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
+
+	"github.com/phonefleet/phonefleet/internal/task"
 )
 
 // brokenCases is how many different cases must fail at the outset before a build is called broken.
@@ -22,7 +23,7 @@ type buildHealth struct {
 }
 
 func (a *attempt) showsBrokenBuild() bool {
-	return a.crashed() || a.failed() && (strings.HasPrefix(a.Failure.Reason, "INSTALL_") || strings.HasPrefix(a.Failure.Reason, "SETUP_"))
+	return a.crashed() || a.failed() && (a.Failure.Reason == task.InstallFailed || a.Failure.Reason == task.SetupFailed)
 }
 
 func (p *Planner) weighBuild(a *attempt, used *phone) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/phonefleet/phonefleet/internal/run"
+	"github.com/phonefleet/phonefleet/internal/task"
 )
 
 // varying matches what differs between two reports of one cause: UUIDs, long hexadecimal ids and numbers.
@@ -14,7 +15,7 @@ var varying = regexp.MustCompile(`(?i)\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12
 
 func causeOf(result run.Result) string {
 	for _, a := range slices.Backward(result.Attempts) {
-		if a.Failure == nil || result.Verdict != run.FleetError && a.Failure.Fault == "fleet" {
+		if a.Failure == nil || result.Verdict != run.FleetError && a.Failure.Fault == task.FleetFault {
 			continue
 		}
 		message := strings.ReplaceAll(a.Failure.Message, a.Task, "TASK")

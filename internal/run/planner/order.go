@@ -2,7 +2,6 @@ package planner
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strings"
@@ -29,8 +28,7 @@ func (p *Planner) order(r *round, now time.Time) (Order, bool) {
 	} else {
 		order.Avoid = avoided(r)
 	}
-	digest := sha256.Sum256(fmt.Appendf(nil, "%q %d %q %d %d %d", p.in.RunID, order.Case, order.Part, order.Cell, order.Round, order.Number))
-	order.ID = fmt.Sprintf("%x", digest[:10])
+	order.ID = task.IDFor(fmt.Sprintf("%q %d %q %d %d %d", p.in.RunID, order.Case, order.Part, order.Cell, order.Round, order.Number))
 	return order, order.Purpose != ""
 }
 
@@ -70,11 +68,8 @@ func (p *Planner) Task(order Order) (task.Spec, task.Membership) {
 		spec.On["id"] = strings.TrimPrefix(spec.On["id"]+",!"+literal(id), ",")
 	}
 	if order.Purpose == LastGoodBuild {
-		spec.Install = slices.Clone(spec.Install)
-		for i, app := range spec.Install {
-			if good, differs := p.lastGood(app); differs {
-				spec.Install[i] = good
-			}
+		for _, good := range p.lastGood(spec) {
+			spec = spec.WithBuild(good)
 		}
 	}
 	if e.listing || order.Part != "" {
@@ -87,10 +82,14 @@ func (p *Planner) Task(order Order) (task.Spec, task.Membership) {
 	return spec, task.Membership{Run: p.in.RunID, Suite: p.in.Spec.Name, Case: e.name, Cell: p.cellName(order.Cell)}
 }
 
-func (p *Planner) lastGood(app task.Package) (good task.Package, differs bool) {
-	good = p.in.LastGood[app.Build]
-	good.MaxAge = 0
-	return good, app.Build != "" && len(good.Files) > 0 && good.Digest != app.Digest
+// lastGood returns the last good builds that differ from those that the task installs.
+func (p *Planner) lastGood(spec task.Spec) (builds []task.Build) {
+	for _, app := range spec.Install {
+		if good, known := p.in.LastGood[app.Build]; known && good.Digest != app.Digest {
+			builds = append(builds, good)
+		}
+	}
+	return builds
 }
 
 // testsOfPart keeps a case's choice of methods when it is split by class.
