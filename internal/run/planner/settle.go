@@ -21,8 +21,9 @@ func (p *Planner) settle() {
 			p.closeLane(l, p.haltReason())
 		}
 	}
-	for i := 0; i < len(p.changed); i++ { // closing a round may add its entry's experiments
-		switch r := p.changed[i]; {
+	for len(p.changed) > 0 { // closing a round may add its entry's experiments
+		r := p.changed[0]
+		switch p.changed = p.changed[1:]; {
 		case r.closed || r.inFlight():
 		case r.index == probeRound:
 			if purpose, _ := p.experiment(r.entry); purpose != "" {
