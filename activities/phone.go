@@ -78,6 +78,7 @@ func (p *phone) register(registry worker.ActivityRegistry) {
 	register(registry, task.ActActivity, leased(p, p.act))
 	register(registry, task.VerifyActivity, leased(p, p.verify))
 	register(registry, task.FlowActivity, leased(p, p.runFlow))
+	register(registry, task.InstrumentActivity, leased(p, p.instrument))
 	register(registry, task.CollectActivity, p.collecting)
 	register(registry, task.SelftestActivity, leased(p, p.selftest))
 }

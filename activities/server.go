@@ -44,7 +44,7 @@ func RegisterServer(registry worker.ActivityRegistry, options ServerOptions) {
 // lease first checks the provider, so that a bad key costs no phone's time.
 func (s server) lease(ctx context.Context, in task.LeaseInput) (struct{}, error) {
 	record, err := s.Tasks.Store.Task(ctx, in.Task)
-	if spec := record.Task.Spec; err == nil && spec.Selftest == nil && spec.Flow == nil && !spec.Replays() {
+	if spec := record.Task.Spec; err == nil && spec.Selftest == nil && spec.Flow == nil && spec.Instrumentation == nil && !spec.Replays() {
 		err = s.Agent.CheckProvider(ctx, spec.Provider)
 	}
 	if words := s.Agent.RiskWords(); err == nil && len(words) > 0 {

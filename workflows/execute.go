@@ -28,6 +28,9 @@ func execute[Out any](ctx workflow.Context, queue, name, summary string, in inte
 	if name == task.PrepareActivity {
 		ctx = workflow.WithScheduleToCloseTimeout(workflow.WithStartToCloseTimeout(ctx, prepareLimit), prepareLimit)
 	}
+	if name == task.InstrumentActivity { // the task's own clock ends it
+		ctx = workflow.WithStartToCloseTimeout(ctx, task.MaxTimeout)
+	}
 	var out Out
 	err := workflow.ExecuteActivity(ctx, name, in).Get(ctx, &out)
 	if err == nil || temporal.IsCanceledError(err) {

@@ -36,6 +36,8 @@ func (t *taskRun) pursue(ctx workflow.Context) (task.Result, error) {
 	work := t.pursueGoals
 	if t.spec.Flow != nil {
 		work = t.followFlow
+	} else if t.spec.Instrumentation != nil {
+		work = t.runTests
 	}
 	result, err := t.afterSetup(ctx, &turn, work)
 	if err != nil {

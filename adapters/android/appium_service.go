@@ -12,7 +12,6 @@ import (
 	"sync"
 
 	"github.com/phonefleet/phonefleet/adapters/internal/adb"
-	"github.com/phonefleet/phonefleet/adapters/internal/testrun"
 )
 
 const (
@@ -28,6 +27,7 @@ const (
 
 var (
 	sessionID        = regexp.MustCompile(`(?m)^[\w-]{1,100}$`)
+	exitReason       = regexp.MustCompile(`(?m)^INSTRUMENTATION_(?:RESULT: (?:short|long)Msg=|STATUS: (?:Error|stack)=|ABORTED: )(.+)`)
 	errForeignServer = errors.New("a UiAutomator2 server that Phonefleet did not start is running on the phone: end that Appium session")
 	errServerExited  = errors.New("the server exited")
 )
@@ -88,12 +88,11 @@ func (a *appiumService) instrument(ctx context.Context) error {
 }
 
 func explainExit(output string) string {
-	run := testrun.Parse(output)
-	if run.Reason == "" {
+	reasons := exitReason.FindAllStringSubmatch(output, -1)
+	if reasons == nil {
 		return "it printed " + excerpt(output)
 	}
-	reason, _, _ := strings.Cut(run.Reason, "\n")
-	return fmt.Sprintf("%s: %.200q", run.Verdict, reason)
+	return fmt.Sprintf("%.200q", strings.TrimSpace(reasons[len(reasons)-1][1]))
 }
 
 func (a *appiumService) kill(ctx context.Context) {

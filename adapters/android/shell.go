@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/phonefleet/phonefleet/adapters"
@@ -18,6 +19,13 @@ var _ adapters.Shell = (*device)(nil)
 func (d *device) Shell(ctx context.Context, line string, limit time.Duration) (adapters.ShellResult, error) {
 	if err := statusline.Check(line); err != nil {
 		return adapters.ShellResult{}, err
+	}
+	if strings.HasPrefix(line, "am instrument ") {
+		release, err := d.yieldAutomation(ctx)
+		if err != nil {
+			return adapters.ShellResult{}, fmt.Errorf("%w: %w", adapters.ErrNotPerformed, err)
+		}
+		defer release()
 	}
 	limit = cmp.Or(limit, d.timeout)
 	framed := d.transport.HasExitCodes(ctx)

@@ -133,6 +133,12 @@ func (p Printer) Task(shown task.Task) {
 	for _, trial := range shown.Trials {
 		field("Trial", fmt.Sprintf("[%s] %s: %s", trial.Result, trial.Name, trial.Detail))
 	}
+	for _, test := range shown.Tests {
+		if test.Status != task.TestPassed {
+			why, _, _ := strings.Cut(test.Message, "\n")
+			field("Test", strings.TrimSpace(fmt.Sprintf("[%s] %s %s", test.Status, test.Name(), why)))
+		}
+	}
 	for _, reply := range shown.Replies {
 		field("Asked", fmt.Sprintf("%s [%s, by %s]", reply.Prompt, cmp.Or(reply.Answer, "no"), cmp.Or(reply.By, "expiry")))
 	}

@@ -58,6 +58,9 @@ func needsOf(spec task.Spec) (needs []need) {
 		} else if len(spec.App) > 0 && spec.App[platform] == "" || len(spec.Install) > 0 && spec.InstallOn(platform) == nil {
 			needs = append(needs, need{"platform", "!" + platform,
 				"the task must run an app that it does not name for " + platform, "name the app and its packages for that platform too, or select another phone"})
+		} else if spec.Instrumentation != nil && spec.Instrumentation.Package[platform] == "" {
+			needs = append(needs, need{"platform", "!" + platform,
+				"the task must run tests whose package it does not name for " + platform, "name it for that platform too, or select another phone"})
 		}
 	}
 	if spec.Selftest != nil {

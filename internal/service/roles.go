@@ -12,6 +12,9 @@ func mayRun(ctx context.Context, spec task.Spec) error {
 	if spec.Selftest != nil { // it can reboot a phone, and secrets are not masked in its transcript
 		return access.Require(ctx, access.Admin, "run a self-test")
 	}
+	if tests := spec.Instrumentation; tests != nil && tests.LoadsCode() != "" {
+		return access.Require(ctx, access.Admin, "give a test runner the argument "+tests.LoadsCode()+", since that runs code other than the tests")
+	}
 	if len(spec.Allow) > 0 {
 		return access.Require(ctx, access.Approver, "run a task with `allow`, since that approves risky actions beforehand")
 	}

@@ -80,7 +80,7 @@ func (s *Service) plan(ctx context.Context, spec task.Spec) (wire.Plan, error) {
 	spec.Within = cmp.Or(spec.Within, s.Defaults.Within)
 	spec.Timeout = cmp.Or(spec.Timeout, s.Defaults.Timeout)
 	spec.QueueTimeout = cmp.Or(spec.QueueTimeout, s.Defaults.QueueTimeout)
-	if err := s.Agent.Providers.Missing(spec.Provider); err != nil {
+	if err := s.Agent.Providers.Missing(spec.Provider); err != nil && spec.Instrumentation == nil {
 		return wire.Plan{}, wire.Invalid("%v", err)
 	}
 	for _, platform := range task.Platforms {

@@ -26,14 +26,8 @@ const (
 	// MaxTests bounds Task.Tests, which travels in a workflow's history.
 	MaxTests = 5000
 	// maxTestArguments keeps the runner's command within what a phone's shell takes.
-	maxTestArguments = 24 << 10
+	maxTestArguments = 3 << 10
 )
-
-// InstrumentInput runs the task's Instrumentation for at most For.
-type InstrumentInput struct {
-	Call
-	For Duration `json:"for"`
-}
 
 // Name is the test as Instrumentation.Tests takes it.
 func (t Test) Name() string { return t.Class + "#" + t.Method }
@@ -45,6 +39,16 @@ var (
 	// ownArguments are set from other fields. With "log" or "dryRun", tests that never ran would read as passed.
 	ownArguments = map[string]string{"class": "tests", "log": "list", "dryrun": "list", "listtestsfororchestrator": "list", "unittest": "runner"}
 )
+
+// LoadsCode names an argument with which a runner loads or calls code other than the tests, or nothing.
+func (i Instrumentation) LoadsCode() string {
+	for _, name := range []string{"listener", "filter", "runnerBuilder", "classLoader", "appListener", "remoteMethod", "screenCaptureProcessors", "classpathToScan", "shellExecBinderKey"} {
+		if _, given := i.Args[name]; given {
+			return name
+		}
+	}
+	return ""
+}
 
 func (s Spec) validateInstrumentation() error {
 	if s.Goal != "" || len(s.Subtasks) > 0 || s.Flow != nil || s.Selftest != nil {

@@ -16,10 +16,13 @@ const (
 	processCrashed = "INSTRUMENTATION_RESULT: shortMsg=Process crashed.\nINSTRUMENTATION_CODE: 0\n"
 )
 
-// instrument knows one runner, the UiAutomator2 server's. The server lasts as
+// instrument runs a package's tests, or the UiAutomator2 server, which lasts as
 // long as the command, which holds its connection to the system.
 func (s *System) instrument(ctx context.Context, p *shell.Process) error {
 	runner := p.Args[len(p.Args)-1]
+	if tests := s.testsAt(runner); tests != nil {
+		return s.runTests(ctx, p, tests)
+	}
 	switch {
 	case runner != automationRunner || !s.installed(automationTestID):
 		return instrumentationFailed(p, runner, "Unable to find instrumentation info for: ComponentInfo{"+runner+"}")

@@ -104,6 +104,7 @@ func (s *System) list(p *shell.Process, o options) error {
 			p.Printf("\tUserInfo{%s:Work profile:1030} running\n\tUserInfo{%s:Secure Folder:10061030}\n", workProfile, lockedUser)
 		}
 	case "instrumentation":
+		s.listRunners(p)
 		if s.installed(automationTestID) {
 			p.Printf("instrumentation:%s (target=%s)\n", automationRunner, automationID)
 		}

@@ -22,6 +22,8 @@ type App struct {
 	Defaults map[string]string
 	// EditsSystem keeps the app's settings when its data is cleared.
 	EditsSystem bool
+	// Tests are those that its package brought.
+	Tests []Test
 }
 
 // Style says how a page is laid out.

@@ -40,6 +40,8 @@ type Package struct {
 	// MinAPI is the oldest API level that it runs on. The face enforces it.
 	MinAPI      int      `json:"min_api,omitempty"`
 	Permissions []string `json:"permissions,omitempty"`
+	// Tests make it a test package: on Android of the app whose id is its own less ".test", and on HarmonyOS of itself.
+	Tests []Test `json:"tests,omitempty"`
 }
 
 // ReadPackage reads the manifest of an .apk or .hap, or fails with ErrBadPackage.
@@ -124,6 +126,7 @@ func (h *Handset) Install(ctx context.Context, p Package) error {
 			app = *known
 		}
 		app.Version = p.Version
+		app.Tests = p.Tests
 		h.stopLocked(p.ID)
 		if old == nil {
 			h.apps = append(h.apps, &app)

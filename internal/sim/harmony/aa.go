@@ -31,6 +31,8 @@ func (s *System) aa(ctx context.Context, p *shell.Process) error {
 		}
 		s.handset.Stop(p.Arg(1))
 		return report(p, "force stop process successfully.")
+	case "test":
+		return s.test(ctx, p)
 	case "dump":
 		s.dumpMissions(p)
 		return nil

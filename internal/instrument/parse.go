@@ -1,5 +1,4 @@
-// Package testrun reads what Android's "am instrument -r" and HarmonyOS's "aa test" print.
-package testrun
+package instrument
 
 import (
 	"cmp"
@@ -170,6 +169,9 @@ func (p *parser) first(status Status) int {
 func (p *parser) judge() (_ Verdict, reason string) {
 	if crash := cmp.Or(textOf(p.result["longMsg"]), textOf(p.result["shortMsg"]), p.crash); crash != "" {
 		return Crashed, crash
+	}
+	if strings.HasPrefix(p.exitMessage, "App died") {
+		return Crashed, p.exitMessage
 	}
 	if i := p.first(Failed); i >= 0 {
 		reason = fmt.Sprintf("%s: %s", p.cases[i].Name, p.cases[i].Message)
