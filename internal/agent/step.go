@@ -121,7 +121,7 @@ func (s *step) judge(ctx context.Context) verdict {
 		return s.review(ctx)
 	case s.want.Kind == goal.Free:
 		s.memory.Roamed = true
-		return s.roam(ctx)
+		return firstVerdict(s.climb, func() verdict { return s.roam(ctx) })
 	}
 	enter := s.enterApp
 	if s.want.Recheck && s.want.Kind != goal.App {

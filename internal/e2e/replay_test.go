@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"cmp"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,6 +13,7 @@ import (
 	"github.com/phonefleet/phonefleet/internal/sim/apps"
 	"github.com/phonefleet/phonefleet/internal/sim/handset"
 	"github.com/phonefleet/phonefleet/internal/sim/hdctest"
+	"github.com/phonefleet/phonefleet/internal/standin"
 	"github.com/phonefleet/phonefleet/internal/task"
 	"github.com/phonefleet/phonefleet/internal/wire"
 )
@@ -95,6 +98,16 @@ func TestLearnOnceReplayEverywhere(t *testing.T) {
 		t.Errorf("the exported flow left %+v, or does not export as itself", state)
 	}
 
+	t.Log("a repair sends the form that the replay has filled, and types the secret no second time")
+	stage(t, androids[3], "shop-renamed")
+	loadShop(t, androids[3], handset.Data{})
+	ended = f.finish(0, append(secret, "user=ada", "--no-handoff", "--device", androids[3].Serial(), shopping)...)
+	typed := slices.DeleteFunc(androids[3].Record(), func(input sim.Input) bool { return input.Text != apps.ShopPassword })
+	if wantTaps(t, androids[3], "Log in", 1); len(typed) != 1 || ended.Repair == nil || ended.Recordings[1].Use != task.Replayed {
+		t.Errorf("it was typed %d times, by %+v", len(typed), ended)
+	}
+	androids[3].Clear("shop-renamed")
+
 	t.Log("a replay asks before it pays, and a no is not repaired")
 	pay, full := f.write("pay.yaml", shopApp+"goal: Open the basket and pay"), handset.Data{Account: "qa", Basket: []string{"Red mug"}}
 	loadShop(t, androids[0], full)
@@ -141,6 +154,16 @@ func TestLearnOnceReplayEverywhere(t *testing.T) {
 	wantFailure(t, f.finish(1, on(androids[3], "repair", add)...), task.CheckFailed, "Basket", "did not have its effect")
 	wantTaps(t, androids[3], "Add to basket", 2)
 
+	t.Log("a crash is not repaired")
+	loadShop(t, androids[1], signedIn)
+	id, resume := holdTap(t, androids[1], "Yellow teapot", func() string { return f.submit(on(androids[1], "repair", add)...) })
+	if err := androids[1].Handset().Crash(apps.ShopID, handset.Exception, "no teapot"); err != nil {
+		t.Fatal(err)
+	}
+	resume()
+	wantFailure(t, f.end(id, 1), task.AppCrashed)
+	wantTaps(t, androids[1], "Add to basket", 1)
+
 	t.Log("only an approver accepts a repair, and only of the recording that it was made for")
 	submitter := must(f.api.CreateToken(t.Context(), wire.TokenRequest{Name: "ci", Role: "submitter"}))(t)
 	f.ctl("flow", "accept", "--token-file", f.write("ci.token", submitter.Value), repaired.ID).wantRefusal(2, "approver")
@@ -167,4 +190,33 @@ func TestLearnOnceReplayEverywhere(t *testing.T) {
 	wantContains(t, strings.Join(asked.Warnings, "\n"), "not recorded", "reading")
 	f.ctl("flow", "export", asked.ID).wantRefusal(2, "0 of its 1 goals")
 	f.ctl("submit", "--replay", "always", batteryGoal).wantRefusal(2, "repair")
+}
+
+func TestAModelsWayReplaysWithoutIt(t *testing.T) {
+	t.Parallel()
+	f, phone, models := startWithModels(t)
+	model := models["jev"]
+	model.Choose(func(q standin.Question) standin.Answer {
+		if strings.Contains(string(q.Screen), "Battery Saver") {
+			return standin.Answer{Done: 1}
+		}
+		return standin.Answer{Option: cmp.Or(q.Find(`"Battery`), q.Find("Settings"))}
+	})
+	args := []string{"--provider", "jev", "--plan", "off", "--replay", "repair", vagueGoal}
+	wantContains(t, strings.Join(f.finish(0, args...).Warnings, "\n"), "not recorded", "no code verified")
+	phone.Handset().Stop("com.android.settings")
+	learned := f.finish(0, append(args, "--expect-text", "Battery Saver")...)
+	if wantLearned(t, learned); learned.ModelCalls == 0 {
+		t.Error("no model was asked")
+	}
+
+	f.finish(0, "--provider", "local", switchGoal) // leaves Settings on another page
+	model.Fail(http.StatusUnauthorized, 0)
+	requests := len(model.Requests())
+	if wantReplayed(t, f.finish(0, append(args, "--expect-text", "Battery Saver")...)); phone.State().Page != "Battery" || len(model.Requests()) != requests {
+		t.Errorf("the page is %q, after %d further requests", phone.State().Page, len(model.Requests())-requests)
+	}
+	wantFailure(t, f.finish(1, append(args, "--strict")...), task.Unverified) // a model's word is no better for being replayed
+	wantFailure(t, f.finish(1, append(args, "--expect-text", "Warranty")...), task.CheckFailed, "Warranty")
+	wantFailure(t, f.finish(5, "--provider", "jev", "--replay", "only", batteryGoal), task.ProviderUnavailable)
 }

@@ -40,7 +40,7 @@ func (w *writer) claimsFor(p part) ([]agent.Claim, error) {
 	var claims []agent.Claim
 	for _, claim := range p.Claims {
 		if !claim.HoldsOn(p.screen) {
-			return nil, fmt.Errorf("no check of the screen can state the proof of `%s`", p.Requirement)
+			return nil, unstated(p)
 		}
 		claims = append(claims, w.general(claim, p.screen))
 	}
@@ -62,6 +62,10 @@ func (w *writer) claimsFor(p part) ([]agent.Claim, error) {
 		return claims, nil
 	}
 	return nil, fmt.Errorf("nothing that another phone would show tells the screen after `%s` from the one before", p.Requirement)
+}
+
+func unstated(p part) error {
+	return fmt.Errorf("no check of the screen can state the proof of `%s`", p.Requirement)
 }
 
 // canGuard reports whether the part's first action is made on the page that shows its effect.

@@ -18,7 +18,7 @@ import (
 )
 
 // MaxSteps keeps a recording readable, and within a flow's visits.
-const MaxSteps = 150
+const MaxSteps = 120
 
 // A Subject is what a recording is of.
 type Subject struct {
@@ -84,7 +84,7 @@ type Recording struct {
 type StepKind string
 
 const (
-	launch       StepKind = "launch"  // Text is the app
+	launch       StepKind = "launch"  // Text is the app, and Name its icon if that was needed
 	backTo       StepKind = "back_to" // Text is the app, and Name the page
 	tap          StepKind = "tap"
 	typeText     StepKind = "type"

@@ -53,7 +53,6 @@ func TestACounterIsHeldAgainstItsOwnStart(t *testing.T) {
 	p, spec := onePhone(t), inApp(apps.ShopID, "Add the blue mug to the basket")
 	p.reset()
 	learned := p.mustLearn(spec)
-	t.Log(learned.Source())
 	p.reset("Red mug", "Red mug")
 	if p.wantReplay(spec, learned, task.Succeeded); len(p.State().Basket) != 3 {
 		t.Errorf("the basket holds %v", p.State().Basket)
@@ -115,7 +114,6 @@ func TestAPopUpIsDismissedOnlyIfItShows(t *testing.T) {
 	p, spec := onePhone(t), inApp(apps.ShopID, "Open the basket, pay, tap Continue shopping and open Account")
 	p.reset("Red mug")
 	learned := p.mustLearn(spec)
-	t.Log(learned.Source())
 	for _, rating := range []string{"", "rated"} {
 		if err := p.Handset().Load(nil, map[string]handset.Data{apps.ShopID: {Account: "qa", Basket: []string{"Blue mug"}, Rating: rating}}); err != nil {
 			t.Fatal(err)
@@ -196,4 +194,43 @@ func TestKeys(t *testing.T) {
 	if distinct := slices.Compact(slices.Sorted(slices.Values(keys))); len(distinct) != len(keys) {
 		t.Errorf("the keys are %v", keys)
 	}
+}
+
+func TestAPhoneWithOnlyDumpAndInputLearnsAndReplays(t *testing.T) {
+	p, dark := onePhone(t), task.Spec{Goal: "Turn on dark theme"}
+	p.stage("minimal", 0)
+	learned := p.mustLearn(dark)
+	p.reset()
+	if p.wantReplay(dark, learned, task.Succeeded); p.State().Settings["ui_night_mode"] != "2" {
+		t.Error("the theme is light")
+	}
+}
+
+func TestAnOlderNoteOfThatNameProvesNothing(t *testing.T) {
+	p, spec := onePhone(t), inApp(apps.NotesID, `Create a note titled "Standup" with the text "Demo at 10"`)
+	learned := p.mustLearn(spec)
+	if p.wantReplay(spec, learned, task.Succeeded); len(p.State().Notes) != 2 {
+		t.Fatalf("the notes are %v", p.State().Notes)
+	}
+	// Without Save, the way back leads to a list that has such a note all the same.
+	save := slices.IndexFunc(learned.Steps, func(step recording.Step) bool { return step.Name == "Save" })
+	learned.Steps[save].Target, learned.Steps[save].Near = recording.Selector{Target: "Navigate up"}, recording.Selector{}
+	if node := p.wantReplay(spec, learned, task.Failed); !strings.HasPrefix(node, "check_") || len(p.State().Notes) != 2 {
+		t.Errorf("it failed at %s, with the notes %v", node, p.State().Notes)
+	}
+}
+
+func TestOneModelsBugAndAFlakyOneShowInReplays(t *testing.T) {
+	t.Parallel()
+	_, phones := startRack(t, sim.Options{Android: 3})
+	wide, narrow, spec := phones[0], phones[2], inApp(apps.ShopID, "Add the blue mug to the basket")
+	for _, p := range phones {
+		p.reset()
+		p.stage("shop-broken-narrow", 0)
+	}
+	learned := wide.mustLearn(spec)
+	narrow.wantReplay(spec, learned, task.Failed)
+	wide.stage("shop-broken", 1)
+	wide.wantReplay(spec, learned, task.Failed)
+	wide.wantReplay(spec, learned, task.Succeeded)
 }

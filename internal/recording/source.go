@@ -28,7 +28,7 @@ type node struct {
 	ID, Type, Label string
 	params          []flow.Field
 	step            int
-	// branches says that the rest of its step is only for when element_found is true.
+	// branches says that the rest of its step is only for when it is true.
 	branches bool
 }
 
@@ -84,6 +84,9 @@ func find(near Selector) []node {
 }
 
 func (s Step) nodes() (nodes []node) {
+	if s.Kind == launch && s.Name != "" {
+		return s.iconNodes()
+	}
 	if s.When != "" {
 		nodes = append(nodes,
 			node{Type: "ACTION_WAIT_FOR_ELEMENT", Label: "Look for " + s.When, params: []flow.Field{text("selector", s.When), number("timeout_ms", popupWait), truth("optional", true)}},
@@ -99,6 +102,19 @@ func (s Step) nodes() (nodes []node) {
 		nodes = append(nodes, assert("Beforehand: "+s.Guard.String(), s.Guard))
 	}
 	return append(append(nodes, find(s.Near)...), s.mainNode())
+}
+
+// iconNodes serve a phone that takes no command to open an app.
+func (s Step) iconNodes() []node {
+	icon := Selector{Target: s.Name, Exact: true}
+	return []node{
+		{Type: "ACTION_LAUNCH_APP", Label: "Open " + s.Text, params: []flow.Field{text("package_name", s.Text), truth("optional", true)}},
+		{Type: "CONDITION_SWITCH", Label: "If the phone refuses", params: []flow.Field{text("expression", "launch_success == false")}, branches: true},
+		Step{Kind: pressKey, Text: "home"}.mainNode(),
+		{Type: "ACTION_SCROLL_TO", Label: "Turn to " + s.Name, params: append(icon.params(), text("direction", "right"), truth("optional", true))},
+		find(icon)[0],
+		Step{Kind: tap, Name: s.Name, Target: icon}.mainNode(),
+	}
 }
 
 func (s Step) mainNode() node {

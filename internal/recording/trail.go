@@ -104,7 +104,9 @@ func (p part) direct() (kept []move) {
 		switch {
 		case m.Kind == agent.Scrolls, m.Kind == agent.SeeksIcon, m.Kind == agent.Focuses && m.Target.Role == adapters.RoleField:
 		case m.Kind == agent.Arrived:
-			kept = append(slices.DeleteFunc(kept, func(before move) bool { return before.Kind != agent.Dismisses && before.Risk == "" }), m)
+			kept = append(slices.DeleteFunc(kept, func(before move) bool {
+				return before.Kind != agent.Dismisses && before.Kind != agent.TapsIcon && before.Risk == ""
+			}), m)
 		case m.isHarmless() && m.is(adapters.Tap) && m.on.Fingerprint == m.then.Fingerprint:
 		case m.Kind == agent.GoesBack, m.Kind == agent.Undoes, m.Kind == agent.Dismisses && m.is(adapters.PressKey) && m.on.Dialog == "":
 			if from := detourStart(kept, m); from >= 0 {

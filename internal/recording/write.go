@@ -1,6 +1,7 @@
 package recording
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -26,11 +27,16 @@ func Mend(old Recording, from int, subject Subject, trail []Turn) (Recording, er
 	if err := w.survey(trail); err != nil {
 		return Recording{}, err
 	}
+	for _, step := range w.Steps {
+		if w.page = cmp.Or(step.Claim.Title, step.Page, w.page); step.Kind == backTo {
+			w.page = step.Name
+		}
+	}
 	parts := partsOf(trail)
 	owed := old.allot(from, parts, true)
 	for i, p := range parts {
 		if err := w.addPart(p, owed[i]); err != nil {
-			return Recording{}, err
+			return Recording{}, errors.New(w.masked(err.Error()))
 		}
 	}
 	if len(w.Steps) > MaxSteps {
@@ -64,6 +70,8 @@ type writer struct {
 	values values
 	// page is the title that the steps so far are known to have reached.
 	page string
+	// aided says that the steps of a plan have worked on the requirement to come.
+	aided bool
 }
 
 // survey finds what rules a recording out, and the passwords that must stay out of it.
@@ -102,8 +110,15 @@ func (w *writer) addPart(p part, checks []Step) (err error) {
 			return err
 		}
 	}
+	w.aided = p.Aid && (w.aided || len(p.acts()) > 0)
 	guards, turned := p.canGuard() && len(checks) > 0, !p.Sets
 	for _, m := range p.direct() {
+		if len(w.Steps) == 0 && !w.Continues && (m.Target != nil || m.Kind == agent.GoesBack) && m.Kind != agent.TapsIcon {
+			w.startAt(m.on, m.Resume)
+		}
+		if w.startsFurtherBack(m) {
+			continue
+		}
 		step, err := w.stepFor(p, m)
 		if err != nil {
 			return err
@@ -116,6 +131,9 @@ func (w *writer) addPart(p part, checks []Step) (err error) {
 		}
 		turned = turned || step.Kind == setSwitch
 		w.add(step, m.on, m.Resume)
+		if step.Kind == launch && (m.Open || w.Continues) { // the agent took whatever page the app resumed at
+			w.startAt(m.then, m.Resume)
+		}
 	}
 	if !turned { // it was in position on this phone, and may not be on the next
 		w.add(w.switchStep(p, p.screen), p.screen, p.Resume)
@@ -129,13 +147,39 @@ func (w *writer) addPart(p part, checks []Step) (err error) {
 	return nil
 }
 
+// startAt brings any phone to the page that this one happened to show.
+func (w *writer) startAt(s adapters.Screen, resume []byte) {
+	switch {
+	case s.Dialog != "":
+	case agent.IsHome(s):
+		w.add(Step{Kind: pressKey, Text: string(adapters.KeyHome)}, s, resume)
+	default:
+		w.add(Step{Kind: backTo, Text: s.Package, Name: w.titleOf(s)}, s, resume)
+	}
+}
+
+// startsFurtherBack takes a return from the starting page as a start on the page that it led to.
+func (w *writer) startsFurtherBack(m move) bool {
+	last := len(w.Steps) - 1
+	if m.Kind != agent.GoesBack || last < 0 || w.Steps[last].Kind != backTo || w.Steps[last].Text != m.then.Package || m.then.Dialog != "" {
+		return false
+	}
+	w.page = w.titleOf(m.then)
+	w.Steps[last].Name = w.page
+	return true
+}
+
 func (m move) launches() bool { return m.is(adapters.Launch) || m.Kind == agent.TapsIcon }
 
 func (w *writer) checksFor(p part) (checks []Step, _ error) {
-	if p.Proved && len(p.acts()) == 0 && !p.Sets && slices.Contains([]goal.Kind{goal.Choose, goal.Type, goal.Search, goal.Tap}, p.Of) {
-		return nil, fmt.Errorf("this phone needed nothing done to %s, so the way was not seen; learn it on a phone in another state", w.values.name(p.Requirement))
+	if p.Proved && len(p.acts()) == 0 && !p.Sets && !w.aided && slices.Contains([]goal.Kind{goal.Choose, goal.Type, goal.Search, goal.Tap}, p.Of) {
+		return nil, fmt.Errorf("this phone needed nothing done to %s, so the way was not seen; learn it on a phone in another state", p.Requirement)
 	}
 	claims, err := w.claimsFor(p)
+	offScreen := p.Of == goal.App || p.Of == goal.Scroll || slices.ContainsFunc(p.moves, func(m move) bool { return m.is(adapters.ChangeSetting) })
+	if err == nil && p.Proved && len(claims) == 0 && !offScreen {
+		err = unstated(p)
+	}
 	for i, claim := range claims {
 		checks = append(checks, Step{
 			Kind: verify, Claim: claim, Near: w.nearClaim(claim, p.screen), Requirement: w.masked(p.Requirement),
@@ -170,76 +214,4 @@ func (w *writer) titleOf(s adapters.Screen) string {
 		return ""
 	}
 	return blur(w.values.name(page.Read(s).Title), w.Goal)
-}
-
-func (w *writer) switchStep(p part, on adapters.Screen) Step {
-	claim := mapTexts(p.Claims[0], w.values.name)
-	return Step{Kind: setSwitch, Claim: claim, Near: w.nearClaim(claim, on)}
-}
-
-func (w *writer) stepFor(p part, m move) (step Step, err error) {
-	switch {
-	case m.Kind == agent.Arrived:
-		return Step{Kind: backTo, Text: m.on.Package, Name: w.titleOf(m.on)}, nil
-	case m.is(adapters.Launch):
-		return Step{Kind: launch, Text: m.Action.App.ID}, nil
-	case m.Kind == agent.TapsIcon && m.then.Dialog != adapters.PermissionDialog:
-		return Step{Kind: launch, Text: m.then.Package}, nil
-	case m.is(adapters.OpenSettings):
-		return Step{Kind: openSettings, Text: m.Action.Text}, nil
-	case m.is(adapters.ChangeSetting):
-		return Step{Kind: change, Name: m.Action.Setting, Text: m.Action.Text}, nil
-	case m.is(adapters.PressKey):
-		step = Step{Kind: pressKey, Text: string(m.Action.Key)}
-	case m.is(adapters.Swipe) && m.Target == nil && m.Action.At.X == m.Action.To.X:
-		step = Step{Kind: scroll, Text: map[bool]string{true: "down", false: "up"}[m.Action.To.Y < m.Action.At.Y]}
-	case m.is(adapters.TypeText), m.is(adapters.ClearText):
-		return w.typingStep(m)
-	case !m.is(adapters.Tap) || m.Target == nil || m.Target.Role == adapters.RoleSlider:
-		return step, fmt.Errorf("%s can only be written with coordinates", m.Summary)
-	case p.Sets && m.Kind == agent.Acts && m.Target.Checkable:
-		return w.switchStep(p, m.on), nil
-	default:
-		target, found := w.selectorFor(m)
-		if !found {
-			return step, fmt.Errorf("%s: no text or id tells that control from the others on its screen", m.Summary)
-		}
-		step = Step{Kind: tap, Name: blur(w.values.name(m.Name), w.Goal), Target: target}
-		if m.on.Dialog == "" || inList(m.on, *m.Target) {
-			step.Near = Selector{Target: target.Target, Exact: target.Exact}
-		}
-	}
-	// A switch that needs no turning asks for no confirmation.
-	if m.on.Dialog != "" && (m.Kind == agent.Dismisses || p.Sets && m.Kind == agent.Acts) {
-		view := page.Read(m.on)
-		if step.When = view.Title; step.When == "" && len(view.Rows) > 0 {
-			step.When = view.Rows[0].Name
-		}
-		stem, _ := w.stem(step.When)
-		if step.When = w.values.name(stem); strings.TrimSpace(stem) == "" {
-			return step, errors.New("it met a pop-up that has no words to know it by")
-		}
-	}
-	return step, nil
-}
-
-func (w *writer) typingStep(m move) (Step, error) {
-	step := Step{Kind: typeText, Name: "the field"}
-	if m.Target.Hint != "" {
-		step.Name = m.Target.Hint
-	}
-	step.Target, step.Near = w.fieldFor(m)
-	fields := page.Read(m.on).Fields
-	if step.Target.Target == "" && (len(fields) != 1 || !m.Target.Password && !fields[0].Search) {
-		return step, fmt.Errorf("a field on %.80q has neither an id nor a hint to find it by", page.Read(m.on).Title)
-	}
-	switch {
-	case m.Secret != "":
-		step.Text = "${" + variableOf(m.Secret) + "}"
-	case m.is(adapters.TypeText):
-		if step.Text = w.values.name(m.Action.Text); w.values.fill(step.Text) != m.Action.Text { // an input in other letters is not what was typed
-			step.Text = m.Action.Text
-		}
-	}
-	return step, nil
 }

@@ -66,7 +66,7 @@ func claimOf(v *flow.Visit) (claim agent.Claim, err error) {
 		err = errors.New("it has no condition")
 	case claim.Value != "" && claim.Row == "":
 		err = errors.New("value needs a row")
-	case v.Has("checked") && (claim.Switch == "" || !claim.Checked && !slices.Contains([]string{"false", "0", "no", "off"}, v.Choice("checked"))):
+	case v.Has("checked") && (claim.Switch == "" || !slices.Contains([]string{"true", "1", "yes", "on", "false", "0", "no", "off"}, v.Choice("checked"))):
 		err = errors.New("checked must be true or false, and needs a switch")
 	case v.Has("above") && (!isNumber || !claim.Counts()):
 		err = errors.New("above must be a number, and needs counter or copies")
