@@ -110,7 +110,7 @@ func (p phone) learn(spec task.Spec) (recording.Recording, error) {
 	p.open(spec)
 	trail, last := p.pursue(spec, nil)
 	if last.Finish == nil || !last.Finish.Verified && len(spec.Expect) == 0 {
-		return recording.Recording{}, fmt.Errorf("%w: %v", errUnverified, last.Failure)
+		return recording.Recording{}, fmt.Errorf("%w: %s", errUnverified, fmt.Sprint(last.Failure))
 	}
 	return recording.Write(p.subject(spec), trail)
 }
