@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/phonefleet/phonefleet/internal/report/view"
 	"github.com/phonefleet/phonefleet/internal/run"
 	"github.com/phonefleet/phonefleet/internal/task"
 )
@@ -40,7 +41,7 @@ func attach(ctx context.Context, from *fetcher, r run.Run, junitPath string) map
 	defer func() { _ = to.close() }() // The verdicts matter more than the list of attachments.
 	marked := fromWorkspace(dir)
 	_ = inParallel(wanted, func(i int) error {
-		attempt := r.Cases[i].Attempts[telling(r.Cases[i])]
+		attempt := r.Cases[i].Attempts[view.Telling(r.Cases[i])]
 		copied, err := copyAttachments(ctx, from, attempt.Task, to)
 		for _, name := range copied {
 			all[i].lines = append(all[i].lines, fmt.Sprintf("[[ATTACHMENT|%s/%s]]", marked, name))
@@ -61,8 +62,14 @@ func copyAttachments(ctx context.Context, from *fetcher, id string, to *folder) 
 	if err != nil {
 		return nil, err
 	}
-	screens := screensInOrder(artifacts)
-	others := slices.DeleteFunc(slices.Clone(artifacts), func(a task.Artifact) bool { return a.Kind == "screenshot" })
+	var screens, others []task.Artifact
+	for _, artifact := range artifacts {
+		if artifact.Kind == task.ScreenshotArtifact {
+			screens = append(screens, artifact)
+		} else {
+			others = append(others, artifact)
+		}
+	}
 	for _, artifact := range slices.Concat(screens[max(0, len(screens)-1):], others) {
 		if err := from.download(ctx, id, artifact, to, artifactPath(id, artifact)); err != nil {
 			failed = errors.Join(failed, fmt.Errorf("%s: %w", artifact.Name, err))
@@ -71,20 +78,6 @@ func copyAttachments(ctx context.Context, from *fetcher, id string, to *folder) 
 		copied = append(copied, artifactPath(id, artifact))
 	}
 	return copied, failed
-}
-
-// screensInOrder ends with the last screen, which has no step.
-func screensInOrder(artifacts []task.Artifact) []task.Artifact {
-	var steps, last []task.Artifact
-	for _, a := range artifacts {
-		if a.Kind == "screenshot" && a.Step > 0 {
-			steps = append(steps, a)
-		} else if a.Kind == "screenshot" {
-			last = append(last, a)
-		}
-	}
-	slices.SortStableFunc(steps, func(a, b task.Artifact) int { return cmp.Compare(a.Step, b.Step) })
-	return append(steps, last...)
 }
 
 func detail(t task.Task) string {

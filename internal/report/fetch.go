@@ -11,16 +11,11 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/phonefleet/phonefleet/internal/run"
 	"github.com/phonefleet/phonefleet/internal/task"
 	"github.com/phonefleet/phonefleet/internal/wire"
 )
 
-// What a report fetches, and how.
 const (
-	maxTroubled    = 1000 // results that did not pass, with evidence
-	maxPassed      = 200  // passes, with evidence
-	maxAttempts    = 12   // of one result, with evidence
 	concurrency    = 8
 	requestTimeout = 30 * time.Second
 	slowestRate    = 100 << 10   // bytes a second
@@ -82,6 +77,10 @@ func (f *fetcher) events(ctx context.Context, id string) ([]task.Event, error) {
 }
 
 func (f *fetcher) download(ctx context.Context, id string, artifact task.Artifact, to *folder, name string) error {
+	if to.reserved.Add(artifact.Bytes) > maxBytes {
+		to.reserved.Add(-artifact.Bytes)
+		return fmt.Errorf("a report holds at most %d GiB of evidence", maxBytes>>30)
+	}
 	return f.ask(ctx, requestTimeout+time.Duration(artifact.Bytes/slowestRate)*time.Second, func(ctx context.Context) error {
 		content, err := f.source.Artifact(ctx, id, artifact.Name)
 		if err != nil {
@@ -102,33 +101,3 @@ func inParallel(indexes []int, do func(int) error) error {
 	}
 	return group.Wait()
 }
-
-// troubled lists the results that were tried and did not pass. It takes one of each failure group in turn,
-// so that a cause with thousands of failures cannot crowd a rare one out of the first maxTroubled.
-func troubled(r run.Run) []int {
-	groupOf := map[int]int{}
-	for g, group := range r.Failures {
-		for _, i := range group.Cases {
-			groupOf[i] = g + 1
-		}
-	}
-	var turns [][]int
-	taken := map[int]int{}
-	for i, result := range r.Cases {
-		if result.Verdict == run.Passed || len(result.Attempts) == 0 {
-			continue
-		}
-		turn := taken[groupOf[i]]
-		if taken[groupOf[i]]++; turn == len(turns) {
-			turns = append(turns, nil)
-		}
-		turns[turn] = append(turns[turn], i)
-	}
-	var order []int
-	for _, turn := range turns {
-		order = append(order, turn...)
-	}
-	return order
-}
-
-func first[T any](list []T, n int) []T { return list[:min(n, len(list))] }

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/phonefleet/phonefleet/internal/task"
 )
@@ -25,7 +26,9 @@ const (
 
 // A folder lists the files written to it, so that the next report there removes those and no others.
 type folder struct {
-	root    *os.Root
+	root     *os.Root
+	reserved atomic.Int64 // bytes of evidence
+
 	mu      sync.Mutex
 	written map[string]bool
 }

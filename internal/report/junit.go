@@ -170,36 +170,12 @@ func properties(r run.Run) []junitProperty {
 	return list
 }
 
-// telling picks the attempt that best explains a result which has some: a crash, or else the last failure that fits the verdict.
-func telling(result run.Result) int {
-	weight := func(a run.Attempt) int {
-		switch {
-		case a.Failure == nil && a.Repaired:
-			return 2
-		case a.Failure == nil:
-			return 0
-		case (a.Failure.Fault == task.FleetFault) != (result.Verdict == run.FleetError):
-			return 1
-		case a.Failure.Category == task.AppCrashed:
-			return 4
-		}
-		return 3
-	}
-	best := 0
-	for i, a := range result.Attempts {
-		if weight(a) >= weight(result.Attempts[best]) {
-			best = i
-		}
-	}
-	return best
-}
-
 func testCase(result run.Result, extra *attached, limit int) junitCase {
 	c := junitCase{Name: oneLine(result.Name), File: oneLine(result.File), Line: result.Line}
 	title := func(text string) string { return view.Clip(oneLine(text), min(limit, longestTitle)) }
 	main := problem{Type: string(result.Verdict), Message: title(cmp.Or(result.Reason, string(result.Verdict)))}
 	var all, others []problem
-	lines, told := slices.Clone(extra.lines), telling(result)
+	lines, told := slices.Clone(extra.lines), view.Telling(result)
 	for i, a := range result.Attempts {
 		c.Time += seconds(view.Took(a))
 		if a.Failure == nil {

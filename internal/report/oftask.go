@@ -58,5 +58,5 @@ func OfTask(t task.Task) run.Run {
 
 func nameOf(spec task.Spec) string {
 	const longest = 200
-	return view.Clip(oneLine(cmp.Or(spec.Title(), "task")), longest)
+	return view.Clip(oneLine(cmp.Or(spec.Name, spec.Title(), "task")), longest)
 }
