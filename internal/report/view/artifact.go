@@ -105,12 +105,12 @@ func outline(screen adapters.Screen) string {
 			ancestors = ancestors[:len(ancestors)-1]
 		}
 		ancestors = append(ancestors, e.Path)
-		line := fmt.Sprintf("%s%s %q", strings.Repeat("  ", len(ancestors)), e.Role, e.Label)
+		line := fmt.Sprintf("%s%s %q", strings.Repeat("  ", len(ancestors)), e.Role, Plain(e.Label))
 		for _, detail := range []struct {
 			holds bool
 			text  string
 		}{
-			{e.Text != "" && e.Text != e.Label, fmt.Sprintf("text=%q", e.Text)}, {e.ID != "", "id=" + e.ID},
+			{e.Text != "" && e.Text != e.Label, fmt.Sprintf("text=%q", Plain(e.Text))}, {e.ID != "", "id=" + e.ID},
 			{e.Checked, "checked"}, {e.Disabled, "disabled"}, {e.Focused, "focused"},
 		} {
 			if detail.holds {

@@ -10,7 +10,7 @@ import (
 
 const (
 	maxGroups     = 100
-	openMembers   = 2
+	openMembers   = 3
 	foldedMembers = 40
 	maxReasons    = 10
 )
@@ -27,6 +27,7 @@ type Group struct {
 	Category     task.Category
 	Message      string
 	Blame        run.Blame
+	Evidence     string // for the blame
 	Size         int
 	Gates        bool
 	Screen, Link string // of its first member
@@ -38,6 +39,8 @@ type Group struct {
 type Member struct {
 	*run.Result
 	Link string
+	// Differs says that its blame or evidence is not its group's.
+	Differs bool
 }
 
 // A Reason is why some results did not run.
@@ -81,13 +84,17 @@ func newGroup(r run.Run, g run.Group, link, screen Link) Group {
 			group.Category, group.Message = failure.Category, failure.Message
 		}
 	}
+	if at := slices.IndexFunc(g.Cases, func(i int) bool { return r.Cases[i].Blame == g.Blame }); at >= 0 {
+		group.Evidence = r.Cases[g.Cases[at]].BlameReason
+	}
 	for n, i := range g.Cases {
+		member := Member{&r.Cases[i], link(i), r.Cases[i].Blame != g.Blame || r.Cases[i].BlameReason != group.Evidence}
 		group.Gates = group.Gates || r.Cases[i].Gates
 		switch {
 		case n < openMembers:
-			group.Open = append(group.Open, Member{&r.Cases[i], link(i)})
+			group.Open = append(group.Open, member)
 		case n < openMembers+foldedMembers:
-			group.Folded = append(group.Folded, Member{&r.Cases[i], link(i)})
+			group.Folded = append(group.Folded, member)
 		default:
 			group.Unlisted++
 		}

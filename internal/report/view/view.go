@@ -52,7 +52,7 @@ var (
 	passedMark = Mark{"pass", "✓", "Passed"}
 	flakyMark  = Mark{"flaky", "~", "Flaky"}
 	failedMark = Mark{"fail", "✕", "Failed"}
-	knownMark  = Mark{"known", "K", "Known failure"}
+	knownMark  = Mark{"known", "⚑", "Known failure"}
 	fleetMark  = Mark{"fleet", "!", "Fleet error"}
 	notRunMark = Mark{"idle", "–", "Not run"}
 	gatingMark = Mark{"fail", "~", "Flaky, fails the run"}
@@ -108,7 +108,7 @@ func sentence(code string) string {
 
 func blameLabel(blame run.Blame) string {
 	return cmp.Or(map[run.Blame]string{
-		run.BlamePhone: "the phone", run.BlameModel: "the model", run.BlameBuild: "the build",
+		run.BlamePhone: "the phone", run.BlameModel: "the phone model", run.BlameBuild: "the build",
 		run.BlameFlakyTest: "a flaky test", run.BlameFleet: "the fleet", run.Unsettled: "not settled",
 	}[blame], string(blame))
 }
@@ -116,13 +116,14 @@ func blameLabel(blame run.Blame) string {
 type share struct {
 	Mark
 	Count    int
+	Known    int // of Count
 	X, Width string
 }
 
 func shares(c run.Counts) []share {
 	list := []share{
-		{Mark: passedMark, Count: c.Passed}, {Mark: flakyMark, Count: c.Flaky}, {Mark: failedMark, Count: c.Failed - c.KnownFailures},
-		{Mark: knownMark, Count: c.KnownFailures}, {Mark: fleetMark, Count: c.FleetError}, {Mark: notRunMark, Count: c.NotRun},
+		{Mark: passedMark, Count: c.Passed}, {Mark: flakyMark, Count: c.Flaky}, {Mark: failedMark, Count: c.Failed, Known: c.KnownFailures},
+		{Mark: fleetMark, Count: c.FleetError}, {Mark: notRunMark, Count: c.NotRun},
 	}
 	before, total := 0, float64(max(1, c.Total))
 	for i := range list {
