@@ -23,7 +23,6 @@ var (
 		{"9568297", "the app needs a newer system: select phones by API level, such as api=12.."},
 		{"sign", "sign the app with a profile that lists this phone, and uninstall any copy that is signed otherwise"},
 		{"downgrade", "uninstall the newer version first"},
-		{"disk", "free some storage on the phone"},
 	}
 )
 
@@ -66,6 +65,9 @@ func (p *performance) judgeInstall(result hdc.Result, err error) error {
 	output := head(result.Text())
 	if refusal := installRefused.FindStringSubmatch(output); refusal != nil && (err == nil || errors.Is(err, hdc.ErrRefused)) && !installed.MatchString(output) {
 		reason, _, _ := strings.Cut(refusal[1]+refusal[2], "AppMod finish")
+		if strings.Contains(reason, "insufficient disk") {
+			return fmt.Errorf("%w: its storage is full (%.300q): free some storage on the phone", adapters.ErrOutOfService, strings.Join(strings.Fields(reason), " "))
+		}
 		advice := "correct the package"
 		for _, known := range installAdvice {
 			if strings.Contains(reason, known.sign) {

@@ -196,7 +196,7 @@ func (s *System) commit(ctx context.Context, p *shell.Process, session installSe
 	}
 	err := s.handset.Install(ctx, app.Package)
 	switch {
-	case errors.Is(err, handset.ErrSystemApp):
+	case errors.Is(err, handset.ErrSystemApp), errors.Is(err, handset.ErrOtherSigner):
 		return failure(p, "INSTALL_FAILED_UPDATE_INCOMPATIBLE: Existing package "+app.ID+" signatures do not match newer version; ignoring!")
 	case errors.Is(err, handset.ErrTooManyApps):
 		return failure(p, "INSTALL_FAILED_INSUFFICIENT_STORAGE")

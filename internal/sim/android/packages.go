@@ -1,10 +1,13 @@
 package android
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/phonefleet/phonefleet/internal/sim/handset"
 	"github.com/phonefleet/phonefleet/internal/sim/shell"
@@ -88,6 +91,9 @@ func (s *System) installed(id string) bool {
 
 // apkPath holds equals signs for an installed app, as real ones do.
 func apkPath(app *handset.App) string {
+	if !app.UpdatedAt.IsZero() { // each install gets a folder of its own
+		return fmt.Sprintf("/data/app/~~c2ltcGhvbmU==/%s-%x==/base.apk", app.ID, app.UpdatedAt.UnixNano())
+	}
 	if app.Removable {
 		return "/data/app/~~c2ltcGhvbmU==/" + app.ID + "-YXBw==/base.apk"
 	}
@@ -207,7 +213,8 @@ func (s *System) dumpPackage(p *shell.Process) {
 	if service, ok := portalServices[app.ID]; ok {
 		p.Printf("Service Resolver Table:\n  Non-Data Actions:\n      android.accessibilityservice.AccessibilityService:\n        3b7c1d9 %s filter 9e4a2f0\n\n", service)
 	}
-	p.Printf(packageReport, app.ID, strings.TrimSuffix(apkPath(app), "/base.apk"), app.Version, s.api)
+	p.Printf(packageReport, app.ID, strings.TrimSuffix(apkPath(app), "/base.apk"), app.Version, s.api,
+		cmp.Or(app.UpdatedAt, time.Unix(1230768000, 0)).UTC().Format(time.DateTime))
 	for _, permission := range append([]string{internet}, app.Permissions...) {
 		p.Printf("      %s\n", permission)
 	}
@@ -239,5 +246,6 @@ const packageReport = `Packages:
     codePath=%s
     versionCode=%[3]d minSdk=21 targetSdk=%[4]d
     versionName=%[3]d.0
+    lastUpdateTime=%[5]s
     requested permissions:
 `

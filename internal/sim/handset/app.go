@@ -1,6 +1,9 @@
 package handset
 
-import "net/url"
+import (
+	"net/url"
+	"time"
+)
 
 // App is an installed application: pages that are built from the phone's
 // state each time they are shown.
@@ -9,6 +12,10 @@ type App struct {
 	// Label names the icon. An app without one cannot be launched.
 	Label   string
 	Version int
+	// Signature and Faults are its Package's. UpdatedAt is zero if the phone came with it.
+	Signature string
+	Faults    []string
+	UpdatedAt time.Time
 	// Removable is false for the apps that are part of the system.
 	Removable bool
 	// Permissions are those that the app may be granted, in the platform's words.

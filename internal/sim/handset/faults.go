@@ -39,12 +39,14 @@ func (h *Handset) Strikes(name string) bool {
 }
 
 // Strikes is the handset's, for an app.
-func (s *Session) Strikes(name string) bool { return s.h.strikesLocked(name) }
+func (s *Session) Strikes(name string) bool {
+	return slices.Contains(s.app.Faults, name) || s.h.strikesLocked(name)
+}
 
 // Staged is the handset's, for an app.
 func (s *Session) Staged(name string) bool {
 	_, staged := s.h.faults[name]
-	return staged
+	return staged || slices.Contains(s.app.Faults, name)
 }
 
 func (h *Handset) strikesLocked(name string) bool {

@@ -192,6 +192,9 @@ func (h *Handset) pushLocked(app *App, page, arg string) {
 func (h *Handset) launchLocked(app *App) (resumed bool) {
 	if h.processes[app.ID] == nil {
 		h.pushLocked(app, app.Start, "")
+		if slices.Contains(app.Faults, CrashAtLaunch) {
+			h.crashLocked(app, Exception, "the start page has no layout")
+		}
 		return false
 	}
 	h.bringLocked(app)

@@ -23,7 +23,9 @@ func (h *Handset) OpenLink(ctx context.Context, link string) error {
 		if app == nil {
 			return ErrNoHandler
 		}
-		h.launchLocked(app)
+		if h.launchLocked(app); h.processes[app.ID] == nil { // it crashed
+			return nil
+		}
 		if page != app.Start && !h.processes[app.ID].hung {
 			h.pushLocked(app, page, arg)
 		}

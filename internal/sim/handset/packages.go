@@ -10,10 +10,14 @@ import (
 	"io"
 	"regexp"
 	"slices"
+	"time"
 )
 
 // ManifestName is the file that makes a zip an installable package.
 const ManifestName = "simapp.json"
+
+// CrashAtLaunch is a fault that any Package may have.
+const CrashAtLaunch = "crash-at-launch"
 
 const (
 	maxManifestBytes = 16 << 10
@@ -25,6 +29,7 @@ var (
 	ErrBadPackage   = errors.New("not an installable package")
 	ErrNotInstalled = errors.New("package is not installed")
 	ErrSystemApp    = errors.New("package is part of the system")
+	ErrOtherSigner  = errors.New("package is signed otherwise than the installed one")
 	ErrTooManyApps  = errors.New("no room for another package")
 	ErrNotRequested = errors.New("package has not requested the permission")
 )
@@ -42,6 +47,10 @@ type Package struct {
 	Permissions []string `json:"permissions,omitempty"`
 	// Tests make it a test package: on Android of the app whose id is its own less ".test", and on HarmonyOS of itself.
 	Tests []Test `json:"tests,omitempty"`
+	// Signature must equal that of the package which it replaces. The apps that a phone comes with have none.
+	Signature string `json:"signature,omitempty"`
+	// Faults are staged for as long as this build is installed: those of its app, or CrashAtLaunch.
+	Faults []string `json:"faults,omitempty"`
 }
 
 // ReadPackage reads the manifest of an .apk or .hap, or fails with ErrBadPackage.
@@ -72,6 +81,10 @@ func (p Package) File() []byte {
 	// Plain values written to memory cannot fail.
 	manifest, _ := archive.Create(ManifestName)
 	_ = json.NewEncoder(manifest).Encode(p)
+	manifest, _ = archive.Create("AndroidManifest.xml")
+	_, _ = manifest.Write(androidManifest(p.ID))
+	manifest, _ = archive.Create("module.json")
+	_ = json.NewEncoder(manifest).Encode(map[string]map[string]string{"app": {"bundleName": p.ID}})
 	_ = archive.Close()
 	return file.Bytes()
 }
@@ -111,13 +124,15 @@ func find(apps []*App, id string) *App {
 
 // Install adds a package, or stops and replaces it and keeps its data. The id
 // of an app that the phone came with brings that app back; any other gives an
-// app of one page. It fails with ErrSystemApp or ErrTooManyApps.
+// app of one page. It fails with ErrSystemApp, ErrOtherSigner or ErrTooManyApps.
 func (h *Handset) Install(ctx context.Context, p Package) error {
 	return h.attempt(ctx, KindInstall, p.ID, func() error {
 		old := find(h.installedLocked(), p.ID)
 		switch {
 		case old != nil && !old.Removable:
 			return ErrSystemApp
+		case old != nil && old.Signature != p.Signature:
+			return ErrOtherSigner
 		case old == nil && len(h.apps) >= maxApps:
 			return ErrTooManyApps
 		}
@@ -125,8 +140,8 @@ func (h *Handset) Install(ctx context.Context, p Package) error {
 		if known := find(h.factoryApps, p.ID); known != nil {
 			app = *known
 		}
-		app.Version = p.Version
 		app.Tests = p.Tests
+		app.Version, app.Signature, app.Faults, app.UpdatedAt = p.Version, p.Signature, p.Faults, time.Now()
 		h.stopLocked(p.ID)
 		if old == nil {
 			h.apps = append(h.apps, &app)

@@ -102,7 +102,7 @@ func (s *System) install(ctx context.Context, p *shell.Process) error {
 		return report(p, "install bundle successfully.")
 	case cutOff(ctx, err):
 		return err
-	case errors.Is(err, handset.ErrSystemApp):
+	case errors.Is(err, handset.ErrSystemApp), errors.Is(err, handset.ErrOtherSigner):
 		err = errOtherSigner
 	case errors.Is(err, handset.ErrTooManyApps):
 		err = errNoRoom

@@ -46,6 +46,7 @@ type bundleInfo struct {
 	Name                string          `json:"name"`
 	ReqPermissionStates []int           `json:"reqPermissionStates"`
 	ReqPermissions      []string        `json:"reqPermissions"`
+	UpdateTime          int64           `json:"updateTime"`
 	VersionCode         int             `json:"versionCode"`
 	VersionName         string          `json:"versionName"`
 }
@@ -133,7 +134,7 @@ func (s *System) bundleInfo(app *handset.App) bundleInfo {
 		},
 		EntryModuleName: module, MainEntry: module, Modules: s.modules(app), Name: app.ID,
 		ReqPermissions: append([]string{}, app.Permissions...), ReqPermissionStates: []int{},
-		VersionCode: version, VersionName: strconv.Itoa(version) + ".0.0",
+		UpdateTime: max(0, app.UpdatedAt.UnixMilli()), VersionCode: version, VersionName: strconv.Itoa(version) + ".0.0",
 	}
 	for _, permission := range app.Permissions {
 		info.ReqPermissionStates = append(info.ReqPermissionStates, s.grantStatus(app, permission))
