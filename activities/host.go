@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/url"
+	"path/filepath"
 	"sync"
 	"time"
 
@@ -13,6 +15,7 @@ import (
 	"github.com/phonefleet/phonefleet/adapters"
 	"github.com/phonefleet/phonefleet/config"
 	"github.com/phonefleet/phonefleet/devicepool"
+	"github.com/phonefleet/phonefleet/internal/buildcache"
 	"github.com/phonefleet/phonefleet/internal/connect"
 	"github.com/phonefleet/phonefleet/internal/remote"
 	"github.com/phonefleet/phonefleet/internal/roster"
@@ -51,6 +54,11 @@ func RunHost(ctx context.Context, options HostOptions) (err error) {
 	}
 	if h.store, err = store.Open(ctx, h.Backends.NATS); err != nil {
 		return err
+	}
+	h.installing = make(chan struct{}, max(1, h.Config.ParallelInstalls))
+	h.builds = &buildcache.Cache{
+		Dir:      filepath.Join(h.Config.DataDir, "builds", "of-"+url.PathEscape(h.Config.HostName)),
+		MaxBytes: int64(h.Config.BuildCacheMB) << 20, Fetch: h.store.CopyFile,
 	}
 	if err := remote.ServeScreens(ctx, h.Backends.NATS, h.Config.HostName, func(ctx context.Context, look remote.Look) (remote.View, error) {
 		return h.phone(look.Phone).peek(ctx, look)

@@ -14,6 +14,7 @@ import (
 	"github.com/phonefleet/phonefleet/adapters"
 	"github.com/phonefleet/phonefleet/config"
 	"github.com/phonefleet/phonefleet/devicepool"
+	"github.com/phonefleet/phonefleet/internal/buildcache"
 	"github.com/phonefleet/phonefleet/internal/remote"
 	"github.com/phonefleet/phonefleet/internal/roster"
 	"github.com/phonefleet/phonefleet/internal/store"
@@ -30,6 +31,9 @@ type surroundings struct {
 	allowed []adapters.App
 	// suspect has a phone's health checked.
 	suspect func(id string)
+	builds  *buildcache.Cache
+	// installing holds a token for each install under way.
+	installing chan struct{}
 }
 
 // A phone is the worker beside one phone's cable. It outlives the phone's links.
@@ -194,5 +198,5 @@ func (p *phone) drain(ctx context.Context, lease devicepool.Lease) error {
 	if entry.Unsettled() && !pause(ctx, min(time.Until(lease.Intent.At.Add(p.clocks.CommandTimeout)), p.clocks.CommandTimeout)) {
 		return ctx.Err()
 	}
-	return nil
+	return p.restore(ctx, lease)
 }

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/phonefleet/phonefleet/adapters"
@@ -25,10 +23,8 @@ func (p *phone) prepare(ctx context.Context, v visit, in task.PrepareInput) (pre
 	} else if woken.Outcome != task.Performed {
 		warn("the screen may not have been woken: %s", woken.Detail)
 	}
-	for i, app := range in.Install {
-		if err := p.install(ctx, v, app, fmt.Sprintf("install-%d", i)); err != nil {
-			return prepared, err
-		}
+	if err := p.furnish(ctx, v, in, &prepared); err != nil || in.InstallOnly {
+		return prepared, err
 	}
 
 	apps := p.allowed
@@ -58,7 +54,13 @@ func (p *phone) prepare(ctx context.Context, v visit, in task.PrepareInput) (pre
 	if at := slices.IndexFunc(apps, func(listed adapters.App) bool { return listed.ID == in.App }); at >= 0 {
 		app = apps[at]
 	}
-	return prepared, p.open(ctx, v, app)
+	err = p.open(ctx, v, app)
+	if failure, final := errors.AsType[*task.Failure](err); final && failure.Fault == task.AppFault {
+		if crash, _ := p.findCrash(ctx, ctx, v, task.CollectInput{App: in.App, Crashes: prepared.Crashes}); crash != nil {
+			return prepared, crash
+		}
+	}
+	return prepared, err
 }
 
 func (p *phone) open(ctx context.Context, v visit, app adapters.App) error {
@@ -74,44 +76,10 @@ func (p *phone) open(ctx context.Context, v visit, app adapters.App) error {
 	return p.setupFailure(entry, "APP_NOT_OPENED", "Check the name, and that it is installed there")
 }
 
-func (p *phone) install(ctx context.Context, v visit, app task.Package, branch string) error {
-	paths, remove, err := p.fetch(ctx, app)
-	if err != nil {
-		return err
-	}
-	defer remove()
-	entry, err := p.pass(ctx, v, change{
-		key:    store.JournalKey(v.call, branch),
-		action: adapters.Action{Kind: adapters.Install, Files: paths},
-		entry:  store.Entry{Summary: "Install " + app.Files[0].Name},
-	})
-	if err != nil || entry.Outcome == task.Performed {
-		return err
-	}
-	return p.setupFailure(entry, "INSTALL_FAILED", "Check that the package is signed and suits this phone")
-}
-
 // setupFailure blames the phone where the entry does, and the task otherwise.
 func (p *phone) setupFailure(entry store.Entry, reason, remedy string) error {
 	if entry.Cause == store.OutOfService || entry.Cause == store.Unreachable {
 		return task.Fail(task.DeviceUnavailable, task.PhoneLost, "%s failed at %q: %s", p.id, entry.Summary, entry.Detail)
 	}
 	return task.Fail(task.UnsupportedTask, reason, "%q failed on %s: %s. %s", entry.Summary, p.id, entry.Detail, remedy)
-}
-
-// fetch copies a package's files to this machine, under names of our own.
-func (p *phone) fetch(ctx context.Context, app task.Package) (paths []string, remove func(), err error) {
-	dir, err := os.MkdirTemp("", "phonefleet-install-")
-	if err != nil {
-		return nil, nil, err
-	}
-	remove = func() { _ = os.RemoveAll(dir) }
-	for i, file := range app.Files {
-		paths = append(paths, filepath.Join(dir, fmt.Sprintf("part%d%s", i, file.Extension())))
-		if err := p.store.CopyFile(ctx, file.SHA256, paths[i]); err != nil {
-			remove()
-			return nil, nil, fmt.Errorf("fetching %s: %w", file.Name, err)
-		}
-	}
-	return paths, remove, nil
 }

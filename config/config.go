@@ -42,6 +42,10 @@ type Config struct {
 	// App, unless it is empty, lists the only apps that may be launched, each as ID[/ENTRY][=LABEL].
 	App []string `mapstructure:"app"`
 
+	// BuildCacheMB and ParallelInstalls bound the builds that a host keeps on its disk, and installs at once.
+	BuildCacheMB     int `mapstructure:"build_cache_mb"`
+	ParallelInstalls int `mapstructure:"parallel_installs"`
+
 	// HTTPAllow lists the only hosts that flows may contact, each as NAME, *.NAME or NAME:PORT.
 	HTTPAllow []string `mapstructure:"http_allow"`
 
@@ -72,24 +76,26 @@ func Defaults() Config {
 	home, _ := os.UserHomeDir() // without one, the data directory lies in the current one
 	machine, _ := os.Hostname() // without one, validation asks for a name
 	return Config{
-		DataDir:         filepath.Join(home, ".phonefleet"),
-		Listen:          "127.0.0.1:7470",
-		TemporalPort:    7471,
-		UIPort:          7472,
-		NATSPort:        7473,
-		HostName:        machine,
-		ADBServer:       "127.0.0.1:5037",
-		HDCServer:       "127.0.0.1:8710",
-		LogLevel:        "info",
-		LogFormat:       "text",
-		ModelRate:       1200,
-		ApprovalTimeout: 15 * time.Minute,
-		Heartbeat:       2 * time.Second,
-		Grace:           20 * time.Second,
-		SnapshotAge:     3 * time.Second,
-		CommandTimeout:  15 * time.Second,
-		TaskTimeout:     30 * time.Minute,
-		QueueTimeout:    time.Hour,
+		DataDir:          filepath.Join(home, ".phonefleet"),
+		Listen:           "127.0.0.1:7470",
+		TemporalPort:     7471,
+		UIPort:           7472,
+		NATSPort:         7473,
+		HostName:         machine,
+		ADBServer:        "127.0.0.1:5037",
+		HDCServer:        "127.0.0.1:8710",
+		LogLevel:         "info",
+		LogFormat:        "text",
+		BuildCacheMB:     10_000,
+		ParallelInstalls: 4,
+		ModelRate:        1200,
+		ApprovalTimeout:  15 * time.Minute,
+		Heartbeat:        2 * time.Second,
+		Grace:            20 * time.Second,
+		SnapshotAge:      3 * time.Second,
+		CommandTimeout:   15 * time.Second,
+		TaskTimeout:      30 * time.Minute,
+		QueueTimeout:     time.Hour,
 	}
 }
 

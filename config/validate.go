@@ -115,6 +115,9 @@ func webURL(key, address string) error {
 
 func (c Config) validAgent() error {
 	const shortestSecret = 16
+	if c.BuildCacheMB < 1 || c.ParallelInstalls < 1 {
+		return fmt.Errorf("build_cache_mb is %d and parallel_installs is %d; give each a number from 1", c.BuildCacheMB, c.ParallelInstalls)
+	}
 	if c.ModelRate < 1 {
 		return fmt.Errorf("model_rate is %d; give the requests allowed a minute, from 1", c.ModelRate)
 	}

@@ -54,6 +54,7 @@ func New(options Options) http.Handler {
 	addRecordingRoutes(routes, options.Service)
 	addHoldRoutes(routes, options.Service)
 	addResourceRoutes(routes, options.Service)
+	addBuildRoutes(routes, options.Service)
 	addSecretRoutes(routes, options.Service)
 	addUploadRoutes(routes, options.Service)
 	addDeviceRoutes(routes, options.Service, options.Backends)
