@@ -23,6 +23,7 @@ type Submission struct {
 	Wait, Detach, NoHandoff bool
 
 	flags                                 *pflag.FlagSet
+	builds                                []string
 	on, expectText, allow, tag, install   []string
 	device, platform, provider, flow, app string
 	priority, maxSteps                    int
@@ -58,6 +59,7 @@ func (s *Submission) AddTaskFlags(command *cobra.Command) {
 	flags.StringArrayVar(&s.expectText, "expect-text", nil, "fail unless the last screen shows this `TEXT` (may repeat)")
 	flags.StringSliceVar(&s.allow, "allow", nil, fmt.Sprintf("approve a risk `CLASS` beforehand: %v", task.Risks))
 	flags.StringArrayVar(&s.install, "install", nil, InstallHelp)
+	flags.StringArrayVar(&s.builds, "build", nil, BuildHelp)
 	flags.StringSliceVar(&s.tag, "tag", nil, "add a `TAG` to the task")
 	flags.StringVar(&s.provider, "provider", "", "who chooses the steps: local, jev or openai (default: local, unless fleetd has a key)")
 	flags.BoolVar(&s.strict, "strict", false, "fail a success that code could not verify")
@@ -130,6 +132,13 @@ func (s *Submission) apply(spec *task.Spec) error {
 	}
 	for _, risk := range s.allow {
 		spec.Allow = append(spec.Allow, task.Risk(strings.ToLower(strings.TrimSpace(risk))))
+	}
+	builds, err := Builds(s.builds)
+	if err != nil {
+		return err
+	}
+	for _, build := range builds { // it takes the place of the file's entry for that name
+		spec.Install = append(slices.DeleteFunc(slices.Clone(spec.Install), func(app task.Package) bool { return app.Build == build.Build }), build)
 	}
 	for _, paths := range s.install {
 		spec.Install = append(spec.Install, task.PackageAt(strings.Split(paths, ",")...))
