@@ -114,7 +114,7 @@ func (r *Runs) rebuild(ctx context.Context, id string) (*state, error) {
 		return nil, err
 	}
 	s := &state{
-		planner: planner.New(planner.Input{RunID: id, Spec: input.Spec, Layout: input.Layout, Expected: past.Expected}),
+		planner: planner.New(planner.Input{RunID: id, Spec: input.Spec, Layout: input.Layout, Expected: past.Expected, LastGood: input.LastGood}),
 		timeout: time.Duration(input.Spec.Timeout), warnings: input.Warnings,
 		phones: map[string]planner.Phone{}, flying: map[string]planner.Order{}, questions: map[string]*task.Question{}, results: map[string]*run.Result{},
 	}
@@ -171,7 +171,6 @@ func (r *Runs) gather(ctx context.Context, s *state, ids []string) error {
 			continue
 		}
 		outcome := planner.OutcomeOf(attempt)
-		outcome.Repaired = attempt.Repair != nil
 		// Stored with the outcome, since the phone may have left the rack by the time of a rebuild.
 		outcome.Model, outcome.Platform = s.phones[attempt.Device].Model, s.phones[attempt.Device].Platform
 		s.planner.Ended(outcome)

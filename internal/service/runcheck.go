@@ -3,16 +3,13 @@ package service
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/phonefleet/phonefleet/devicepool"
-	"github.com/phonefleet/phonefleet/internal/flow"
 	"github.com/phonefleet/phonefleet/internal/lifecycle"
 	"github.com/phonefleet/phonefleet/internal/run"
 	"github.com/phonefleet/phonefleet/internal/run/planner"
@@ -30,22 +27,20 @@ type runCheck struct {
 	// dry turns a selector that fits no phone into a warning.
 	dry bool
 
+	rack     planner.Rack
+	known    findings
+	fitsNone map[string]bool // by selector
 	flows    map[string]*runFlow
 	builds   map[[2]string]task.Build // by the name and digest that were asked for
 	files    map[string]bool          // that are known to be uploaded
 	warnings []string
 }
 
-// A runFlow is a flow that has passed its checks. All its cases point to its one Flow, which gets its digest when it is stored.
-type runFlow struct {
-	*task.Flow
-	bundle flow.Bundle
-	// settings is the JSON of the task that a stored flow was saved with.
-	settings []byte
-}
-
 func (s *Service) newRunCheck(spec run.Spec, dry bool) *runCheck {
-	return &runCheck{Service: s, given: spec, dry: dry, flows: map[string]*runFlow{}, builds: map[[2]string]task.Build{}, files: map[string]bool{}}
+	return &runCheck{
+		Service: s, given: spec, dry: dry, rack: s.Runs.Rack(), known: newFindings(),
+		fitsNone: map[string]bool{}, flows: map[string]*runFlow{}, builds: map[[2]string]task.Build{}, files: map[string]bool{},
+	}
 }
 
 // input checks the whole spec, and stores nothing.
@@ -83,7 +78,7 @@ func within(where string, err error) error {
 }
 
 func (k *runCheck) lay(spec run.Spec) (planner.Layout, error) {
-	rack := k.Runs.Rack()
+	rack := k.rack
 	for _, key := range spec.Each {
 		if len(rack.Phones) > 0 && !slices.ContainsFunc(rack.Phones, func(p planner.Phone) bool {
 			_, has := p.Fields[strings.ToLower(strings.TrimSpace(key))]
@@ -112,7 +107,10 @@ func (k *runCheck) lay(spec run.Spec) (planner.Layout, error) {
 
 // warnOfLeftOut names the cells that lose cases to what those need of a phone, and not to their own selectors.
 func (k *runCheck) warnOfLeftOut(spec run.Spec, layout planner.Layout) {
-	rack := k.Runs.Rack()
+	if slices.EqualFunc(k.given.Cases, spec.Cases, func(a, b run.Case) bool { return maps.Equal(a.Task.On, b.Task.On) }) {
+		return
+	}
+	rack := k.rack
 	asked, err := planner.Lay(k.given, rack)
 	if err != nil || len(asked.Cells) != len(layout.Cells) {
 		return
@@ -146,18 +144,27 @@ func (k *runCheck) complete(ctx context.Context, c run.Case) (spec task.Spec, er
 	if err := k.pin(ctx, &spec); err != nil {
 		return spec, err
 	}
-	own := spec
-	if k.dry && len(spec.On)+len(spec.Device) > 0 {
-		if ids, err := k.Runs.Rack().Fit(lifecycle.SelectorOf(spec)); err == nil && len(ids) == 0 {
-			spec.On, spec.Device = nil, "" // the planner warns that it has nowhere to run
-			defer func() { spec.On, spec.Device = own.On, own.Device }()
-		}
+	own, nowhere := spec, k.dry && k.fitsNoPhone(lifecycle.SelectorOf(spec))
+	if nowhere { // the rest is still checked, and the planner warns that it will not run
+		spec.On, spec.Device = nil, ""
 	}
-	plan, err := k.plan(ctx, spec)
+	plan, err := k.plan(ctx, spec, k.known)
 	for _, doubt := range plan.Warnings {
 		k.warn(c.Where() + ": " + doubt)
 	}
+	if nowhere {
+		plan.Spec.On, plan.Spec.Device = own.On, own.Device
+	}
 	return plan.Spec, err
+}
+
+func (k *runCheck) fitsNoPhone(on devicepool.Selector) bool {
+	key := on.String()
+	if _, asked := k.fitsNone[key]; !asked {
+		ids, err := k.rack.Fit(on)
+		k.fitsNone[key] = err == nil && len(ids) == 0
+	}
+	return k.fitsNone[key]
 }
 
 func (k *runCheck) warn(warning string) {
@@ -166,98 +173,4 @@ func (k *runCheck) warn(warning string) {
 	} else if len(k.warnings) == maxRunWarnings {
 		k.warnings = append(k.warnings, "and more, which are left out")
 	}
-}
-
-// flow returns the checked form of a flow. If it is a stored one, its settings go under those of owner, which may be nil.
-func (k *runCheck) flow(ctx context.Context, given *task.Flow, owner *task.Spec) (*task.Flow, error) {
-	if given == nil {
-		return nil, nil
-	}
-	key, err := json.Marshal(given)
-	if err != nil {
-		return nil, err
-	}
-	known := k.flows[string(key)]
-	if known == nil {
-		if known, err = k.checkNewFlow(ctx, *given); err != nil {
-			return nil, err
-		}
-		k.flows[string(key)] = known
-	}
-	if owner != nil && known.settings != nil {
-		var base task.Spec
-		if err = json.Unmarshal(known.settings, &base); err == nil {
-			*owner, err = overlay(base, *owner)
-		}
-	}
-	return known.Flow, err
-}
-
-func (k *runCheck) checkNewFlow(ctx context.Context, given task.Flow) (*runFlow, error) {
-	if sent, has := k.given.Flows[given.Name]; has && given.Stored() {
-		sent.Name = cmp.Or(sent.Name, given.Name)
-		given = sent
-	}
-	alone := task.Spec{Flow: &given}
-	if err := alone.Validate(); err != nil {
-		return nil, wire.Invalid("%v", err)
-	}
-	checked, err := k.checkFlow(ctx, &alone)
-	if err != nil {
-		return nil, err
-	}
-	for _, warning := range checked.warnings {
-		k.warn(warning)
-	}
-	known := &runFlow{Flow: alone.Flow, bundle: checked.bundle}
-	// Until it is stored, it must not pass for the name of a stored flow.
-	known.SHA256 = strings.Repeat("0", 64)
-	if given.Stored() {
-		known.settings, err = json.Marshal(alone)
-	}
-	return known, err
-}
-
-func (k *runCheck) storeFlows(ctx context.Context) (err error) {
-	for _, known := range k.flows {
-		if known.SHA256, err = k.Tasks.Store.PutBundle(ctx, known.bundle); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// pin resolves each build's name once, so that a push in the meantime cannot split the run between two builds.
-func (k *runCheck) pin(ctx context.Context, spec *task.Spec) (err error) {
-	var pinned []task.Package
-	for _, app := range spec.Install {
-		if len(app.Files) > 0 {
-			pinned = append(pinned, app)
-			continue
-		}
-		asked := [2]string{app.Build, app.Digest}
-		build, known := k.builds[asked]
-		if known && app.MaxAge > 0 && time.Since(build.PushedAt) > time.Duration(app.MaxAge) {
-			app.Digest, known = build.Digest, false // for the refusal
-		}
-		if !known {
-			if build, err = k.findBuild(ctx, app); err != nil {
-				return err
-			}
-			k.builds[asked] = build
-		}
-		pinned = append(pinned, build.Packages()...)
-	}
-	spec.Install = pinned
-	for _, app := range pinned {
-		for _, file := range app.Files {
-			if !k.dry && !k.files[file.SHA256] {
-				if err := k.CheckFile(ctx, file.SHA256); err != nil {
-					return err
-				}
-				k.files[file.SHA256] = true
-			}
-		}
-	}
-	return nil
 }

@@ -64,12 +64,12 @@ func (s *Service) planWithFlow(ctx context.Context, spec task.Spec) (plan wire.P
 	if err := s.pinBuilds(ctx, &spec); err != nil {
 		return plan, checked, err
 	}
-	plan, err = s.plan(ctx, spec)
+	plan, err = s.plan(ctx, spec, newFindings())
 	plan.Warnings = append(plan.Warnings, checked.warnings...)
 	return plan, checked, err
 }
 
-func (s *Service) plan(ctx context.Context, spec task.Spec) (wire.Plan, error) {
+func (s *Service) plan(ctx context.Context, spec task.Spec, known findings) (wire.Plan, error) {
 	if err := mayRun(ctx, spec); err != nil {
 		return wire.Plan{}, err
 	}
@@ -83,17 +83,13 @@ func (s *Service) plan(ctx context.Context, spec task.Spec) (wire.Plan, error) {
 	if err := s.Agent.Providers.Missing(spec.Provider); err != nil && spec.Instrumentation == nil {
 		return wire.Plan{}, wire.Invalid("%v", err)
 	}
-	for _, platform := range task.Platforms {
-		if _, err := s.Vault.Open(ctx, spec.InputsOn(platform)); errors.Is(err, secrets.ErrUnusable) {
-			return wire.Plan{}, wire.Invalid("%v", err)
-		} else if err != nil {
-			return wire.Plan{}, err
-		}
+	if err := s.checkSecrets(ctx, spec, known); err != nil {
+		return wire.Plan{}, err
 	}
 	if err := s.checkResources(spec); err != nil {
 		return wire.Plan{}, err
 	}
-	phones, err := s.place(&spec)
+	phones, err := s.placeOnce(&spec, known)
 	if err != nil {
 		return wire.Plan{}, wire.Invalid("%v", err)
 	}
