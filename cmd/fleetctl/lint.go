@@ -19,7 +19,7 @@ type lintReport struct {
 }
 
 func lintCommand() *cobra.Command {
-	return lintWith("Check task files and flows, without a server", taskfile.Lint)
+	return lintWith("Check suites, task files and flows, without a server", taskfile.Lint)
 }
 
 func flowLintCommand() *cobra.Command {

@@ -19,11 +19,13 @@ func listCommand() *cobra.Command {
 	var filter wire.Filter
 	var statuses []string
 	var since string
+	var runs bool
 	command := &cobra.Command{
 		Use:   "list",
-		Short: "List tasks, newest first",
+		Short: "List tasks or runs, newest first",
 		Example: `  fleetctl list --status queued,running
-  fleetctl list --status failed --since 2d --json`,
+  fleetctl list --status failed --since 2d --json
+  fleetctl list --runs --suite nightly`,
 		Args: cobra.NoArgs,
 		RunE: run(func(ctx context.Context, s session) (err error) {
 			for _, status := range statuses {
@@ -31,6 +33,9 @@ func listCommand() *cobra.Command {
 			}
 			if filter.Since, err = parseSince(since, time.Now()); err != nil {
 				return cli.Usage(err)
+			}
+			if runs {
+				return listRuns(ctx, s, filter)
 			}
 			tasks, err := s.fleet.List(ctx, filter)
 			if err == nil {
@@ -42,6 +47,9 @@ func listCommand() *cobra.Command {
 	command.Flags().StringSliceVar(&statuses, "status", nil, fmt.Sprintf("only tasks with this `STATUS`: %v", task.Statuses))
 	command.Flags().StringVar(&filter.Device, "device", "", "only tasks on the phone with this `ID` or serial")
 	command.Flags().StringVar(&since, "since", "", "only tasks submitted since this `TIME`: 90m, 2d, 2026-01-31 or RFC 3339")
+	command.Flags().StringVar(&filter.Suite, "suite", "", "only the attempts, or runs, of the suite with this `NAME`")
+	command.Flags().StringVar(&filter.Run, "run", "", "only the attempts of the run with this `ID`")
+	command.Flags().BoolVar(&runs, "runs", false, "list runs in place of tasks")
 	command.Flags().IntVar(&filter.Limit, "limit", wire.DefaultListLimit, "at most this many tasks")
 	var names []string
 	for _, status := range task.Statuses {

@@ -26,7 +26,7 @@ and either FLEET_TOKEN or FLEET_TOKEN_FILE.`,
 		Example: `  fleetctl devices
   fleetctl submit --wait "Open Settings and view battery information"
   source <(fleetctl completion bash)`,
-	}, submitCommand(), getCommand(), artifactsCommand(), eventsCommand(), watchCommand(), listCommand(), cancelCommand(), retryCommand(),
+	}, submitCommand(), getCommand(), artifactsCommand(), eventsCommand(), watchCommand(), listCommand(), reportCommand(), historyCommand(), cancelCommand(), retryCommand(),
 		approveCommand(), denyCommand(), answerCommand(), decideCommand(), secretCommand(), tokenCommand(), auditCommand(),
 		devicesCommand(), screenCommand(), deviceCommand(), buildCommand(), installCommand(), flowCommand(), lintCommand(), evalCommand())
 	root.PersistentFlags().String("server", "", "fleetd's `URL` (default: the fleetd on this machine)")

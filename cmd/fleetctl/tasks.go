@@ -15,32 +15,33 @@ import (
 func submitCommand() *cobra.Command {
 	var submission cli.Submission
 	command := &cobra.Command{
-		Use:   "submit GOAL|FILE",
-		Short: "Submit a goal, a flow or a task file",
-		Long:  "Submit a goal, a flow or a task file, and print the task's id. With --wait, follow it to its end.\n\n" + cli.ExitCodesHelp,
+		Use:   "submit GOAL|FILE...",
+		Short: "Submit a goal, a flow, a task file or a suite",
+		Long:  "Submit a goal, a flow, a task file or a suite, and print its id. Several files form a suite.\nWith --wait, --junit or --report, follow it to its end.\n\n" + cli.ExitCodesHelp,
 		Example: `  fleetctl submit --wait "Open Settings and view battery information"
   fleetctl submit --on model='Pixel*' --on api=30.. --expect-text "Battery Saver" "Open Settings and go to Battery"
-  fleetctl submit --wait --json --idempotency-key "$BUILD_ID" examples/dark-theme.yaml`,
+  fleetctl submit --wait --json --idempotency-key "$BUILD_ID" examples/dark-theme.yaml
+  fleetctl submit --tag smoke --junit junit.xml --report report examples/shop/suite.yaml`,
 		RunE: run(func(ctx context.Context, s session) error {
-			spec, err := submission.Spec(s.args)
+			job, err := submission.Job(s.args)
 			if err != nil {
 				return err
 			}
-			return submission.Send(ctx, s.out, s.fleet, spec)
+			return submission.Send(ctx, s.out, s.fleet, job)
 		}),
 	}
-	submission.AddFlags(command)
+	submission.AddJobFlags(command)
 	addWaitFlags(command, &submission)
 	cobra.CheckErr(command.RegisterFlagCompletionFunc("device", completeDevices))
 	return command
 }
 
 func addWaitFlags(command *cobra.Command, submission *cli.Submission) {
-	command.Flags().BoolVar(&submission.Wait, "wait", false, "print each step, and exit with the task's verdict")
-	command.Flags().BoolVar(&submission.Detach, "detach", false, "under --wait, let an interrupt leave the task running")
+	command.Flags().BoolVar(&submission.Wait, "wait", false, "print each step or case, and exit with the verdict")
+	command.Flags().BoolVar(&submission.Detach, "detach", false, "under --wait, let an interrupt leave the work running")
 }
 
-// onTask makes a command take one task's id.
+// onTask makes a command take the id of one task or run.
 func onTask(command *cobra.Command, do func(ctx context.Context, s session, id string) error) *cobra.Command {
 	command.Args = one("task id")
 	command.RunE = run(func(ctx context.Context, s session) error { return do(ctx, s, s.args[0]) })
@@ -59,10 +60,13 @@ func getCommand() *cobra.Command {
 	var evidence int
 	command := onTask(&cobra.Command{
 		Use:   "get ID",
-		Short: "Show a task, with its evidence or why it waits",
+		Short: "Show a task or a run, with its evidence or why it waits",
 		Example: `  fleetctl get --json "$id" | jq .verified
   fleetctl get --screenshot screen.png "$id"`,
 	}, func(ctx context.Context, s session, id string) error {
+		if cli.IsRun(id) && screenshot == "" {
+			return getRun(ctx, s, id)
+		}
 		found, err := s.fleet.Task(ctx, id)
 		if err == nil && screenshot != "" {
 			var image []byte
@@ -98,20 +102,31 @@ func eventsCommand() *cobra.Command {
 }
 
 func watchCommand() *cobra.Command {
-	return onTask(&cobra.Command{
+	var reports cli.Reports
+	command := onTask(&cobra.Command{
 		Use:     "watch ID",
-		Short:   "Follow a task to its end",
-		Long:    "Follow a task to its end, also through restarts of fleetd. An interrupt leaves the task running.\n\n" + cli.ExitCodesHelp,
+		Short:   "Follow a task or a run to its end",
+		Long:    "Follow a task or a run to its end, also through restarts of fleetd. An interrupt leaves it running.\n\n" + cli.ExitCodesHelp,
 		Example: `  fleetctl watch "$(fleetctl submit task.yaml)"`,
-	}, func(ctx context.Context, s session, id string) error { return cli.Watch(ctx, s.out, s.fleet, id) })
+	}, func(ctx context.Context, s session, id string) error {
+		if err := reports.Check(); err != nil {
+			return err
+		}
+		return cli.Watch(ctx, s.out, s.fleet, id, reports)
+	})
+	reports.AddFlags(command)
+	return command
 }
 
 func cancelCommand() *cobra.Command {
 	return onTask(&cobra.Command{
 		Use:     "cancel ID",
-		Short:   "Stop a task and free its phone",
+		Short:   "Stop a task or a run, and free its phones",
 		Example: `  fleetctl cancel "$id"`,
 	}, func(ctx context.Context, s session, id string) error {
+		if cli.IsRun(id) {
+			return cancelRun(ctx, s, id)
+		}
 		cancelled, err := s.fleet.Cancel(ctx, id)
 		if err == nil {
 			cli.Show(s.out, cancelled, func(task.Task) { s.out.Line("Asked %s to stop.", id) })

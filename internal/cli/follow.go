@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/phonefleet/phonefleet/internal/client"
+	"github.com/phonefleet/phonefleet/internal/report"
 	"github.com/phonefleet/phonefleet/internal/task"
 	"github.com/phonefleet/phonefleet/internal/wire"
 )
@@ -64,13 +65,16 @@ func follow(ctx context.Context, out Printer, fleet *client.Client, id string, o
 	return ended, nil
 }
 
-// Watch streams a task's events, and ends with its verdict. An interrupt leaves the task running.
-func Watch(ctx context.Context, out Printer, fleet *client.Client, id string) error {
+// Watch streams a task's events or a run's cases, and ends with its verdict. An interrupt leaves it running.
+func Watch(ctx context.Context, out Printer, fleet *client.Client, id string, reports Reports) error {
+	if IsRun(id) {
+		return watchRun(ctx, out, fleet, id, reports)
+	}
 	ended, err := newWatch(ctx, out, fleet, id, func(event task.Event) { Show(out, event, out.Event) }).Wait(ctx)
 	if err != nil {
 		return err
 	}
 	out.Line("")
 	out.Task(ended)
-	return verdict(ended)
+	return reports.writeAfter(ctx, out, fleet, report.OfTask(ended), verdict(ended))
 }

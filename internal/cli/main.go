@@ -1,4 +1,4 @@
-// Package cli is what Phonefleet's commands share: exit codes, printing, and submitting and following a task.
+// Package cli is what Phonefleet's commands share: exit codes, printing, and submitting and following a task or a run.
 package cli
 
 import (
@@ -35,7 +35,8 @@ const (
 // ExitCodesHelp ends the help of a command that waits for a task.
 const ExitCodesHelp = `Exit codes: 0 succeeded, 1 the task failed, 2 bad usage or input, 3 a person is
 needed (with --no-handoff), 4 step limit, 5 the fleet's fault (no phone, server
-or provider), 6 cancelled, 130 interrupted.`
+or provider), 6 cancelled, 130 interrupted. A run gives 1 if any case failed,
+else 5 if any had a fleet error or did not run.`
 
 // An exit ends a command with a code. Without an error, all has been said already.
 type exit struct {

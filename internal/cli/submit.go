@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/phonefleet/phonefleet/internal/client"
+	"github.com/phonefleet/phonefleet/internal/report"
 	"github.com/phonefleet/phonefleet/internal/task"
 	"github.com/phonefleet/phonefleet/internal/taskfile"
 	"github.com/phonefleet/phonefleet/internal/wire"
@@ -21,6 +22,8 @@ import (
 // A Submission is the flags that describe a task, and what to do about it.
 type Submission struct {
 	Wait, Detach, NoHandoff bool
+	Reports                 Reports
+	suite                   suiteFlags
 
 	flags                                 *pflag.FlagSet
 	builds                                []string
@@ -40,8 +43,8 @@ func (s *Submission) AddFlags(command *cobra.Command) {
 	s.AddTaskFlags(command)
 	flags := command.Flags()
 	flags.StringVar(&s.flow, "flow", "", "run the stored flow with this `NAME`, in place of a goal or a file")
-	flags.StringVar(&s.idempotencyKey, "idempotency-key", "", "repeating a request with this `KEY` returns the same task")
-	flags.BoolVar(&s.dryRun, "dry-run", false, "check the task and list the phones that could take it, without running it")
+	flags.StringVar(&s.idempotencyKey, "idempotency-key", "", "repeating a request with this `KEY` returns the same task or run")
+	flags.BoolVar(&s.dryRun, "dry-run", false, "check it and list the phones that could take it, with a run's cells and time, without running it")
 }
 
 // AddTaskFlags adds the flags that describe a task.
@@ -60,7 +63,7 @@ func (s *Submission) AddTaskFlags(command *cobra.Command) {
 	flags.StringSliceVar(&s.allow, "allow", nil, fmt.Sprintf("approve a risk `CLASS` beforehand: %v", task.Risks))
 	flags.StringArrayVar(&s.install, "install", nil, InstallHelp)
 	flags.StringArrayVar(&s.builds, "build", nil, BuildHelp)
-	flags.StringSliceVar(&s.tag, "tag", nil, "add a `TAG` to the task")
+	flags.StringSliceVar(&s.tag, "tag", nil, "add a `TAG` to a task; in a suite, keep the cases with it: a glob, or !TAG")
 	flags.StringVar(&s.provider, "provider", "", "who chooses the steps: local, jev or openai (default: local, unless fleetd has a key)")
 	flags.BoolVar(&s.strict, "strict", false, "fail a success that code could not verify")
 	flags.StringVar(&s.screenshots, "screenshots", "", "picture only the last screen, or every step too: last or steps")
@@ -91,26 +94,32 @@ func (s *Submission) Spec(args []string) (spec task.Spec, err error) {
 	switch {
 	case s.flags.Changed("flow"):
 		spec, err = s.flowSpec(args)
-	case len(args) == 0:
-		err = errors.New(`give a goal or a task file, such as "Open Settings and view battery information"`)
-	case len(args) > 1 && !slices.ContainsFunc(args, taskfile.IsPath):
-		err = fmt.Errorf("a goal is one argument; put it in quotes: %.200q", strings.Join(args, " "))
+	case !slices.ContainsFunc(args, taskfile.IsPath):
+		spec.Goal, err = goalOf(args)
 	case len(args) > 1:
-		err = errors.New("this version takes one task at a time; submit each file by itself")
-	case taskfile.IsPath(args[0]):
-		spec, err = taskfile.Load(args[0])
+		err = errors.New("this command takes one task; give one file")
 	default:
-		spec.Goal = args[0]
+		spec, err = taskfile.Load(args[0])
 	}
-	if err == nil {
-		err = cmp.Or(s.refuseEmptyFlags(), s.apply(&spec), spec.Validate(), Digest(spec.Install))
+	if err != nil {
+		return spec, Usage(err)
 	}
-	return spec, Usage(err)
+	return s.complete(spec)
+}
+
+// complete puts the flags on top of a single task.
+func (s *Submission) complete(spec task.Spec) (task.Spec, error) {
+	spec.Tags, spec.Device = append(spec.Tags, s.tag...), cmp.Or(s.device, spec.Device)
+	on, err := s.selector()
+	if err := cmp.Or(s.refuseEmptyFlags(), err, s.apply(&spec), spec.Narrow(on)); err != nil {
+		return spec, Usage(err)
+	}
+	return spec, Usage(cmp.Or(spec.Validate(), Digest(spec.Install)))
 }
 
 // refuseEmptyFlags catches an unset variable in a script, which would otherwise drop a condition silently.
 func (s *Submission) refuseEmptyFlags() error {
-	for _, name := range []string{s.appFlag, "device", "platform", "provider", "idempotency-key", "max-steps", "timeout", "queue-timeout"} {
+	for _, name := range []string{s.appFlag, "device", "platform", "provider", "idempotency-key", "max-steps", "timeout", "queue-timeout", "group", "suite-name", "repeat", "run-timeout", "rerun-failed"} {
 		if flag := s.flags.Lookup(name); flag != nil && flag.Changed && strings.TrimSpace(flag.Value.String()) == flag.DefValue {
 			return fmt.Errorf("--%s is empty or zero; give it a value, or leave it out", name)
 		}
@@ -118,15 +127,16 @@ func (s *Submission) refuseEmptyFlags() error {
 	return nil
 }
 
-func (s *Submission) apply(spec *task.Spec) error {
+func (s *Submission) selector() (map[string]string, error) {
 	pairs := s.on
 	if s.platform != "" {
 		pairs = append(slices.Clone(pairs), "platform="+s.platform)
 	}
-	on, err := task.ParseSelector(pairs)
-	if err != nil {
-		return err
-	}
+	return task.ParseSelector(pairs)
+}
+
+// apply sets what the flags mean alike for a task and for each case of a run.
+func (s *Submission) apply(spec *task.Spec) error {
 	for _, text := range s.expectText {
 		spec.Expect = append(spec.Expect, task.Check{Text: text})
 	}
@@ -149,8 +159,7 @@ func (s *Submission) apply(spec *task.Spec) error {
 			spec.App[platform] = strings.TrimSpace(s.app)
 		}
 	}
-	spec.Tags = append(spec.Tags, s.tag...)
-	spec.Device, spec.Provider = cmp.Or(s.device, spec.Device), cmp.Or(s.provider, spec.Provider)
+	spec.Provider = cmp.Or(s.provider, spec.Provider)
 	spec.MaxSteps = cmp.Or(s.maxSteps, spec.MaxSteps)
 	spec.Timeout, spec.QueueTimeout = cmp.Or(task.Duration(s.timeout), spec.Timeout), cmp.Or(task.Duration(s.queueTimeout), spec.QueueTimeout)
 	if s.flags.Changed("priority") {
@@ -163,11 +172,10 @@ func (s *Submission) apply(spec *task.Spec) error {
 		spec.Strict = s.strict
 	}
 	spec.NoQuestions = s.NoHandoff
-	return cmp.Or(s.agent.apply(spec, s.flags), spec.Narrow(on))
+	return s.agent.apply(spec, s.flags)
 }
 
-// Send submits the task, and follows it if Wait is set.
-func (s *Submission) Send(ctx context.Context, out Printer, fleet *client.Client, spec task.Spec) error {
+func (s *Submission) sendTask(ctx context.Context, out Printer, fleet *client.Client, spec task.Spec) error {
 	if s.dryRun {
 		plan, err := fleet.Plan(ctx, spec)
 		if err == nil {
@@ -203,11 +211,14 @@ func (s *Submission) Report(ctx context.Context, out Printer, fleet *client.Clie
 	}
 	out.Line("%s", accepted.ID)
 	ended, err := follow(ctx, out, fleet, accepted.ID, !s.Detach)
-	if err != nil {
-		return err
+	switch {
+	case ended.ID == "":
+		return s.Reports.writeUnfinished(ctx, out, fleet, report.OfTask(accepted), err)
+	case err != nil:
+	case s.NoHandoff && ended.Failure != nil && ended.Failure.Reason == task.PersonNeeded:
+		err = exit{code: exitPersonNeeded}
+	default:
+		err = verdict(ended)
 	}
-	if s.NoHandoff && ended.Failure != nil && ended.Failure.Reason == task.PersonNeeded {
-		return exit{code: exitPersonNeeded}
-	}
-	return verdict(ended)
+	return s.Reports.writeAfter(ctx, out, fleet, report.OfTask(ended), err)
 }

@@ -19,6 +19,8 @@ type Spec struct {
 	Cases []Case `json:"cases"`
 	// Files are the submitter's arguments, for the command that runs a case again.
 	Files []string `json:"files,omitempty"`
+	// Flags are those of the submitter's that shape each case, for the same command.
+	Flags []string `json:"flags,omitempty"`
 	// Flows holds each flow once. A case's flow, setup or teardown that has only a name refers to it, or else to a stored flow.
 	Flows map[string]task.Flow `json:"flows,omitempty"`
 

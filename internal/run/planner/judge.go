@@ -197,6 +197,9 @@ func (p *Planner) rerunCommand(e *entry) string {
 		}
 		words = append(words, shellWord(file))
 	}
+	for _, flag := range p.in.Spec.Flags {
+		words = append(words, shellWord(flag))
+	}
 	words = append(words, "--case", shellWord(c.Name))
 	if e.key.cell >= 0 {
 		for _, pair := range pairs(p.in.Layout.Cells[e.key.cell].On) {

@@ -1,0 +1,139 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/phonefleet/phonefleet/internal/client"
+	"github.com/phonefleet/phonefleet/internal/run"
+	"github.com/phonefleet/phonefleet/internal/run/planner"
+	"github.com/phonefleet/phonefleet/internal/task"
+)
+
+// IsRun tells a run's id from a task's.
+func IsRun(id string) bool { return strings.HasPrefix(id, run.IDPrefix) }
+
+// Send submits the job, and follows it if Wait is set.
+func (s *Submission) Send(ctx context.Context, out Printer, fleet *client.Client, job Job) error {
+	if job.Task != nil {
+		return s.sendTask(ctx, out, fleet, *job.Task)
+	}
+	earlier := strings.TrimSpace(s.suite.rerun)
+	// An interrupt while submitting would leave a run going whose id nobody knows.
+	submitting := context.WithoutCancel(ctx)
+	if job.Run == nil {
+		accepted, err := fleet.RerunFailed(submitting, earlier, s.idempotencyKey)
+		if err != nil {
+			return err
+		}
+		return s.reportRun(ctx, out, fleet, accepted)
+	}
+	spec, err := onlyFailed(ctx, fleet, *job.Run, earlier)
+	if err != nil {
+		return err
+	}
+	if s.dryRun {
+		plan, err := fleet.PlanRun(ctx, spec)
+		if err == nil {
+			Show(out, plan, out.plan)
+		}
+		return err
+	}
+	if err := UploadRun(ctx, fleet, spec); err != nil {
+		return err
+	}
+	accepted, err := fleet.SubmitRun(submitting, spec, s.idempotencyKey)
+	if err != nil {
+		return err
+	}
+	return s.reportRun(ctx, out, fleet, accepted)
+}
+
+// onlyFailed narrows a run to what failed in an earlier one, if one is named.
+func onlyFailed(ctx context.Context, fleet *client.Client, spec run.Spec, earlier string) (run.Spec, error) {
+	if earlier == "" {
+		return spec, nil
+	}
+	ended, err := fleet.Run(ctx, earlier)
+	if err != nil {
+		return spec, err
+	}
+	if !ended.Status.Final() {
+		return spec, Usage(fmt.Errorf("%s has not ended; wait for it with `fleetctl watch %[1]s`", earlier))
+	}
+	if spec = planner.RerunFailed(spec, ended); len(spec.Cases) == 0 {
+		return spec, Usage(fmt.Errorf("none of these cases failed in %s, so there is nothing to run again", earlier))
+	}
+	return spec, nil
+}
+
+// UploadRun sends the files that a run installs and the server lacks.
+func UploadRun(ctx context.Context, fleet *client.Client, spec run.Spec) error {
+	var distinct task.Package
+	seen := map[string]bool{}
+	for _, c := range spec.Cases {
+		for _, app := range c.Task.Install {
+			for _, file := range app.Files {
+				if !seen[file.SHA256] {
+					seen[file.SHA256], distinct.Files = true, append(distinct.Files, file)
+				}
+			}
+		}
+	}
+	return fleet.Upload(ctx, []task.Package{distinct})
+}
+
+func (s *Submission) reportRun(ctx context.Context, out Printer, fleet *client.Client, accepted run.Run) error {
+	if !s.Wait {
+		for _, warning := range accepted.Warnings {
+			out.Note("Warning: %s", warning)
+		}
+		Show(out, accepted, func(run.Run) { out.Line("%s", accepted.ID) })
+		return nil
+	}
+	out.Line("%s", accepted.ID)
+	shown := newProgress(out, fleet)
+	ended, err := shown.follow(ctx, accepted.ID)
+	interrupted := err != nil && ctx.Err() != nil
+	if interrupted && s.Detach {
+		return leftRunning(accepted.ID)
+	}
+	if interrupted {
+		ended, err = shown.cancel(ctx, accepted.ID)
+	}
+	if err != nil {
+		return s.Reports.writeUnfinished(ctx, out, fleet, accepted, err)
+	}
+	out.Line("")
+	Show(out, ended, out.Run)
+	if interrupted {
+		ended.ExitCode = exitInterrupted
+	}
+	return s.Reports.writeAfter(ctx, out, fleet, ended, runVerdict(ended))
+}
+
+func leftRunning(id string) error {
+	return exit{code: exitInterrupted, err: fmt.Errorf("interrupted; the run goes on, and `fleetctl watch %s` follows it", id)}
+}
+
+func runVerdict(ended run.Run) error {
+	if ended.ExitCode == exitOK {
+		return nil
+	}
+	return exit{code: ended.ExitCode}
+}
+
+func watchRun(ctx context.Context, out Printer, fleet *client.Client, id string, reports Reports) error {
+	shown := newProgress(out, fleet)
+	shown.stream = out.JSON
+	ended, err := shown.follow(ctx, id)
+	if err != nil && ctx.Err() != nil {
+		return leftRunning(id)
+	} else if err != nil {
+		return err
+	}
+	out.Line("")
+	out.Run(ended)
+	return reports.writeAfter(ctx, out, fleet, ended, runVerdict(ended))
+}
