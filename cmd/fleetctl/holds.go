@@ -1,0 +1,191 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/phonefleet/phonefleet/devicepool"
+	"github.com/phonefleet/phonefleet/internal/cli"
+	"github.com/phonefleet/phonefleet/internal/client"
+	"github.com/phonefleet/phonefleet/internal/task"
+	"github.com/phonefleet/phonefleet/internal/taskfile"
+	"github.com/phonefleet/phonefleet/internal/wire"
+)
+
+const drainPoll = 300 * time.Millisecond
+
+func addOnFlag(command *cobra.Command, on *[]string) {
+	command.ValidArgsFunction = completeDevices
+	command.Flags().StringArrayVar(on, "on", nil, "the phones that fit `key=value`, in place of ids (may repeat)")
+}
+
+// holdCommand sends the command's name as the verb, and gives the changed phones to then.
+func holdCommand(command *cobra.Command, then func(context.Context, session, []devicepool.Phone) error) *cobra.Command {
+	var on []string
+	var reason string
+	command.RunE = run(func(ctx context.Context, s session) error {
+		selector, err := task.ParseSelector(on)
+		if err != nil {
+			return cli.Usage(err)
+		}
+		phones, err := s.fleet.ChangeHolds(ctx, command.Name(), wire.HoldRequest{Selection: wire.Selection{Devices: s.args, On: selector}, Reason: reason})
+		if err != nil {
+			return err
+		}
+		return then(ctx, s, phones)
+	})
+	addOnFlag(command, &on)
+	command.Flags().StringVar(&reason, "reason", "", "why, as `TEXT` for others and the audit trail")
+	return command
+}
+
+func showStates(_ context.Context, s session, phones []devicepool.Phone) error {
+	cli.Show(s.out, phones, func(phones []devicepool.Phone) {
+		var rows [][]string
+		for _, phone := range phones {
+			rows = append(rows, []string{phone.ID, devicepool.Selector(phone.Labels).String(), string(phone.State), phone.Reason})
+		}
+		s.out.Table("ID LABELS STATE REASON", rows)
+	})
+	return nil
+}
+
+func drainCommand() *cobra.Command {
+	var wait bool
+	command := holdCommand(&cobra.Command{
+		Use:   "drain [DEVICE...]",
+		Short: "Keep new work off phones, and let their tasks finish",
+		Example: `  fleetctl device drain R58M123ABC --reason "new battery" --wait
+  fleetctl device drain --on host=rack-2`,
+	}, func(ctx context.Context, s session, phones []devicepool.Phone) (err error) {
+		if wait {
+			if phones, err = awaitIdle(ctx, s, phones); err != nil {
+				return err
+			}
+		}
+		return showStates(ctx, s, phones)
+	})
+	command.Flags().BoolVar(&wait, "wait", false, "return once nothing runs on the phones")
+	return command
+}
+
+// awaitIdle waits out a restart of fleetd too, since the holds are stored.
+func awaitIdle(ctx context.Context, s session, drained []devicepool.Phone) ([]devicepool.Phone, error) {
+	for told := ""; ; {
+		phones, err := s.fleet.Devices(ctx)
+		phones = slices.DeleteFunc(phones, func(p devicepool.Phone) bool {
+			return !slices.ContainsFunc(drained, func(d devicepool.Phone) bool { return d.ID == p.ID })
+		})
+		if at := slices.IndexFunc(phones, func(p devicepool.Phone) bool { return len(p.Holds) == 0 }); at >= 0 {
+			return nil, fmt.Errorf("%s was enabled during the wait, and takes work; drain it again", phones[at].ID)
+		}
+		var why string
+		switch at := slices.IndexFunc(phones, func(p devicepool.Phone) bool { return p.Busy }); {
+		case errors.Is(err, client.ErrUnreachable):
+			why = "fleetd, which does not answer"
+		case err != nil || at < 0:
+			return phones, err
+		case phones[at].Holder != "":
+			why = phones[at].Holder + " on " + phones[at].ID
+		default:
+			why = fmt.Sprintf("the host of %s to confirm that nothing is in flight; if it is gone for good, run `fleetctl device release %[1]s`", phones[at].ID)
+		}
+		if why != told {
+			told = why
+			s.out.Note("Waiting for %s.", why)
+		}
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-time.After(drainPoll):
+		}
+	}
+}
+
+func quarantineCommand() *cobra.Command {
+	return holdCommand(&cobra.Command{
+		Use:     "quarantine [DEVICE...]",
+		Short:   "Keep new work off phones that are sick",
+		Example: `  fleetctl device quarantine R58M123ABC --reason "ghost touches"`,
+	}, showStates)
+}
+
+func enableCommand() *cobra.Command {
+	return holdCommand(&cobra.Command{
+		Use:     "enable [DEVICE...]",
+		Short:   "Return drained and quarantined phones to work",
+		Example: `  fleetctl device enable --on state=draining`,
+	}, func(ctx context.Context, s session, phones []devicepool.Phone) error {
+		err := showStates(ctx, s, phones)
+		for _, phone := range phones {
+			if phone.State == devicepool.Quarantined {
+				s.out.Note("%s stays quarantined, because only a probe ends what a probe began: %s", phone.ID, phone.Reason)
+				err = cli.ErrFleetFault
+			}
+		}
+		return err
+	})
+}
+
+func labelCommand() *cobra.Command {
+	var on []string
+	var from string
+	command := &cobra.Command{
+		Use:   "label [DEVICE...] KEY=VALUE... KEY-...",
+		Short: "Set and remove labels, which selectors see",
+		Example: `  fleetctl device label R58M123ABC pool=nightly sim-
+  fleetctl device label --on 'model=Pixel*' team=payments
+  fleetctl device label --from phones.csv`,
+		RunE: run(func(ctx context.Context, s session) (err error) {
+			var changes []wire.Labelling
+			switch {
+			case from == "":
+				changes, err = parseLabelling(s.args, on)
+			case len(s.args)+len(on) > 0:
+				err = errors.New("the file names both phones and labels; give --from alone")
+			default:
+				changes, err = taskfile.ReadLabels(from)
+			}
+			if err != nil {
+				return cli.Usage(err)
+			}
+			phones, err := s.fleet.Label(ctx, changes)
+			if err != nil {
+				return err
+			}
+			return showStates(ctx, s, phones)
+		}),
+	}
+	addOnFlag(command, &on)
+	command.Flags().StringVar(&from, "from", "", "read a CSV `FILE` with a column id or serial, and one for each label")
+	return command
+}
+
+func parseLabelling(args, on []string) (_ []wire.Labelling, err error) {
+	change := wire.Labelling{Labels: map[string]string{}}
+	for _, arg := range args {
+		key, value, sets := strings.Cut(arg, "=")
+		if !sets {
+			var removes bool
+			if key, removes = strings.CutSuffix(arg, "-"); !removes {
+				change.Devices = append(change.Devices, arg)
+				continue
+			}
+		}
+		if sets && strings.TrimSpace(value) == "" {
+			return nil, fmt.Errorf("the label %.70s has no value; to remove it, write %.70[1]s-", key)
+		}
+		if _, twice := change.Labels[key]; twice {
+			return nil, fmt.Errorf("the label %.70s is given twice; keep one", key)
+		}
+		change.Labels[key] = value
+	}
+	change.On, err = task.ParseSelector(on)
+	return []wire.Labelling{change}, err
+}
