@@ -55,6 +55,7 @@ func New(options Options) http.Handler {
 	addHoldRoutes(routes, options.Service)
 	addResourceRoutes(routes, options.Service)
 	addBuildRoutes(routes, options.Service)
+	addScheduleRoutes(routes, options.Service)
 	addSecretRoutes(routes, options.Service)
 	addUploadRoutes(routes, options.Service)
 	addDeviceRoutes(routes, options.Service, options.Backends)

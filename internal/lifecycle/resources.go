@@ -21,15 +21,6 @@ func ResourceOf(item devicepool.Item) task.Resource {
 	return resource
 }
 
-// PoolSizes counts the items of each resource pool.
-func (t *Tasks) PoolSizes() map[string]int {
-	sizes := map[string]int{}
-	for _, item := range t.Pool.Items("") {
-		sizes[item.Pool]++
-	}
-	return sizes
-}
-
 func resourcesOf(lease devicepool.Lease) map[string]task.Resource {
 	resources := map[string]task.Resource{}
 	for name, item := range lease.Items {

@@ -48,7 +48,7 @@ type Options struct {
 	Webhook    *webhook.Hook // may be nil
 	// TemporalUI is the address of that UI.
 	TemporalUI string
-	// NoTriggers keeps enabled flows from starting tasks.
+	// NoTriggers keeps enabled flows and schedules from starting work.
 	NoTriggers bool
 }
 
@@ -59,7 +59,9 @@ type Server struct {
 	vault    *secrets.Vault
 	service  *service.Service
 	worker   worker.Worker
-	http     *http.Server
+	// firings has a queue of its own, where they wait while no server is to start them.
+	firings worker.Worker
+	http    *http.Server
 }
 
 // Start returns once stored tasks are running again.
@@ -95,7 +97,14 @@ func Start(ctx context.Context, options Options) (_ *Server, err error) {
 	activities.RegisterRuns(s.worker, s.service.Runs)
 	activities.RegisterServer(s.worker, activities.ServerOptions{Tasks: s.tasks, Agent: options.Agent, Triggers: s.service.Triggers, Webhook: options.Webhook, ApprovalTimeout: options.Config.ApprovalTimeout})
 	s.http = &http.Server{Handler: s.handler(options), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
+	s.firings = worker.New(s.backends.Temporal, task.ScheduleQueue, worker.Options{StickyScheduleToStartTimeout: 2 * time.Second})
+	workflows.RegisterSchedules(s.firings)
+	activities.RegisterSchedules(s.firings, s.service.Fire, options.Webhook)
 	if !options.NoTriggers {
+		if err := s.firings.Start(); err != nil {
+			s.Close()
+			return nil, fmt.Errorf("starting the schedules' worker: %w", err)
+		}
 		if err := s.service.Triggers.Start(ctx); err != nil {
 			s.Close()
 			return nil, fmt.Errorf("starting the flows' triggers: %w", err)
@@ -125,10 +134,11 @@ func (s *Server) Serve(listener net.Listener) {
 
 func (s *Server) openService(ctx context.Context, options Options) (err error) {
 	s.service = &service.Service{
-		Tasks: s.tasks,
-		NATS:  s.backends.NATS,
-		Agent: options.Agent,
-		Vault: s.vault,
+		Tasks:     s.tasks,
+		NATS:      s.backends.NATS,
+		Agent:     options.Agent,
+		Vault:     s.vault,
+		StartedAt: time.Now(),
 		Defaults: task.Spec{
 			Provider:      options.Agent.Providers.Default,
 			MaxModelCalls: defaultMaxModelCalls,
@@ -173,6 +183,7 @@ func (s *Server) ready(ctx context.Context) error {
 // Close stops serving. Open tasks go on at the next start.
 func (s *Server) Close() {
 	_ = s.http.Close() // clients of streams reconnect
+	s.firings.Stop()
 	s.worker.Stop()
 	s.service.Triggers.Close()
 	s.service.Runs.Close()

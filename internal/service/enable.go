@@ -96,20 +96,25 @@ func (s *Service) zoneFor(ctx context.Context, armed trigger.Trigger, given stri
 
 // SubmitAs submits a trigger's task with the rights that the named token has now.
 func (s *Service) SubmitAs(ctx context.Context, tokenName string, spec task.Spec, idempotencyKey string) error {
-	caller := access.Caller{Name: tokenName, Role: access.Admin}
-	if tokenName != adminName {
-		token, err := s.Tasks.Store.Token(ctx, store.TokenID(tokenName))
-		if err != nil && !errors.Is(err, store.ErrNotFound) {
-			return err
-		}
-		if caller.Role = token.Role; err != nil || stateOf(token) != wire.TokenActive {
-			return unauthorized("the token %q, which enabled the flow, is revoked or expired; enable the flow again with another", tokenName)
-		}
-	}
-	ctx = access.With(ctx, caller)
-	err := access.Require(ctx, access.Submitter, "submit a task")
+	ctx, err := s.actAs(ctx, tokenName, "which enabled the flow, is revoked or expired; enable the flow again with another")
 	if err == nil {
 		_, _, err = s.Submit(ctx, spec, idempotencyKey)
 	}
 	return err
+}
+
+// actAs returns a context that may submit with the rights that the named token has now. ifEnded completes the refusal of one that has none.
+func (s *Service) actAs(ctx context.Context, tokenName, ifEnded string) (context.Context, error) {
+	caller := access.Caller{Name: tokenName, Role: access.Admin}
+	if tokenName != adminName {
+		token, err := s.Tasks.Store.Token(ctx, store.TokenID(tokenName))
+		if err != nil && !errors.Is(err, store.ErrNotFound) {
+			return ctx, err
+		}
+		if caller.Role = token.Role; err != nil || stateOf(token) != wire.TokenActive {
+			return ctx, unauthorized("the token %q, %s", tokenName, ifEnded)
+		}
+	}
+	ctx = access.With(ctx, caller)
+	return ctx, access.Require(ctx, access.Submitter, "submit a task")
 }

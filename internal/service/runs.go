@@ -49,7 +49,7 @@ func (s *Service) SubmitScheduledRun(ctx context.Context, spec run.Spec, idempot
 	if err != nil {
 		return run.Run{}, false, err
 	}
-	id, hash := run.IDPrefix+digest(cmp.Or(idempotencyKey, rand.Text()))[:20], digest(string(sent))
+	id, hash := runIDFor(cmp.Or(idempotencyKey, rand.Text())), digest(string(sent))
 	if _, known := s.Runs.Record(id); !known {
 		err := s.acceptRun(ctx, spec, running.Submission{ID: id, RequestHash: hash, Schedule: schedule})
 		if created = err == nil; !created && !errors.Is(err, store.ErrExists) {
@@ -67,6 +67,8 @@ func (s *Service) SubmitScheduledRun(ctx context.Context, spec run.Spec, idempot
 	accepted, err := s.Runs.Run(ctx, id)
 	return accepted, created, err
 }
+
+func runIDFor(idempotencyKey string) string { return run.IDPrefix + digest(idempotencyKey)[:20] }
 
 func (s *Service) acceptRun(ctx context.Context, spec run.Spec, submitted running.Submission) (err error) {
 	if len(s.Runs.Unfinished()) >= maxOpenRuns {

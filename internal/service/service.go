@@ -12,6 +12,7 @@ import (
 	"errors"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/nats-io/nats.go"
 
@@ -39,7 +40,10 @@ type Service struct {
 	Vault    *secrets.Vault
 	Triggers *triggering.Keeper
 
-	changingFlows sync.Mutex
+	// StartedAt tells the firings that fleetd was down for from the others.
+	StartedAt time.Time
+
+	changingFlows, scheduling sync.Mutex
 }
 
 // Plan checks a spec and says what submitting it would do.

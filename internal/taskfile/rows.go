@@ -123,22 +123,25 @@ func fill(spec *task.Spec, names, cells []string) (err error) {
 			return fmt.Errorf("the goal uses ${%s}, and its cell is empty; fill it in", name)
 		}
 	}
-	if spec.Expect, err = fillChecks(spec.Expect, values); err != nil {
+	if spec.Expect, err = fillChecks(spec.Expect, values, spec.Resources); err != nil {
 		return err
 	}
 	spec.Subtasks = slices.Clone(spec.Subtasks)
 	for i, subtask := range spec.Subtasks {
-		if spec.Subtasks[i].Expect, err = fillChecks(subtask.Expect, values); err != nil {
+		if spec.Subtasks[i].Expect, err = fillChecks(subtask.Expect, values, spec.Resources); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func fillChecks(checks []task.Check, values map[string]string) (filled []task.Check, err error) {
+func fillChecks(checks []task.Check, values, resources map[string]string) (filled []task.Check, err error) {
 	for _, check := range checks {
 		for _, text := range []*string{&check.Text, &check.NoText, &check.Exact, &check.ID, &check.Regex} {
 			*text = reference.ReplaceAllStringFunc(*text, func(written string) string {
+				if name, _, isField := strings.Cut(written[2:], "."); isField && resources[name] != "" {
+					return written // filled in once the item is leased
+				}
 				value := values[plain(written[2:len(written)-1])]
 				if blank(value) { // a check for nothing, or for the reference itself, could not fail
 					err = fmt.Errorf("a check uses %s, and the row has no value for it; add the column, or fill in the cell", written)

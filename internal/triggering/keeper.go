@@ -188,7 +188,7 @@ func (k *Keeper) Tick(ctx context.Context, enablingID, tickID string) error {
 	e := k.enabled[enablingID]
 	switch {
 	case e == nil: // its schedule was made by a call that seemed to fail
-		return k.unschedule(ctx, enablingID)
+		return DeleteSchedule(ctx, k.Temporal, scheduleID(enablingID))
 	case e.Disabled || !k.started:
 		return nil
 	default:

@@ -57,8 +57,9 @@ func scheduleSpec(e store.Enabling) client.ScheduleSpec {
 	return client.ScheduleSpec{Calendars: []client.ScheduleCalendarSpec{calendar}, TimeZoneName: e.Zone}
 }
 
-func (k *Keeper) unschedule(ctx context.Context, enablingID string) error {
-	err := k.Temporal.ScheduleClient().GetHandle(ctx, scheduleID(enablingID)).Delete(ctx)
+// DeleteSchedule deletes a Temporal Schedule, if it is there.
+func DeleteSchedule(ctx context.Context, service client.Client, id string) error {
+	err := service.ScheduleClient().GetHandle(ctx, id).Delete(ctx)
 	if _, gone := errors.AsType[*serviceerror.NotFound](err); gone {
 		return nil
 	}

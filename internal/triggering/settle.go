@@ -77,7 +77,7 @@ func (k *Keeper) windUpLocked(ctx context.Context, e *enabling) error {
 		}
 	}
 	if e.Trigger.Type == trigger.Timer {
-		if err := k.unschedule(ctx, e.ID); err != nil {
+		if err := DeleteSchedule(ctx, k.Temporal, scheduleID(e.ID)); err != nil {
 			return err
 		}
 	}
