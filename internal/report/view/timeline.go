@@ -98,6 +98,9 @@ func NewTimeline(r run.Run, link Link) Timeline {
 			}
 			lane.Bars, stints = append(lane.Bars, bar), stints[n:]
 		}
+		// Passes are drawn first, so that none covers a short failure.
+		rank := map[string]int{passedMark.Class: -1}
+		slices.SortStableFunc(lane.Bars, func(a, b Bar) int { return rank[a.Class] - rank[b.Class] })
 		timeline.Lanes = append(timeline.Lanes, lane)
 	}
 	slices.SortStableFunc(timeline.Lanes, func(a, b Lane) int { return cmp.Compare(a.Model, b.Model) })
