@@ -44,7 +44,9 @@ func TestBuildsAreInstalledByDigest(t *testing.T) {
 			}
 		}
 	}
-	install := func(code int, build string) string { return f.ctl("install", "--build", build).wantExit(code).stdout.String() }
+	install := func(code int, build string) string {
+		return f.ctl("install", "--build", build).wantExit(code).stdout.String()
+	}
 
 	first := f.pushBuild("shop/main", handset.Package{Version: 5})
 	if again := f.pushBuild("shop/main", handset.Package{Version: 5}); again != first {
