@@ -12,13 +12,6 @@ import (
 	"github.com/phonefleet/phonefleet/internal/task"
 )
 
-func shopOf(phone *sim.Phone) string {
-	if phone.Platform() == handset.Android {
-		return apps.ShopID
-	}
-	return apps.HarmonyShopID
-}
-
 func received(phone *sim.Phone, kind string) int {
 	return len(slices.DeleteFunc(phone.Record(), func(input sim.Input) bool { return input.Kind != kind }))
 }

@@ -61,7 +61,7 @@ func TestFixtureSurroundsATask(t *testing.T) {
 	begin := func(phone *sim.Phone) string {
 		id := f.submitInShop(phone, waiting)
 		eventually(t, "the flow to wait", func() bool {
-			return slices.ContainsFunc(must(f.api.Events(t.Context(), id))(t), func(e task.Event) bool { return e.Type == task.SnapshotObserved })
+			return slices.ContainsFunc(must(f.api.Events(t.Context(), id, 0))(t), func(e task.Event) bool { return e.Type == task.SnapshotObserved })
 		})
 		if state := phone.State(); len(state.Granted) != 1 || phone == android && state.Settings["window_animation_scale"]+state.Settings["animator_duration_scale"] != "00" {
 			t.Fatalf("the task runs with %v and %v", state.Granted, state.Settings)
