@@ -50,9 +50,7 @@ func TestBuildsAreInstalledByDigest(t *testing.T) {
 
 	f.fleetd.kill()
 	f.restart()
-	for _, phone := range phones {
-		f.awaitPhone(phone.Serial(), "ready")
-	}
+	eventually(t, "both phones", func() bool { return len(must(f.api.Devices(t.Context(), "state=ready"))(t)) == 2 })
 	wantContains(t, install(0, "shop/main"), "already there")
 	want("after a restart", 5, 1, 0)
 

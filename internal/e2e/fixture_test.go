@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/phonefleet/phonefleet/internal/flow/flowtest"
 	"github.com/phonefleet/phonefleet/internal/sim"
@@ -53,7 +52,7 @@ func TestFixtureSurroundsATask(t *testing.T) {
 	}
 
 	settings := task.Settings{Locale: "en", Animations: new(false), Permissions: task.GrantPermissions}
-	waiting := task.Spec{Flow: flowOf(endless), Fixture: task.Fixture{Reset: task.ResetRestart, Settings: settings, Teardown: flowOf(markNode)}}
+	waiting := task.Spec{Flow: flowOf(`ACTION_DELAY {"millis": 1}`, endless), Fixture: task.Fixture{Reset: task.ResetRestart, Settings: settings, Teardown: flowOf(markNode)}}
 	android := phones[0]
 	if err := android.Handset().SetSetting("window_animation_scale", "0.5"); err != nil {
 		t.Fatal(err)
@@ -61,7 +60,7 @@ func TestFixtureSurroundsATask(t *testing.T) {
 	begin := func(phone *sim.Phone) string {
 		id := f.submitInShop(phone, waiting)
 		eventually(t, "the flow to wait", func() bool {
-			return slices.ContainsFunc(must(f.api.Events(t.Context(), id, 0))(t), func(e task.Event) bool { return e.Type == task.SnapshotObserved })
+			return slices.ContainsFunc(must(f.api.Events(t.Context(), id, 0))(t), func(e task.Event) bool { return e.Type == task.NodeVisited })
 		})
 		if state := phone.State(); len(state.Granted) != 1 || phone == android && state.Settings["window_animation_scale"]+state.Settings["animator_duration_scale"] != "00" {
 			t.Fatalf("the task runs with %v and %v", state.Granted, state.Settings)
@@ -76,7 +75,6 @@ func TestFixtureSurroundsATask(t *testing.T) {
 	}
 	for _, phone := range phones {
 		id := begin(phone)
-		time.Sleep(time.Second) // a cancellation before the work begins needs no tear-down
 		f.ctl("cancel", id).wantExit(0)
 		if ended := f.end(id, 6); marks(phone) != 6 {
 			t.Errorf("%s was not torn down after a cancellation: %q", phone.Serial(), ended.Warnings)
@@ -91,8 +89,8 @@ func TestFixtureSurroundsATask(t *testing.T) {
 		t.Fatal(err)
 	}
 	awaitRestored(android, "a kill and a termination")
-	if f.end(id, 6).ChangedPhone {
-		t.Error("a reset and settings count as changing the phone")
+	if f.end(id, 6).OutsideEffects {
+		t.Error("a reset and settings count as outside effects")
 	}
 
 	quick := task.Spec{Flow: flowOf(`ACTION_ASSERT_SCREEN {"text": "Welcome"}`), Fixture: task.Fixture{Reset: task.ResetClearData, Settings: settings}}
