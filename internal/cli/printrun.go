@@ -48,7 +48,7 @@ func Tally(counts run.Counts) string {
 }
 
 func title(result run.Result) string {
-	if result.Cell == "" {
+	if result.Cell == "" || result.Cell == "any" { // a run without a matrix
 		return result.Name
 	}
 	return result.Name + " on " + result.Cell

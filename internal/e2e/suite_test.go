@@ -109,6 +109,7 @@ func TestOneShotCancelsTheRunThatAnEarlierOneLeft(t *testing.T) {
 	first.kill()
 	release()
 	id, _, _ := strings.Cut(first.stdout.String(), "\n")
-	wantContains(t, m.run("fleetd", append(oneShot, "Open Clock")...).wantExit(0).stderr.String(), fmt.Sprintf("Cancelling %s,", id))
+	second := m.run("fleetd", append(oneShot, "--queue-timeout", "2m", "Open Clock")...).wantExit(0)
+	wantContains(t, second.stderr.String(), fmt.Sprintf("Cancelling %s,", id))
 	wantTaps(t, phone, "Battery", 1)
 }
