@@ -107,7 +107,7 @@ func (r *flowRun) load(ctx context.Context) (err error) {
 	if r.checkpoint, err = r.store.Checkpoint(ctx, r.call, r.in.Branch); errors.Is(err, store.ErrNotFound) {
 		r.checkpoint.State = flow.NewState(r.flow.program.Main, firstVariables(r.record.Task.Equipped(), string(r.about.Platform)))
 		for name, text := range r.in.Variables {
-			r.checkpoint.State.Variables[name] = flow.String(text)
+			r.checkpoint.State.Give(name, text)
 		}
 	} else if err != nil {
 		return err

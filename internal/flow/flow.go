@@ -9,9 +9,11 @@ const (
 	MaxBundleBytes   = 16 << 20 // of a flow and all that it calls
 	MaxNesting       = 100      // of lists and objects in a file
 	MaxNodes         = 10_000
-	MaxVisits        = 1000   // of one path: the main one, or a forked one
-	MaxForks         = 256    // in one run
-	MaxUnhandled     = 10_000 // failures and misses in one run
+	MaxVisits        = 1000    // of one path: the main one, or a forked one
+	MaxRunVisits     = 100_000 // of all paths, since each call has a cap of its own
+	MaxPaths         = 256     // forked or called, at once
+	MaxForks         = 4096    // in one run
+	MaxUnhandled     = 10_000  // failures and misses in one run
 	MaxCallDepth     = 16
 	MaxCalledFlows   = 100
 	MaxVariables     = 10_000

@@ -76,7 +76,10 @@ type Move struct {
 	// or adapters.ErrUnreachable, but not adapters.ErrNotPerformed, leaves the outcome unknown.
 	Do func(ctx context.Context, device adapters.Device) (output string, err error)
 	// Outside marks a Do with effects beyond the phone's screen and settings. If its outcome is unknown, the run ends.
+	// After the node's own timeout it goes on, but only until it would make the same move again.
 	Outside bool
+	// Repeatable exempts an Outside move from that, because it only asks.
+	Repeatable bool
 	// Risk is the class of a Do that needs approval.
 	Risk task.Risk
 }

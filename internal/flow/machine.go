@@ -85,6 +85,9 @@ func (m *Machine) advance(ctx context.Context, path *Path) error {
 			m.end(path, node)
 			return nil
 		}
+		if s.Steps >= MaxRunVisits {
+			return task.Fail(task.StepLimit, "STEP_CAP", "%s was not reached: all paths and calls together may visit %d nodes. Check the flow's loops", describe(path.Place, node), MaxRunVisits)
+		}
 		s.Steps, path.Visits = s.Steps+1, path.Visits+1
 		path.Open = &OpenVisit{Step: s.Steps}
 	}

@@ -211,3 +211,38 @@ func missing(count int) (nodes []string) {
 	}
 	return append(nodes, fmt.Sprintf("m%d ACTION_JOIN", count))
 }
+
+func TestARetrysFirstAttemptMayPayInALoop(t *testing.T) {
+	for want, after := range map[string]string{"passed": "MOVE", "halted RISK_NOT_ALLOWED": `MOVE {"require": "receipt"}`} {
+		b := newBench(t)
+		b.Direct.Allow = []task.Risk{task.Money}
+		run := b.Flow(flowtest.Graph(`r ACTION_RETRY {"target": "each", "interval_ms": 0}`, `each ACTION_LOOP {"times": 3, "body_node": "pay"} -> after`,
+			`pay MOVE {"risk": "money"} -> each`, "after "+after+" -> r"))
+		if got, paid := outcome(run, false), strings.Count(fmt.Sprint(run.Log), "Move pay"); got != want || paid != 3 {
+			t.Errorf("%s after %d payments, want %s after 3", got, paid, want)
+		}
+	}
+}
+
+func TestForksThatAreJoinedDoNotUseUpTheLimit(t *testing.T) {
+	run := newBench(t).Flow(flowtest.Graph(`l ACTION_LOOP {"times": 300, "body_node": "f"}`, `f ACTION_FORK {"targets": "a,a"} -> j`, "j ACTION_JOIN -> l",
+		`a ACTION_MATH {"operation": "add", "a": "n", "b": 1, "output_var": "n"}`))
+	if run.Want(`{"n": 600.0}`); run.Halt != nil {
+		t.Error(run.Halt)
+	}
+	if run := newBench(t).Flow(flowtest.Graph(`f ACTION_FORK {"targets": "f"}`)); outcome(run, false) != "halted FLOW_LIMIT" {
+		t.Errorf("a path that forks itself: %v", run.Halt)
+	}
+}
+
+func TestCallsDoNotMultiplyTheStepCapWithoutEnd(t *testing.T) {
+	looping := func(body string) string {
+		return flowtest.Graph(`l ACTION_LOOP {"times": 400, "body_node": "b"}`, "b "+body+" -> l")
+	}
+	inner, _ := flow.Parse([]byte(looping("ACTION_MATH")))
+	b := newBench(t)
+	b.Called = map[string]*flow.Flow{"inner": inner}
+	if run := b.Flow(looping(`ACTION_CALL_FLOW {"flow": "inner"}`)); outcome(run, false) != "halted STEP_CAP" {
+		t.Errorf("%s after %d visits", outcome(run, false), run.Steps)
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/phonefleet/phonefleet/adapters"
@@ -22,7 +23,7 @@ func (v *Visit) haltFor(ctx context.Context, err error) error {
 
 // Look captures the screen. A failed capture halts the run, so it is never taken for an absent element.
 func (v *Visit) Look(ctx context.Context) (adapters.Screen, error) {
-	if v.fromPhone = true; v.halt != nil {
+	if v.fromPhone, v.tookIn = true, true; v.halt != nil {
 		return adapters.Screen{}, v.halt
 	}
 	screen, err := v.machine.Host.Look(ctx)
@@ -110,7 +111,7 @@ func (v *Visit) move(ctx context.Context, name string, choose func() (*Move, err
 	}
 	s, open := v.machine.State, v.path.Open
 	var declined error
-	chosen := false
+	var chosen *Move
 	outcome, err := v.machine.Host.Act(ctx, MoveKey{Step: open.Step, Name: name, Retried: v.retried(name)}, func() (move *Move, _ error) {
 		if move, declined = choose(); v.halt != nil || ctx.Err() != nil {
 			return nil, errors.Join(v.halt, ctx.Err())
@@ -118,13 +119,20 @@ func (v *Visit) move(ctx context.Context, name string, choose func() (*Move, err
 		if declined != nil || move == nil {
 			return nil, nil
 		}
-		chosen = true
+		if move.Outside && slices.Contains(s.CutOff, move.Summary) {
+			return nil, OutcomeUnknown(v.machine.Mask(move.Summary), "node_timeout_ms ended the wait")
+		}
+		if chosen = move; move.Do != nil {
+			v.WarnIfMasked()
+		}
 		// Without this, a resumed run could take another way, and find this move's key on another node.
 		return move, v.machine.Host.Checkpoint(ctx, s)
 	})
 	if err != nil {
-		if err = v.haltFor(ctx, err); chosen && v.halt == nil { // the node timed out, perhaps after it was sent
-			v.noteMoved(name)
+		if err = v.haltFor(ctx, err); chosen != nil && v.halt == nil { // the node timed out, perhaps after it was sent
+			if v.noteMoved(name); chosen.Outside && !chosen.Repeatable {
+				s.CutOff = append(s.CutOff, chosen.Summary)
+			}
 		}
 		return Outcome{}, err
 	}
@@ -147,12 +155,12 @@ func (v *Visit) placeOf(move string) string {
 
 // retried reports whether the node made a move in an earlier attempt of a RETRY.
 func (v *Visit) retried(move string) bool {
-	began := v.machine.State.retryBegan(v.path)
+	began := v.machine.State.retryBegan(v.path, true)
 	return began > 0 && v.machine.State.Moved[v.placeOf(move)] > began
 }
 
 func (v *Visit) noteMoved(move string) {
-	if s := v.machine.State; s.retryBegan(v.path) > 0 {
+	if s := v.machine.State; s.retryBegan(v.path, false) > 0 {
 		put(&s.Moved, v.placeOf(move), v.path.Open.Step)
 	}
 }

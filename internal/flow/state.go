@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/phonefleet/phonefleet/internal/task"
 )
 
 // State is all that a run needs to go on. It is stored, so add to it and never rename.
@@ -12,6 +14,8 @@ type State struct {
 	Variables map[string]Value `json:"variables"`
 	// FromPhone holds the variables whose values rest on something that the phone showed or said.
 	FromPhone map[string]bool `json:"from_phone"`
+	// Secret holds the variables whose handles came from secret inputs, and so may be revealed.
+	Secret map[string]bool `json:"secret,omitempty"`
 	// NonFinite holds the variables that are NaN or infinite, which JSON can only keep as texts.
 	NonFinite map[string]bool `json:"non_finite,omitempty"`
 	// Paths are those that have not finished, each before its descendants, and Turn is the index of the one that goes next.
@@ -24,6 +28,8 @@ type State struct {
 	Ledger  Ledger `json:"ledger"`
 	// Moved holds the last step at which each move was made under a RETRY, by its place and name.
 	Moved map[string]int `json:"moved,omitempty"`
+	// CutOff holds the summaries of the moves with outside effects that a node's timeout left without an answer.
+	CutOff []string `json:"cut_off,omitempty"`
 }
 
 // NewState returns the state before a flow's first node.
@@ -32,6 +38,9 @@ func NewState(start *Flow, variables map[string]Value) *State {
 	for name, value := range variables {
 		if !value.IsNull() {
 			s.store(name, value)
+		}
+		if value.Str == task.SecretMask(name) {
+			put(&s.Secret, name, true)
 		}
 	}
 	return s
@@ -62,6 +71,8 @@ type Path struct {
 	Open *OpenVisit `json:"open,omitempty"`
 	// Marks hold, by node id, the step at which each running RETRY began.
 	Marks map[string]int `json:"marks,omitempty"`
+	// Retrying holds those of them that are past their first attempt.
+	Retrying map[string]bool `json:"retrying,omitempty"`
 }
 
 func isWithin(id, ancestor string) bool {
@@ -123,11 +134,11 @@ func (s *State) pick(now time.Time) (path *Path, wakeAt time.Time) {
 	return nil, wakeAt
 }
 
-// retryBegan returns the step at which the outermost RETRY around a path began, or 0.
-func (s *State) retryBegan(path *Path) (step int) {
+// retryBegan returns the step at which the outermost RETRY around a path began, or 0. With again, only one past its first attempt counts.
+func (s *State) retryBegan(path *Path, again bool) (step int) {
 	for _, around := range s.Paths {
-		for _, mark := range around.Marks {
-			if isWithinSince(path.ID, around.ID, mark) && (step == 0 || mark < step) {
+		for id, mark := range around.Marks {
+			if (!again || around.Retrying[id]) && isWithinSince(path.ID, around.ID, mark) && (step == 0 || mark < step) {
 				step = mark
 			}
 		}

@@ -14,8 +14,8 @@ func (v *Visit) Branch(name string) { v.next = v.Node.Branches[name] }
 
 // Fork starts a path at each node.
 func (v *Visit) Fork(keys []string) {
-	if v.machine.State.Forks+len(keys) > MaxForks {
-		v.Halt(v.tooLarge("a run may fork %d times", MaxForks))
+	if s := v.machine.State; s.Forks+len(keys) > MaxForks || len(s.Paths)-1+len(keys) > MaxPaths {
+		v.Halt(v.tooLarge("a run may have %d forked paths at once, and fork %d times in all", MaxPaths, MaxForks))
 	}
 	for _, key := range keys {
 		v.checkTarget(key)
@@ -93,6 +93,7 @@ func (v *Visit) BeginRetry() {
 // NextAttempt drops the misses of the attempts so far, since only the last one's count.
 func (v *Visit) NextAttempt() {
 	v.effects = append(v.effects, func(s *State) {
+		put(&v.path.Retrying, v.Node.ID, true)
 		earlier := func(m miss) bool { return v.inRetry(m.Path, m.Step) }
 		s.Ledger.Misses, s.Ledger.Unread = slices.DeleteFunc(s.Ledger.Misses, earlier), slices.DeleteFunc(s.Ledger.Unread, earlier)
 	})
@@ -103,6 +104,7 @@ func (v *Visit) EndRetry(succeeded bool) {
 	v.effects = append(v.effects, func(s *State) {
 		s.Ledger.Failures = slices.DeleteFunc(s.Ledger.Failures, func(f failed) bool { return succeeded && !f.Final && v.inRetry(f.Path, f.Step) })
 		delete(v.path.Marks, v.Node.ID)
+		delete(v.path.Retrying, v.Node.ID)
 	})
 }
 
@@ -120,6 +122,7 @@ func (v *Visit) Ask(request Request) (reply Reply, ok bool) {
 		return Reply{}, false
 	}
 	v.effects = append(v.effects, func(*State) { v.noteMoved("ask") })
+	v.tookIn = true
 	v.fromPhone = v.path.Open.Reply.Verified // a model's word is no evidence, whatever it was shown
 	return *v.path.Open.Reply, true
 }

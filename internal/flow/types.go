@@ -34,6 +34,8 @@ type Type struct {
 	Ours bool
 	// OffPhone marks a type whose moves do not touch the phone, so that checking their outputs verifies nothing.
 	OffPhone bool
+	// Reveals marks a type that turns the handles in its parameters into secrets.
+	Reveals bool
 	// Plain types ignore the common parameters, and leave last_error and its kin alone.
 	Plain bool
 	// ReadsError types run straight after the node before them, so that no other path erases last_error in between.

@@ -31,6 +31,8 @@ type Visit struct {
 	fromPhone bool
 	// foreign says that it took in text which may hold a secret.
 	foreign bool
+	// readSecret says that it read a variable in State.Secret, and tookIn that it also saw text whose handles are not to be revealed.
+	readSecret, tookIn bool
 
 	next    string
 	repeats bool
@@ -51,7 +53,7 @@ func (v *Visit) Get(name string) Value {
 	}
 	v.read = append(v.read, name)
 	v.fromPhone = v.fromPhone || v.machine.State.FromPhone[name]
-	return v.machine.State.Variables[name]
+	return v.vetted(name)
 }
 
 // Set writes a variable. Null deletes it.
@@ -237,6 +239,9 @@ func (v *Visit) commit() {
 		delete(m.State.Variables, name)
 		delete(m.State.FromPhone, name)
 		delete(m.State.NonFinite, name)
+		if delete(m.State.Secret, name); v.passesSecret(name, value) {
+			put(&m.State.Secret, name, true)
+		}
 		if value.IsNull() {
 			continue
 		}

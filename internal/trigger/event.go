@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/phonefleet/phonefleet/internal/flow"
 	"github.com/phonefleet/phonefleet/internal/task"
 )
 
@@ -31,14 +32,11 @@ func (t Trigger) Wants(event Event) bool {
 	}
 }
 
-// handleStart begins what a host would replace with a secret. Anyone can send it in an SMS.
-var handleStart, _, _ = strings.Cut(task.SecretMask("\x00"), "\x00")
-
 // Tidied returns the event with texts that fit an input, and that cannot pass for a secret's handle.
 func (e Event) Tidied() Event {
 	fields := map[string]string{}
 	for name, text := range e.Fields {
-		text = strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), handleStart, "‹masked:")
+		text = flow.Defused(strings.ToValidUTF8(text, "\uFFFD"))
 		fields[name] = fmt.Sprintf("%.*s", task.MaxFlowInputLength, text)
 	}
 	e.Fields = fields

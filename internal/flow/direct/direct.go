@@ -64,6 +64,8 @@ func (h *Host) Act(ctx context.Context, key flow.MoveKey, choose func() (*flow.M
 	}
 	switch unanswered := move.Unanswered(err); {
 	case err == nil:
+	case ctx.Err() != nil && len(classes) == 0: // the engine tells a node's timeout from the caller's
+		return outcome, ctx.Err()
 	case unanswered && (move.Outside || len(classes) > 0):
 		return outcome, flow.OutcomeUnknown(move.Summary, err.Error())
 	case errors.Is(err, adapters.ErrUnreachable) && !unanswered:

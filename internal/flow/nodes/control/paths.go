@@ -60,7 +60,7 @@ var callFlow = flow.Type{
 }
 
 var runGoal = flow.Type{
-	Name: "ACTION_RUN_GOAL", Category: category, Ours: true,
+	Name: "ACTION_RUN_GOAL", Category: category, Ours: true, Reveals: true,
 	Summary: "Has the agent reach a goal on this phone, and fails if it does not. It needs the server. The agent's time does not count towards this node's timeout.",
 	Params:  []flow.Param{{Name: "goal", Required: true, Doc: "In plain language."}},
 	Result:  flow.Output{Name: "goal_answer", Kind: flow.StringKind, Doc: "The agent's answer, if the goal asks a question."},

@@ -79,6 +79,7 @@ var base64Type = flow.Type{
 		}
 		switch data, action := v.Text("data"), v.Choice("action"); action {
 		case "encode":
+			v.WarnIfMasked()
 			v.SetResult(flow.String(base64.StdEncoding.EncodeToString([]byte(data))))
 		case "decode":
 			decoded, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(strings.Join(strings.Fields(data), ""), "="))

@@ -63,10 +63,11 @@ func (e *exchange) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	// With its own dialer a Transport speaks HTTP/1 only, and with no Proxy it asks the environment for none.
 	transport := &http.Transport{DialContext: e.dial, DisableKeepAlives: true, MaxResponseHeaderBytes: 256 << 10}
-	changes := request.Method != http.MethodGet && request.Method != http.MethodHead
-	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { e.open.Store(changes) }}
+	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { e.open.Store(!onlyAsks(request.Method)) }}
 	return transport.RoundTrip(request.WithContext(httptrace.WithClientTrace(request.Context(), trace)))
 }
+
+func onlyAsks(method string) bool { return method == http.MethodGet || method == http.MethodHead }
 
 func (e *exchange) checkRedirect(next *http.Request, via []*http.Request) error {
 	e.open.Store(false)

@@ -41,7 +41,7 @@ var httpType = flow.Type{
 		{Name: "http_status_code", Kind: flow.IntKind, Doc: "From 200 to 399 is a success. 0 means that there was no response."},
 		{Name: "http_truncated", Kind: flow.BoolKind, Doc: "Whether the body was cut."},
 	},
-	Success: "http_success", Error: "http_error", OffPhone: true,
+	Success: "http_success", Error: "http_error", OffPhone: true, Reveals: true,
 	Android: fromHost("every host on the way"), HarmonyOS: fromHost("every host on the way"),
 	Run: runHTTP,
 }
@@ -78,7 +78,7 @@ func runHTTP(ctx context.Context, v *flow.Visit) error {
 			problem = hosts(environment.HTTPHosts).check(address)
 		}
 		summary := fmt.Sprintf("%.20s %.200s", r.method, loginOrQuery.ReplaceAllString(r.address, "$1"))
-		return &flow.Move{Summary: summary, Outside: true, Do: func(ctx context.Context, _ adapters.Device) (string, error) {
+		return &flow.Move{Summary: summary, Outside: true, Repeatable: onlyAsks(r.method), Do: func(ctx context.Context, _ adapters.Device) (string, error) {
 			e := &exchange{hosts: environment.HTTPHosts, timeout: timeout, secrets: &secrets{environment: environment}}
 			built, err := r.build(ctx, e.secrets)
 			if err != nil {

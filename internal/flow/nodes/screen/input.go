@@ -13,7 +13,7 @@ import (
 )
 
 var inputText = flow.Type{
-	Name: "ACTION_INPUT_TEXT", Category: category, Success: "input_success", Run: runInput,
+	Name: "ACTION_INPUT_TEXT", Category: category, Success: "input_success", Reveals: true, Run: runInput,
 	Summary: "Replaces a field's text, and reads it back unless it is a password.",
 	Params: []flow.Param{
 		{Name: "text", Doc: "What to type. It may hold a secret input."},

@@ -12,7 +12,7 @@ import (
 )
 
 var screenWake = flow.Type{
-	Name: "ACTION_SCREEN_WAKE", Category: category,
+	Name: "ACTION_SCREEN_WAKE", Category: category, Reveals: true,
 	Summary: "Lights the screen, darkens it, or lights and unlocks it. Where the phone reports its state, that is checked.",
 	Params: []flow.Param{
 		actionParam("What to do.", "wake", "sleep", "wake_and_unlock"),
