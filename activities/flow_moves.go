@@ -181,7 +181,7 @@ func (r *flowRun) journalled(move *flow.Move) func(context.Context, *store.Entry
 // outcome reads an entry for the flow. move is nil if an earlier process sent it.
 func (r *flowRun) outcome(ctx context.Context, journalKey string, entry store.Entry, move *flow.Move) (outcome flow.Outcome, err error) {
 	r.checkpoint.SecretTyped = entry.Secret || r.checkpoint.SecretTyped && !entry.SendsSecret
-	outcome = flow.Outcome{Summary: entry.Summary, Output: entry.Output, Problem: entry.Detail}
+	outcome = flow.Outcome{Summary: entry.Summary, Output: entry.Output, Risk: entry.Risk, Problem: entry.Detail}
 	if entry.OutputRef != "" {
 		outcome.Output, err = store.Value[string](ctx, r.store, entry.OutputRef)
 	}

@@ -58,7 +58,7 @@ type Shelf interface {
 type MoveKey struct {
 	Step int
 	Name string // letters, digits and dashes
-	// Retried says that the node made this move in an earlier attempt of a RETRY.
+	// Retried says that the node made this move in an earlier attempt of a RETRY, or that any node paid or sent there.
 	Retried bool
 }
 
@@ -88,6 +88,8 @@ type Move struct {
 type Outcome struct {
 	Summary string `json:"summary,omitempty"`
 	Output  string `json:"output,omitempty"`
+	// Risk is the class under which it passed the gate.
+	Risk task.Risk `json:"risk,omitempty"`
 	// Problem says why the move did not work, and is empty if it did.
 	Problem string `json:"problem,omitempty"`
 	// Doubtful marks a harmless Action that got no answer, and whose effect the screen does not show.

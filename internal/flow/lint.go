@@ -144,6 +144,8 @@ func (l *linter) value(node *Node, param Param, value Value) {
 	switch {
 	case param.Name == "node_timeout_ms" && value.Kind == StringKind:
 		l.warn(node, field, "node_timeout_ms is ignored unless it is a number; remove the quotes")
+	case param.Literal && param.Kind != NodeParam && len(Placeholders(text)) > 0:
+		l.warn(node, field, "%s is not interpolated, so ${%.80s} stays as it is written. In a condition, name a variable bare", param.Name, Placeholders(text)[0])
 	case isComputed(text):
 	case len(param.Choices) > 0 && !slices.ContainsFunc(param.Choices, func(choice string) bool { return strings.EqualFold(choice, text) }):
 		l.warn(node, field, "%s is %.80q, but must be one of %s%s", param.Name, text, strings.Join(param.Choices, ", "), l.hint(text, param.Choices))

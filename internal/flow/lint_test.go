@@ -103,3 +103,10 @@ func BenchmarkLintOfMistakes(b *testing.B) {
 		})
 	}
 }
+
+func TestAPlaceholderThatIsNotInterpolatedIsWarnedOf(t *testing.T) {
+	findings := flow.Lint(flow.Bundle{Source: flowtest.Chain(`ACTION_ASSERT {"condition": "${status} != failed"}`, `ACTION_LOG {"message": "${status}"}`)}, types)
+	if len(findings) != 1 || findings[0].Severity != flow.SeverityWarning || !strings.Contains(findings[0].Message, "${status} stays") {
+		t.Errorf("got %v", findings)
+	}
+}

@@ -246,3 +246,15 @@ func TestCallsDoNotMultiplyTheStepCapWithoutEnd(t *testing.T) {
 		t.Errorf("%s after %d visits", outcome(run, false), run.Steps)
 	}
 }
+
+func TestARetryDoesNotPayAgainByAnotherNode(t *testing.T) {
+	for first, want := range map[string]string{`"risk": "money"`: "halted RISK_NOT_ALLOWED", `"goes": "amiss"`: "passed"} {
+		b := newBench(t)
+		b.Direct.Allow = []task.Risk{task.Money}
+		run := b.Flow(flowtest.Graph(`r ACTION_RETRY {"target": "way", "interval_ms": 0}`, `way CONDITION_SWITCH {"expression": "retry_count_r == 0"} -> true:text false:pixel`,
+			`text MOVE {`+first+`, "require": "receipt"} -> r`, `pixel MOVE {"risk": "money"} -> r`))
+		if got := outcome(run, false); got != want {
+			t.Errorf("after %s: %s, want %s; the log: %q", first, got, want, run.Log)
+		}
+	}
+}

@@ -141,7 +141,9 @@ func (v *Visit) move(ctx context.Context, name string, choose func() (*Move, err
 	}
 	if put(&open.Moves, name, outcome); outcome.Summary != "" && outcome.Problem == "" {
 		open.Made = append(open.Made, outcome.Summary)
-		v.noteMoved(name)
+		if v.noteMoved(name); outcome.Risk.HarmsTwice() {
+			s.noteHarm(v.path)
+		}
 	}
 	if outcome.Doubtful {
 		s.Ledger.Doubts = append(s.Ledger.Doubts, fmt.Sprintf("%s: %s got no answer, and the screen does not show whether it happened. It was not repeated", describe(v.path.Place, v.Node), outcome.Summary))
@@ -153,10 +155,10 @@ func (v *Visit) placeOf(move string) string {
 	return fmt.Sprintf("%q %q %s", v.path.Flow, v.path.Key, move)
 }
 
-// retried reports whether the node made a move in an earlier attempt of a RETRY.
+// retried reports whether the node made a move in an earlier attempt of a RETRY, or any node paid or sent there.
 func (v *Visit) retried(move string) bool {
 	began := v.machine.State.retryBegan(v.path, true)
-	return began > 0 && v.machine.State.Moved[v.placeOf(move)] > began
+	return began > 0 && v.machine.State.Moved[v.placeOf(move)] > began || v.machine.State.harmedBefore(v.path)
 }
 
 func (v *Visit) noteMoved(move string) {

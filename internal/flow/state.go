@@ -73,6 +73,9 @@ type Path struct {
 	Marks map[string]int `json:"marks,omitempty"`
 	// Retrying holds those of them that are past their first attempt.
 	Retrying map[string]bool `json:"retrying,omitempty"`
+	// Harmed is the last step at which this path, or one below it, paid or sent. Spent holds the RETRYs of which an earlier attempt did.
+	Harmed int             `json:"harmed,omitempty"`
+	Spent  map[string]bool `json:"spent,omitempty"`
 }
 
 func isWithin(id, ancestor string) bool {
@@ -144,6 +147,29 @@ func (s *State) retryBegan(path *Path, again bool) (step int) {
 		}
 	}
 	return step
+}
+
+// noteHarm records a move that pays or sends with every path whose RETRY it lies in.
+func (s *State) noteHarm(path *Path) {
+	for _, around := range s.Paths {
+		for _, mark := range around.Marks {
+			if isWithinSince(path.ID, around.ID, mark) {
+				around.Harmed = max(around.Harmed, path.Open.Step)
+			}
+		}
+	}
+}
+
+// harmedBefore reports whether an earlier attempt of a RETRY around a path paid or sent, by whichever node.
+func (s *State) harmedBefore(path *Path) bool {
+	for _, around := range s.Paths {
+		for id := range around.Spent {
+			if isWithinSince(path.ID, around.ID, around.Marks[id]) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // Asker returns the step of the node whose turn it is, unless that has its reply or has not begun.

@@ -94,6 +94,9 @@ func (v *Visit) BeginRetry() {
 func (v *Visit) NextAttempt() {
 	v.effects = append(v.effects, func(s *State) {
 		put(&v.path.Retrying, v.Node.ID, true)
+		if v.path.Harmed > v.path.Marks[v.Node.ID] {
+			put(&v.path.Spent, v.Node.ID, true)
+		}
 		earlier := func(m miss) bool { return v.inRetry(m.Path, m.Step) }
 		s.Ledger.Misses, s.Ledger.Unread = slices.DeleteFunc(s.Ledger.Misses, earlier), slices.DeleteFunc(s.Ledger.Unread, earlier)
 	})
@@ -105,6 +108,7 @@ func (v *Visit) EndRetry(succeeded bool) {
 		s.Ledger.Failures = slices.DeleteFunc(s.Ledger.Failures, func(f failed) bool { return succeeded && !f.Final && v.inRetry(f.Path, f.Step) })
 		delete(v.path.Marks, v.Node.ID)
 		delete(v.path.Retrying, v.Node.ID)
+		delete(v.path.Spent, v.Node.ID)
 	})
 }
 

@@ -2,6 +2,7 @@
 package direct
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -56,7 +57,7 @@ func (h *Host) Act(ctx context.Context, key flow.MoveKey, choose func() (*flow.M
 	if risk := key.Needs(classes, h.Allow); risk != "" {
 		return flow.Outcome{}, policy.Blocked(move.Summary, risk)
 	}
-	outcome := flow.Outcome{Summary: move.Summary}
+	outcome := flow.Outcome{Summary: move.Summary, Risk: cmp.Or(classes...)}
 	if move.Action != nil {
 		err = h.Device.Perform(ctx, *move.Action)
 	} else {

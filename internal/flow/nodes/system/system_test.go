@@ -237,6 +237,20 @@ func TestAPasswordReachesOnlyTheLockScreen(t *testing.T) {
 	want(t, "whether the log holds the password", strings.Contains(strings.Join(run.Log, ""), "4711"), false)
 }
 
+func TestAPasswordStaysOutOfAnAppOnAPhoneThatDoesNotTellItsLock(t *testing.T) {
+	b := android(t)
+	b.Nodes(`ACTION_LAUNCH_APP {"package_name": "com.example.notes"}`)
+	b.Phone.Handset().Stage("minimal", 0)
+	const unlock = `ACTION_SCREEN_WAKE {"action": "wake_and_unlock", "password": "4711"}`
+	before := len(b.Phone.Record())
+	b.Nodes(unlock).Want(`{"screen_wake_success": true}`)
+	want(t, "the inputs of an unlocked phone", len(b.Phone.Record())-before, 1)
+
+	b.Phone.Handset().SetLock(handset.PINLock, "4711")
+	b.Nodes(`ACTION_SCREEN_WAKE {"action": "sleep"}`, unlock).Want(`{"screen_wake_success": true}`)
+	want(t, "locked", b.Phone.State().Locked, false)
+}
+
 func TestTheFlashlightTileIsTappedOnlyIfItMustChange(t *testing.T) {
 	b := android(t)
 	b.Nodes(`ACTION_LAUNCH_APP {"package_name": "com.example.notes"}`, `ACTION_FLASHLIGHT {"action": "toggle"}`, `ACTION_FLASHLIGHT {"action": "on"}`).

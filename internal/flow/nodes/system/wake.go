@@ -16,7 +16,7 @@ var screenWake = flow.Type{
 	Summary: "Lights the screen, darkens it, or lights and unlocks it. Where the phone reports its state, that is checked.",
 	Params: []flow.Param{
 		actionParam("What to do.", "wake", "sleep", "wake_and_unlock"),
-		{Name: "password", Doc: "1 to 64 ASCII letters or digits; give it as a secret input. It is not typed on a phone that says it is unlocked."},
+		{Name: "password", Doc: "1 to 64 ASCII letters or digits; give it as a secret input. It is not typed on a phone that is unlocked."},
 	},
 	Success:   "screen_wake_success",
 	Android:   flow.Standing{Note: "The wake, sleep and menu keys, then the password and Enter."},
@@ -29,6 +29,7 @@ var (
 	// Later blocks of these reports repeat the key with earlier values.
 	androidPower = regexp.MustCompile(`\b(?:mWakefulness|getWakefulnessLocked\(\))=(\w+)`)
 	harmonyPower = regexp.MustCompile(`Current State: (\w+)`)
+	lockScreen   = regexp.MustCompile(`(?i)^android$|systemui|keyguard|lockscreen|\.aod`)
 	lockFlag     = regexp.MustCompile(`(?:\b(?:m(?:Showing|Dreaming)Lockscreen|isStatusBarKeyguard)|KeyguardServiceDelegate\s+showing)=(true|false)`)
 )
 
@@ -89,11 +90,21 @@ func isLocked(ctx context.Context, v *flow.Visit) (locked, told bool) {
 	return locked, told
 }
 
+// showsApp tells by the screen that a phone is unlocked. It goes around Visit.Look, which would try to unlock it.
+func showsApp(ctx context.Context, v *flow.Visit) bool {
+	var screen adapters.Screen
+	err := v.Read(ctx, func(device adapters.Device) (err error) {
+		screen, err = device.Observe(ctx)
+		return err
+	})
+	return err == nil && screen.Package != "" && !lockScreen.MatchString(screen.Package)
+}
+
 // unlock sends nothing to a phone that is unlocked, where the password and Enter would reach an app.
 func unlock(ctx context.Context, v *flow.Visit) error {
 	const keypadTime, typingTime = 500 * time.Millisecond, 200 * time.Millisecond
 	locked, told := isLocked(ctx, v)
-	if told && !locked {
+	if told && !locked || !told && showsApp(ctx, v) {
 		return v.Report(nil)
 	}
 	if err := tool.Key(v, "Ask the lock screen to open", "82").Send(ctx, v, "menu"); err != nil {
