@@ -81,7 +81,7 @@ func (a *Attempt) addFrame(artifact task.Artifact, link string, content io.Reade
 		frame.Title = fmt.Sprintf("Step %d", artifact.Step)
 		for _, step := range a.Log {
 			if step.Number == artifact.Step && !step.Minor && frame.Caption == "" {
-				frame.Caption = step.Message
+				frame.Caption = strings.TrimSuffix(step.Message, ": "+string(task.Performed))
 			}
 		}
 	}
