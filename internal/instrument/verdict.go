@@ -62,9 +62,9 @@ func (j *Job) failure(run Run, output string, mask func(string) string) *task.Fa
 	} else if n := len(run.Cases); n > 0 && run.Cases[n-1].Status == Failed { // a runner's last act is to fail the test that crashed
 		during = " in " + quote(run.Cases[n-1].name())
 	}
-	switch refusal := notStarted.FindString(output); {
-	case refusal != "" && len(run.Cases) == 0:
-		return j.missing(quote(refusal))
+	switch {
+	case len(run.Cases) == 0 && notStarted.MatchString(output):
+		return j.missing(quote(notStarted.FindString(output)))
 	case run.Verdict == Crashed && len(run.Cases) == 0 && strings.Contains(output, "INSTRUMENTATION_FAILED"):
 		return task.Fail(task.UnsupportedTask, "TESTS_NOT_STARTED", "the phone did not start %s: %s. Check that it is signed as %s is", j.pkg, quote(run.Reason), j.Target)
 	case run.Verdict == Crashed:
