@@ -71,7 +71,7 @@ func TestBuildsAreInstalledByDigest(t *testing.T) {
 	for _, phone := range phones {
 		f.finish(0, "--device", phone.Serial(), "--build", "shop/main@"+first[:12], opens)
 	}
-	want("pinned to the older build", 5, 7, 2)
+	want("pinned to the older build", 5, 6, 2) // the simulator refuses a downgrade before it records it
 	if builds := decode[[]task.Build](f.ctl("build", "list", "shop/main", "--json").wantExit(0)); len(builds) != 2 || builds[1].Digest != first {
 		t.Errorf("the history is %+v", builds)
 	}

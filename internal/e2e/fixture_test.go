@@ -26,7 +26,7 @@ func TestFixtureSurroundsATask(t *testing.T) {
 	f, phones := startBoth(t, newMachine(t))
 	f.setSecret("SHOP_PASSWORD", apps.ShopPassword).wantExit(0)
 	signIn := flowOf(basketFlow[:5]...)
-	const markNode, endless = `ACTION_CLICK {"target": "7,5"}`, `ACTION_DELAY {"millis": 600000}`
+	const markNode, endless = `ACTION_CLICK {"target": "7,5"}`, `ACTION_DELAY {"millis": 60000}`
 	marks := func(phone *sim.Phone) int {
 		return len(slices.DeleteFunc(phone.Record(), func(input sim.Input) bool { return input.Kind != "tap" || input.X != 7 }))
 	}
@@ -52,16 +52,15 @@ func TestFixtureSurroundsATask(t *testing.T) {
 	}
 
 	settings := task.Settings{Locale: "en", Animations: new(false), Permissions: task.GrantPermissions}
-	waiting := task.Spec{Flow: flowOf(`ACTION_DELAY {"millis": 1}`, endless), Fixture: task.Fixture{Reset: task.ResetRestart, Settings: settings, Teardown: flowOf(markNode)}}
+	waiting := task.Spec{Flow: flowOf(`ACTION_CLICK {"target": "9,5"}`, endless), Fixture: task.Fixture{Reset: task.ResetRestart, Settings: settings, Teardown: flowOf(markNode)}}
 	android := phones[0]
 	if err := android.Handset().SetSetting("window_animation_scale", "0.5"); err != nil {
 		t.Fatal(err)
 	}
 	begin := func(phone *sim.Phone) string {
+		taps := received(phone, "tap")
 		id := f.submitInShop(phone, waiting)
-		eventually(t, "the flow to wait", func() bool {
-			return slices.ContainsFunc(must(f.api.Events(t.Context(), id, 0))(t), func(e task.Event) bool { return e.Type == task.NodeVisited })
-		})
+		eventually(t, "the flow to begin", func() bool { return received(phone, "tap") > taps })
 		if state := phone.State(); len(state.Granted) != 1 || phone == android && state.Settings["window_animation_scale"]+state.Settings["animator_duration_scale"] != "00" {
 			t.Fatalf("the task runs with %v and %v", state.Granted, state.Settings)
 		}
