@@ -4,10 +4,10 @@ import "time"
 
 // Names that Temporal knows of suites' schedules. They have a queue of their own, which a one-shot fleetd leaves alone.
 const (
-	ScheduleQueue          = "schedules"
-	FiringWorkflow         = "Firing"
-	StartRunActivity       = "StartRun"
-	ReportMissActivity     = "ReportMiss"
+	ScheduleQueue      = "schedules"
+	FiringWorkflow     = "Firing"
+	StartRunActivity   = "StartRun"
+	ReportMissActivity = "ReportMiss"
 )
 
 // A Firing is one occasion for a schedule's run. It is stored in schedules, so add to it and never rename.
