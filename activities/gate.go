@@ -190,7 +190,8 @@ func (p *phone) record(ctx context.Context, c change, entry store.Entry) (store.
 
 func (p *phone) saveOutcomes(ctx context.Context) error {
 	for key, entry := range p.unsaved {
-		if err := p.store.PutEntry(ctx, key, entry); err != nil {
+		// Out of reach, the phone was freed by force and leased again. The action stays unknown.
+		if err := p.store.PutEntry(ctx, key, entry); err != nil && !errors.Is(err, store.ErrOutOfReach) {
 			return err
 		}
 		delete(p.unsaved, key)

@@ -49,10 +49,10 @@ func RunHost(ctx context.Context, options HostOptions) (err error) {
 	h := &host{HostOptions: options, phones: map[string]*phone{}, workers: map[string]worker.Worker{}}
 	attached := roster.New(h.Drivers, h.Config.HostName, h.Config.Labels)
 	h.surroundings = surroundings{conn: h.Backends.NATS, clocks: h.Config, allowed: h.Apps, suspect: attached.Suspect}
-	if h.leases, err = devicepool.Join(ctx, h.Backends.NATS, h.Config.HostName); err != nil {
+	if h.leases, err = devicepool.JoinThrough(ctx, h.Backends.NATS, h.Config.HostName, h.Backends.Buckets.KeyValue); err != nil {
 		return err
 	}
-	if h.store, err = store.Open(ctx, h.Backends.NATS); err != nil {
+	if h.store, err = store.OpenThrough(ctx, h.Backends.Buckets); err != nil {
 		return err
 	}
 	h.installing = make(chan struct{}, max(1, h.Config.ParallelInstalls))

@@ -21,6 +21,15 @@ type Config struct {
 	UIPort       int    `mapstructure:"ui_port"`
 	NATSPort     int    `mapstructure:"nats_port"`
 
+	// TLS asks for it on loopback. Anywhere else it is always on.
+	TLS     bool   `mapstructure:"tls"`
+	TLSCert string `mapstructure:"tls_cert"`
+	TLSKey  string `mapstructure:"tls_key"`
+	TLSCA   string `mapstructure:"tls_ca"`
+	// Advertise lists the names by which other machines reach fleetd. Join strings hold the first.
+	Advertise []string `mapstructure:"advertise"`
+	APIRate   int      `mapstructure:"api_rate"` // requests a second, for each token
+
 	// Server is fleetd's URL. If it is empty, DataDir says where fleetd listens.
 	Server    string `mapstructure:"server"`
 	Token     string `mapstructure:"token"`
@@ -81,6 +90,7 @@ func Defaults() Config {
 		TemporalPort:     7471,
 		UIPort:           7472,
 		NATSPort:         7473,
+		APIRate:          1000,
 		HostName:         machine,
 		ADBServer:        "127.0.0.1:5037",
 		HDCServer:        "127.0.0.1:8710",
@@ -104,7 +114,7 @@ func (c *Config) tidy() {
 	for _, word := range []*string{&c.LogLevel, &c.LogFormat, &c.Provider, &c.ADBServer, &c.HDCServer} {
 		*word = strings.ToLower(strings.TrimSpace(*word))
 	}
-	for _, path := range []*string{&c.DataDir, &c.TokenFile, &c.ADBPath, &c.HDCPath, &c.Portal} {
+	for _, path := range []*string{&c.DataDir, &c.TokenFile, &c.TLSCert, &c.TLSKey, &c.TLSCA, &c.ADBPath, &c.HDCPath, &c.Portal} {
 		*path = expandHome(*path)
 	}
 	c.Token = strings.TrimSpace(c.Token)
@@ -116,7 +126,7 @@ func (c *Config) tidy() {
 	for phone, backend := range c.Backend {
 		c.Backend[phone] = strings.ToLower(backend)
 	}
-	for _, list := range []*[]string{&c.ADBConnect, &c.HDCConnect, &c.UIAutomator2, &c.App, &c.HTTPAllow} {
+	for _, list := range []*[]string{&c.Advertise, &c.ADBConnect, &c.HDCConnect, &c.UIAutomator2, &c.App, &c.HTTPAllow} {
 		var kept []string
 		for _, item := range *list {
 			if item = strings.TrimSpace(item); item != "" {

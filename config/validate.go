@@ -16,7 +16,7 @@ func (c Config) validate() error {
 	for _, err := range []error{
 		required("data_dir", c.DataDir),
 		required("host_name", c.HostName),
-		loopback("listen", c.Listen),
+		c.validDoors(),
 		port("temporal_port", c.TemporalPort),
 		port("ui_port", c.UIPort),
 		port("nats_port", c.NATSPort),

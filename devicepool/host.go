@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"runtime/debug"
+	"strings"
 	"sync"
 	"time"
 
@@ -38,7 +40,12 @@ func Join(ctx context.Context, conn *nats.Conn, name string) (*Host, error) {
 	if err != nil {
 		return nil, err
 	}
-	leases, err := js.KeyValue(ctx, leasesBucket)
+	return JoinThrough(ctx, conn, name, js.KeyValue)
+}
+
+// JoinThrough is Join for a host that has its own way to open a bucket.
+func JoinThrough(ctx context.Context, conn *nats.Conn, name string, open func(ctx context.Context, bucket string) (jetstream.KeyValue, error)) (*Host, error) {
+	leases, err := open(ctx, leasesBucket)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +63,7 @@ func Join(ctx context.Context, conn *nats.Conn, name string) (*Host, error) {
 		return nil, err
 	}
 	h := &Host{name: name, instance: rand.Text(), conn: conn, leases: leases}
-	if h.hosts, err = js.KeyValue(ctx, hostsBucket); err != nil {
+	if h.hosts, err = open(ctx, hostsBucket); err != nil {
 		return nil, err
 	}
 	return h, put(ctx, h.hosts, name, h.instance)
@@ -82,12 +89,26 @@ func (h *Host) Announce(ctx context.Context, phones []Phone, problem string, int
 	if err := h.checkName(ctx); err != nil {
 		return err
 	}
-	data, err := encode(announcement{Host: h.name, Interval: interval, Phones: phones, Problem: problem})
+	data, err := encode(announcement{Host: h.name, Version: version(), Interval: interval, Phones: phones, Problem: problem})
 	if err != nil {
 		return err
 	}
 	_, err = h.conn.RequestWithContext(ctx, announceSubject+"."+keyOf(h.name), data)
 	return err
+}
+
+var version = sync.OnceValue(func() string {
+	if build, ok := debug.ReadBuildInfo(); ok {
+		return build.Main.Version
+	}
+	return ""
+})
+
+// sentBy reports whether a request came on the host's own subject, and wants its reply in an inbox.
+// NATS checks only the first, and a reply sent into a bucket would write there with the server's rights.
+func sentBy(host string, message *nats.Msg) bool {
+	return strings.HasSuffix(message.Subject, "."+keyOf(host)) &&
+		(strings.HasPrefix(message.Reply, "fleet.inbox."+keyOf(host)+".") || strings.HasPrefix(message.Reply, nats.InboxPrefix))
 }
 
 // Check returns the current lease, or ErrStaleLease unless the workflow run
@@ -143,6 +164,10 @@ func (h *Host) ConfirmRevocations(ctx context.Context, drain func(context.Contex
 		err := h.watchRevocations(ctx, func(lease Lease) {
 			confirming.Go(func() {
 				persist(ctx, lease, func() error {
+					// A revocation can be seen twice, and the phone may have its next holder by the second time.
+					if now, err := readLease(ctx, h.leases, lease.Phone); err != nil || now.State != revoked || now.Epoch != lease.Epoch {
+						return err
+					}
 					if err := cmp.Or(drain(ctx, lease), h.checkName(ctx)); err != nil {
 						return err
 					}

@@ -106,6 +106,9 @@ func (inv inventory) anywhere(id string) Phone {
 
 func (p *Pool) hear(message *nats.Msg) {
 	said, err := decode[announcement](message.Data)
+	if err == nil && !sentBy(said.Host, message) {
+		err = errors.New("it is not in its sender's name")
+	}
 	if err != nil {
 		slog.Warn("a host's announcement is unreadable", "subject", message.Subject, "error", err)
 		return

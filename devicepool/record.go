@@ -79,6 +79,7 @@ type leaseRecord struct {
 // An announcement is a host's whole list of phones.
 type announcement struct {
 	Host     string        `json:"host"`
+	Version  string        `json:"version,omitempty"`
 	Interval time.Duration `json:"interval"` // until the next one; zero from a host that is stopping
 	Phones   []Phone       `json:"phones"`
 	Problem  string        `json:"problem,omitempty"`

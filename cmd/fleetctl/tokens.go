@@ -108,7 +108,7 @@ func (l *lifetime) Set(text string) error {
 	}
 	parsed, err := time.ParseDuration(text)
 	if err != nil || parsed <= 0 {
-		return errors.New("write a time like 12h or 90d, or leave the flag out for a token that does not expire")
+		return errors.New("write a time like 12h or 90d, or leave the flag out for its default")
 	}
 	*l = lifetime(parsed)
 	return nil

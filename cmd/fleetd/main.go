@@ -23,7 +23,12 @@ func main() {
   fleetd serve --data-dir /var/lib/phonefleet`,
 	}, runCommand(), devCommand(), serveCommand())
 	defaults, flags := config.Defaults(), root.PersistentFlags()
-	flags.String("listen", defaults.Listen, "serve the API at this loopback `HOST:PORT`")
+	flags.String("listen", defaults.Listen, "serve the API at this `HOST:PORT`, and Temporal and NATS on that HOST; off loopback, always with TLS")
+	flags.StringSlice("advertise", nil, "other machines reach fleetd by this `NAME[:PORT]` (may repeat; default: this machine's address)")
+	flags.Bool("tls", false, "use TLS on loopback too")
+	flags.String("tls-cert", "", "show this PEM certificate `FILE` (default: one from a CA that fleetd makes)")
+	flags.String("tls-key", "", "the PEM key `FILE` of --tls-cert")
+	flags.String("tls-ca", "", "the PEM `FILE` of the private CA that signed --tls-cert, for tokens to carry")
 	flags.Int("temporal-port", defaults.TemporalPort, "Temporal's `PORT`; 0 picks a free one")
 	flags.Int("ui-port", defaults.UIPort, "the Temporal UI's `PORT`; 0 picks a free one")
 	flags.Int("nats-port", defaults.NATSPort, "NATS's `PORT`; 0 picks a free one")

@@ -89,7 +89,7 @@ func runOnce(command *cobra.Command, host *localHost, submission *cli.Submission
 		spec.NoQuestions = spec.NoQuestions || job.Run != nil || !cli.OnTerminal()
 	}
 	out.Note("Temporal UI, while this runs: %s", running.addresses.UI)
-	err = submission.Send(ctx, out, client.New(config.Config{Server: running.addresses.URL, Token: running.token}), job)
+	err = submission.Send(ctx, out, client.New(config.Config{DataDir: settings.DataDir, Server: running.addresses.URL, Token: running.token}), job)
 	if job.Run != nil && errors.Is(err, cli.ErrFailed) {
 		out.Note("This fleetd now ends, so fleetctl cannot reach it. Use `fleetd run` in place of `fleetctl submit`, and --report DIR to keep the evidence.")
 	}

@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net"
 	"os"
@@ -15,6 +14,7 @@ import (
 	"strconv"
 
 	"github.com/phonefleet/phonefleet/config"
+	"github.com/phonefleet/phonefleet/internal/access"
 	"github.com/phonefleet/phonefleet/internal/cli"
 	"github.com/phonefleet/phonefleet/internal/datadir"
 	"github.com/phonefleet/phonefleet/internal/deciding"
@@ -66,6 +66,10 @@ func start(ctx context.Context, settings config.Config, host *localHost, beforeP
 	if options.Webhook, err = webhook.New(settings.WebhookURL, settings.WebhookSecret); err != nil {
 		return nil, cli.Usage(err)
 	}
+	given, err := givenCertificate(settings)
+	if err != nil {
+		return nil, cli.Usage(err)
+	}
 	if err := datadir.Check(settings.DataDir); err != nil {
 		return nil, cli.Usage(err)
 	}
@@ -74,11 +78,11 @@ func start(ctx context.Context, settings config.Config, host *localHost, beforeP
 		return nil, cli.Usage(err)
 	}
 	f.atStop(stopTelemetry)
-	listener, err := listen(settings)
+	ports, err := listen(settings)
 	if err != nil {
 		return nil, cli.Usage(err)
 	}
-	f.closeAtStop("API", listener.Close)
+	f.closeAtStop("API", ports.api.Close)
 	rack, err := f.rack(settings, host)
 	if err != nil {
 		return nil, err
@@ -89,15 +93,18 @@ func start(ctx context.Context, settings config.Config, host *localHost, beforeP
 	}
 	f.closeAtStop("data directory", dir.Close)
 
-	backends, err := f.startBackends(settings, dir)
-	if err != nil {
+	if err := ports.secure(settings.TLS, dir, given); err != nil {
+		return nil, cli.Usage(err)
+	}
+	if err := f.startBackends(&options, dir, ports); err != nil {
 		return nil, err
 	}
-	f.token, f.addresses.URL = dir.Token, "http://"+listener.Addr().String()
+	f.token, f.addresses.URL = dir.Token, ports.url(ports.site.Local(int(ports.site.Bound.Port())))
 	if err := dir.Publish(f.addresses); err != nil {
 		return nil, err
 	}
-	options.Token, options.SecretsKey, options.Backends = dir.Token, dir.SecretsKey, backends
+	options.Token, options.SecretsKey = dir.Token, dir.SecretsKey
+	options.Address, options.Pin = ports.url(ports.site.Public()), ports.pin()
 	options.TemporalUI = f.addresses.UI
 	options.NoTriggers = beforePhones != nil // a one-shot run carries out nothing unseen
 	running, err := server.Start(ctx, options)
@@ -111,6 +118,7 @@ func start(ctx context.Context, settings config.Config, host *localHost, beforeP
 		}
 	}
 	if host != nil {
+		backends := running.Confine(options.Backends, settings.HostName)
 		locate := func(context.Context) (wire.Backends, error) { return backends, nil }
 		if f.host, err = hosting.Start(ctx, settings, rack, locate); err != nil {
 			return nil, err
@@ -118,48 +126,38 @@ func start(ctx context.Context, settings config.Config, host *localHost, beforeP
 		f.atStop(f.host.Close)
 	}
 	// Only now, so that whoever gets an answer from /ready also finds the phones.
-	running.Serve(listener)
+	running.Serve(ports.api)
 	return f, nil
 }
 
-// listen opens the API's port, and makes sure that the other fixed ports are free.
-func listen(settings config.Config) (net.Listener, error) {
-	const busy = "%w; stop what uses that port, or choose another with %s (port 0 picks a free one)"
-	api, err := net.Listen("tcp", settings.Listen)
-	if err != nil {
-		return nil, fmt.Errorf(busy, err, "--listen")
-	}
-	for flag, port := range map[string]int{"--temporal-port": settings.TemporalPort, "--ui-port": settings.UIPort, "--nats-port": settings.NATSPort} {
-		probe, err := net.Listen("tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(port)))
-		if err != nil {
-			_ = api.Close()
-			return nil, fmt.Errorf(busy, err, flag)
-		}
-		defer func() { _ = probe.Close() }() // held until the end, which catches a port that is given twice
-	}
-	return api, nil
-}
+// startBackends runs Temporal and NATS beside the API, and notes them in options.
+func (f *fleet) startBackends(options *server.Options, dir *datadir.Dir, ports *listeners) (err error) {
+	// The key never leaves this process. It is derived, so that the passes that it signs outlive a restart but not admin.token.
+	derive := hmac.New(sha256.New, []byte(dir.SecretsKey))
+	derive.Write([]byte("backends " + dir.Token))
+	options.Doors = &access.Doors{Key: hex.EncodeToString(derive.Sum(nil))}
 
-func (f *fleet) startBackends(settings config.Config, dir *datadir.Dir) (wire.Backends, error) {
-	// Hosts hold this token, and must not be able to work out the admin's from it.
-	derive := hmac.New(sha256.New, []byte(dir.Token))
-	derive.Write([]byte("backends"))
-	token := hex.EncodeToString(derive.Sum(nil))
-
-	nats, err := broker.Start(filepath.Join(dir.Path, "nats"), settings.NATSPort, token)
+	settings, ip := options.Config, ports.site.BindIP()
+	nats, err := broker.Start(broker.Options{Dir: filepath.Join(dir.Path, "nats"), IP: ip, Port: settings.NATSPort, TLS: ports.tls(), Doors: options.Doors})
 	if err != nil {
-		return wire.Backends{}, err
+		return err
 	}
 	f.atStop(nats.Stop)
 	temporal, err := embedded.Start(embedded.Options{
-		Database: filepath.Join(dir.Path, "temporal.db"), Port: settings.TemporalPort, UIPort: settings.UIPort, Token: token,
+		Database: filepath.Join(dir.Path, "temporal.db"), IP: ip, Port: settings.TemporalPort, UIPort: settings.UIPort, TLS: ports.tls(), Doors: options.Doors,
 	})
 	if errors.Is(err, embedded.ErrOtherSchema) {
-		return wire.Backends{}, cli.Usage(err)
+		return cli.Usage(err)
 	} else if err != nil {
-		return wire.Backends{}, err
+		return err
 	}
 	f.closeAtStop("Temporal", temporal.Stop)
-	f.addresses.NATS, f.addresses.Temporal, f.addresses.UI = nats.Address(), temporal.Address, temporal.UI
-	return wire.Backends{Temporal: temporal.Address, NATS: nats.Address(), Token: token}, nil
+	f.addresses.NATS, f.addresses.Temporal, f.addresses.UI = ports.site.Local(nats.Port()), ports.site.Local(temporal.Port), temporal.UI
+	options.Shared = wire.Backends{Temporal: ":" + strconv.Itoa(temporal.Port), NATS: ":" + strconv.Itoa(nats.Port()), TLS: ports.authority != nil}
+	options.Backends = wire.Backends{Temporal: f.addresses.Temporal, NATS: f.addresses.NATS, Token: options.Doors.Key}
+	if ports.authority != nil {
+		f.addresses.Pin = ports.authority.Local().Pin
+		options.Backends.Trust, err = ports.authority.Local().Config()
+	}
+	return err
 }

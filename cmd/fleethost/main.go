@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -19,7 +20,9 @@ import (
 	"github.com/phonefleet/phonefleet/internal/cli"
 	"github.com/phonefleet/phonefleet/internal/client"
 	"github.com/phonefleet/phonefleet/internal/hosting"
+	"github.com/phonefleet/phonefleet/internal/joining"
 	"github.com/phonefleet/phonefleet/internal/telemetry"
+	"github.com/phonefleet/phonefleet/internal/wire"
 )
 
 func main() {
@@ -30,23 +33,24 @@ func main() {
 		Long: `Lend this machine's phones to a fleet.
 
 The host dials fleetd and opens no port to the network. It waits for a fleetd
-that is not up yet, and follows one that restarts.`,
-		Example: `  fleethost --host-name rack-1 --labels pool=nightly
-  fleethost --server http://127.0.0.1:7470 --join "$(cat admin.token)" --adb-server 127.0.0.1:5038`,
+that is not up yet, and follows one that restarts. Once it has joined, it keeps
+a token of its own in the data directory, and needs --join no more.`,
+		Example: `  fleethost --join pfj_...    # the string that "fleetctl host token" printed
+  fleethost --host-name rack-1 --labels pool=nightly --adb-server 127.0.0.1:5038`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			settings, err := cli.Settings(command, config.Defaults())
 			if err != nil {
 				return err
 			}
-			settings.Token = cmp.Or(join, settings.Token)
+			settings.Token = cmp.Or(strings.TrimSpace(join), settings.Token)
 			return run(command.Context(), cli.PrinterOf(command), settings)
 		},
 	}
 	hosting.AddFlags(root.Flags())
 	cli.AddLogFlags(root)
-	root.Flags().StringVar(&join, "join", "", "the `TOKEN` that admits this host (default: as fleetctl finds it)")
-	root.Flags().String("server", "", "fleetd's `URL` (default: the fleetd on this machine)")
+	root.Flags().StringVar(&join, "join", "", "the `STRING` from fleetctl host token, or an admin's token (default: as last time, or as fleetctl finds it)")
+	root.Flags().String("server", "", "fleetd's `URL` (default: the one that was joined, or the one on this machine)")
 	root.Flags().String("token-file", "", "read the token from this `FILE`")
 	root.Flags().String("metrics-listen", "", "serve Prometheus metrics at this loopback `HOST:PORT`")
 	os.Exit(cli.Main(root))
@@ -75,11 +79,20 @@ func run(ctx context.Context, out cli.Printer, settings config.Config) error {
 		defer func() { _ = metrics.Close() }()
 	}
 
-	fleet := client.New(settings)
-	if err := awaitServer(ctx, fleet); err != nil {
+	if settings, err = awaitServer(ctx, settings); err != nil {
 		return err
 	}
-	host, err := hosting.Start(ctx, settings, rack, fleet.Backends)
+	admitted, turnAway := context.WithCancelCause(ctx)
+	defer turnAway(nil)
+	fleet := client.New(settings)
+	host, err := hosting.Start(ctx, settings, rack, func(ctx context.Context) (wire.Backends, error) {
+		backends, err := fleet.Backends(ctx)
+		// A revoked token or an unfit protocol will not mend itself.
+		if refusal, ok := errors.AsType[*wire.Refusal](err); ok && (refusal.Status == http.StatusUnauthorized || refusal.Status == http.StatusConflict) {
+			turnAway(err)
+		}
+		return backends, err
+	})
 	if errors.Is(err, devicepool.ErrNameTaken) {
 		return cli.Usage(err)
 	} else if err != nil {
@@ -93,22 +106,28 @@ func run(ctx context.Context, out cli.Printer, settings config.Config) error {
 	cli.Show(out, joined{Host: settings.HostName, Devices: host.Phones}, func(joined) {
 		out.Line("Joined as %s. Phones attached: %d", settings.HostName, len(host.Phones))
 	})
-	return cli.Usage(host.Wait(ctx))
+	if err := host.Wait(admitted); err != nil || ctx.Err() != nil {
+		return cli.Usage(err)
+	}
+	return context.Cause(admitted)
 }
 
 // awaitServer lets racks and server boot in any order. A refusal, such as of the token, ends the wait.
-func awaitServer(ctx context.Context, fleet *client.Client) error {
+func awaitServer(ctx context.Context, given config.Config) (config.Config, error) {
 	for told := false; ; told = true {
-		_, err := fleet.Backends(ctx)
+		settings, err := joining.Settle(ctx, given)
+		if err == nil {
+			_, err = client.New(settings).Backends(ctx)
+		}
 		if !errors.Is(err, client.ErrUnreachable) {
-			return err
+			return settings, err
 		}
 		if !told {
 			slog.Warn("waiting for fleetd", "error", err)
 		}
 		select {
 		case <-ctx.Done():
-			return ctx.Err()
+			return settings, ctx.Err()
 		case <-time.After(500 * time.Millisecond):
 		}
 	}

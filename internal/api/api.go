@@ -23,10 +23,11 @@ import (
 
 // Options are what the API serves.
 type Options struct {
-	Service  *service.Service
-	Access   *service.Access
-	Backends wire.Backends
-	Metrics  http.Handler
+	Service *service.Service
+	Access  *service.Access
+	// Rate is how many requests a token may make in a second, or zero for any number.
+	Rate    int
+	Metrics http.Handler
 	// Ready returns why the server cannot take work, or nil.
 	Ready func(context.Context) error
 }
@@ -58,12 +59,13 @@ func New(options Options) http.Handler {
 	addScheduleRoutes(routes, options.Service)
 	addSecretRoutes(routes, options.Service)
 	addUploadRoutes(routes, options.Service)
-	addDeviceRoutes(routes, options.Service, options.Backends)
+	addDeviceRoutes(routes, options.Service)
+	addHostRoutes(routes, options.Access)
 
 	open := http.NewServeMux()
 	open.HandleFunc("GET /health", probe(func(context.Context) error { return nil }))
 	open.HandleFunc("GET /ready", probe(options.Ready))
-	open.Handle("/", requireToken(options.Access, guarded))
+	open.Handle("/", requireToken(options.Access, options.Rate, guarded))
 	return open
 }
 

@@ -27,7 +27,7 @@ type decideRequest struct {
 	Body task.Spec
 }
 
-func addDeviceRoutes(routes huma.API, s *service.Service, backends wire.Backends) {
+func addDeviceRoutes(routes huma.API, s *service.Service) {
 	huma.Register(routes, operation(http.MethodGet, "/v1/devices", "list-devices", "List phones"),
 		func(_ context.Context, in *devicesRequest) (*body[[]devicepool.Phone], error) {
 			on, err := task.ParseSelector(in.On)
@@ -48,6 +48,4 @@ func addDeviceRoutes(routes huma.API, s *service.Service, backends wire.Backends
 		func(ctx context.Context, in *decideRequest) (*body[wire.Decision], error) {
 			return reply(s.Decide(ctx, in.ID, in.Body))
 		})
-	huma.Register(routes, needs(access.Admin, operation(http.MethodGet, "/v1/backends", "get-backends", "Tell a host how to reach Temporal and NATS")),
-		func(context.Context, *struct{}) (*body[wire.Backends], error) { return reply(backends, nil) })
 }

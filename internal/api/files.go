@@ -9,6 +9,7 @@ import (
 
 	"github.com/phonefleet/phonefleet/internal/access"
 	"github.com/phonefleet/phonefleet/internal/service"
+	"github.com/phonefleet/phonefleet/internal/task"
 )
 
 type fileRequest struct {
@@ -27,7 +28,9 @@ func addUploadRoutes(routes huma.API, s *service.Service) {
 		func(ctx context.Context, in *fileRequest) (*struct{}, error) {
 			return done(s.CheckFile(ctx, in.Digest))
 		})
-	huma.Register(routes, needs(access.Submitter, operation(http.MethodPut, "/v1/files/{sha256}", "upload-file", "Upload the request's body as a file for tasks to install")),
+	upload := operation(http.MethodPut, "/v1/files/{sha256}", "upload-file", "Upload the request's body as a file for tasks to install")
+	upload.MaxBodyBytes = task.MaxPackageBytes
+	huma.Register(routes, needs(access.Submitter, upload),
 		func(ctx context.Context, in *fileRequest) (*struct{}, error) {
 			return done(s.PutFile(ctx, in.Digest, in.content))
 		})

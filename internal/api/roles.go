@@ -3,7 +3,9 @@ package api
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
+	"strconv"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -49,17 +51,32 @@ func changesNothing(route huma.Operation) huma.Operation {
 }
 
 // requireToken writes nothing for a stranger, so strangers cannot fill the disk.
-func requireToken(tokens *service.Access, next http.Handler) http.Handler {
+func requireToken(tokens *service.Access, rate int, next http.Handler) http.Handler {
+	callers, strangers := &throttle{rate: rate, burst: rate * burstSeconds}, &throttle{rate: failureRate, burst: failureBurst}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		scheme, shown, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 		if !strings.EqualFold(scheme, "Bearer") {
 			shown = ""
 		}
-		err := tokens.Admit(r.Context(), shown, func(ctx context.Context) { next.ServeHTTP(w, r.WithContext(ctx)) })
+		err := tokens.Admit(r.Context(), shown, func(ctx context.Context) {
+			caller := access.From(ctx)
+			switch only, isMachine := machineRoutes[caller.Role]; {
+			case !callers.allow(caller.Name):
+				tooMany(w, "the token %q has made more than %d requests a second; slow down, or raise fleetd's api_rate", caller.Name, rate)
+			case isMachine && only != r.Method+" "+r.URL.Path:
+				refuse(w, wire.Refusal{Status: http.StatusForbidden, Detail: "that token is for fleethost, and may do nothing else; use one from `fleetctl token create`"})
+			default:
+				next.ServeHTTP(w, r.WithContext(ctx))
+			}
+		})
 		if err == nil {
 			return
 		}
 		refusal, refused := errors.AsType[*wire.Refusal](err)
+		if refused && !strangers.allow(addressOf(r)) {
+			tooMany(w, "too many requests from this address had a bad token, as this one has; check FLEET_TOKEN")
+			return
+		}
 		if refused {
 			w.Header().Set("WWW-Authenticate", "Bearer")
 		} else {
@@ -76,10 +93,20 @@ func guard(routes huma.API, trail *service.Access) func(huma.Context, func(huma.
 		route := request.Operation()
 		ctx, note := access.WithNote(request.Context())
 		entry := wire.AuditEntry{Action: route.OperationID, Target: route.Path}
-		if err := access.Require(ctx, roleOf(route), "call "+route.Method+" "+route.Path); err != nil {
+		name := route.Method + " " + route.Path
+		var weak error
+		if machineRoutes[access.From(ctx).Role] != name {
+			weak = access.Require(ctx, roleOf(route), "call "+name)
+		}
+		size, _ := strconv.ParseInt(request.Header("Content-Length"), 10, 64) // without one, reading stops at the limit
+		switch {
+		case weak != nil:
 			// The path as sent stays out of the entry: nothing has checked it, and it may hold a pasted token.
-			_ = huma.WriteErr(routes, request, http.StatusForbidden, err.Error()) // fails only if the client has gone
-		} else {
+			_ = huma.WriteErr(routes, request, http.StatusForbidden, weak.Error()) // fails only if the client has gone
+		case route.MaxBodyBytes > 0 && size > route.MaxBodyBytes:
+			_ = huma.WriteErr(routes, request, http.StatusRequestEntityTooLarge,
+				fmt.Sprintf("the request is too large: it has %d bytes, and %s takes up to %d; send less at once", size, name, route.MaxBodyBytes))
+		default:
 			entry.Target = request.URL().Path
 			next(huma.WithContext(request, ctx))
 		}

@@ -2,27 +2,34 @@
 package client
 
 import (
-	"cmp"
+	"bytes"
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
+	"math"
 	"net/http"
-	"net/netip"
 	"net/url"
+	"os"
+	"strconv"
 	"strings"
+	"sync"
 	"time"
 	"unicode"
 
 	"github.com/phonefleet/phonefleet/config"
-	"github.com/phonefleet/phonefleet/internal/datadir"
+	"github.com/phonefleet/phonefleet/internal/pki"
 	"github.com/phonefleet/phonefleet/internal/wire"
 )
 
 // answerTimeout outlasts the slowest route, which waits for a phone's screen.
 const answerTimeout = 90 * time.Second
+
+// maxSlowDown is how long one call waits in all for a server that is refusing too many.
+const maxSlowDown = time.Minute
 
 // ErrUnreachable means that no fleetd answered.
 var ErrUnreachable = errors.New("cannot reach fleetd")
@@ -30,45 +37,14 @@ var ErrUnreachable = errors.New("cannot reach fleetd")
 // A Client finds fleetd anew for each call, so it follows a restart onto another port.
 type Client struct {
 	settings config.Config
-	http     *http.Client
+
+	mu    sync.Mutex
+	trust pki.Trust
+	http  *http.Client
 }
 
 // New returns a client for the server that the settings name, or else the one on this machine.
-func New(settings config.Config) *Client {
-	return &Client{settings: settings, http: &http.Client{
-		Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, ResponseHeaderTimeout: answerTimeout, IdleConnTimeout: time.Minute},
-	}}
-}
-
-func (c *Client) server() string {
-	if c.settings.Server != "" {
-		return c.settings.Server
-	}
-	published, _ := datadir.Published(c.settings.DataDir) // fleetd may never have run here
-	return cmp.Or(published.URL, "http://"+c.settings.Listen)
-}
-
-func (c *Client) token(server *url.URL) (string, error) {
-	if c.settings.Token != "" {
-		if strings.ContainsFunc(c.settings.Token, func(r rune) bool { return r < '!' || r > '~' }) {
-			return "", wire.Invalid("the token holds a character that no token has; copy it again")
-		}
-		return c.settings.Token, nil
-	}
-	path := c.settings.TokenFile
-	if path == "" {
-		// This machine's admin token is no business of another machine.
-		if ip, _ := netip.ParseAddr(server.Hostname()); !ip.IsLoopback() && server.Hostname() != "localhost" {
-			return "", nil
-		}
-		path = datadir.TokenPath(c.settings.DataDir)
-	}
-	token, err := datadir.ReadToken(path)
-	if err != nil && (c.settings.TokenFile != "" || !errors.Is(err, fs.ErrNotExist)) {
-		return "", wire.Invalid("cannot read the token: %v; point FLEET_TOKEN_FILE at a readable file that holds your token", err)
-	}
-	return token, nil
-}
+func New(settings config.Config) *Client { return &Client{settings: settings} }
 
 type request struct {
 	method, path   string
@@ -77,19 +53,62 @@ type request struct {
 	idempotencyKey string
 }
 
-// open sends a request and returns the body of a successful answer.
+// open sends a request and returns the body of a successful answer. Told to slow down, it waits and sends it again.
 func (c *Client) open(ctx context.Context, r request) (io.ReadCloser, error) {
-	server := c.server()
+	for waited := time.Duration(0); ; {
+		to, err := c.target()
+		if err != nil {
+			return nil, err
+		}
+		response, err := c.do(ctx, to, r)
+		if err != nil {
+			return nil, err
+		}
+		if response.StatusCode < http.StatusMultipleChoices {
+			return response.Body, nil
+		}
+		refusal := refusalOf(to.url.String(), response)
+		_ = response.Body.Close()
+		seconds, _ := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 16)
+		wait := time.Duration(max(seconds, 1)) * time.Second
+		if waited += wait; response.StatusCode != http.StatusTooManyRequests || waited > maxSlowDown || !rewind(r.body) {
+			return nil, refusal
+		}
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
+func rewind(body io.Reader) bool {
+	seeker, ok := body.(io.Seeker)
+	if ok {
+		_, err := seeker.Seek(0, io.SeekStart)
+		return err == nil
+	}
+	return body == nil
+}
+
+func (c *Client) do(ctx context.Context, to target, r request) (*http.Response, error) {
+	connections, err := c.httpFor(to.trust)
+	if err != nil {
+		return nil, err
+	}
+	// The transport closes a body and may read on after a refusal, so each try gets a reader of its own.
+	if file, ok := r.body.(*os.File); ok {
+		r.body = io.NewSectionReader(file, 0, math.MaxInt64)
+	} else if data, ok := r.body.(*bytes.Reader); ok {
+		r.body = new(*data)
+	}
+	server := to.url.String()
 	sent, err := http.NewRequestWithContext(ctx, r.method, server+r.path, r.body)
 	if err != nil {
 		return nil, wire.Invalid("%v", err)
 	}
 	sent.URL.RawQuery = r.query.Encode()
-	token, err := c.token(sent.URL)
-	if err != nil {
-		return nil, err
-	}
-	sent.Header.Set("Authorization", "Bearer "+token)
+	sent.Header.Set("Authorization", "Bearer "+to.token)
 	sent.Header.Set("Content-Type", "application/json")
 	if strings.ContainsFunc(r.idempotencyKey, unicode.IsControl) {
 		return nil, wire.Invalid("the idempotency key holds a line break or control character; remove it")
@@ -97,18 +116,25 @@ func (c *Client) open(ctx context.Context, r request) (io.ReadCloser, error) {
 	if r.idempotencyKey != "" {
 		sent.Header.Set("Idempotency-Key", r.idempotencyKey)
 	}
-	response, err := c.http.Do(sent)
+	response, err := connections.Do(sent)
 	if ctx.Err() != nil && err != nil {
 		return nil, ctx.Err()
+	}
+	if failure, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return nil, distrusted(server, failure.Err)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%w at %s (%w); start it with `fleetd dev`, or set FLEET_SERVER", ErrUnreachable, server, errors.Unwrap(err))
 	}
-	if response.StatusCode < http.StatusMultipleChoices {
-		return response.Body, nil
+	return response, nil
+}
+
+func distrusted(server string, why error) error {
+	if invalid, ok := errors.AsType[x509.CertificateInvalidError](why); ok && invalid.Reason == x509.Expired {
+		// A host that has just booted waits for its clock to be set.
+		return fmt.Errorf("%w at %s (%w); check this machine's clock, and then the server's certificate", ErrUnreachable, server, why)
 	}
-	defer func() { _ = response.Body.Close() }()
-	return nil, refusalOf(server, response)
+	return wire.Invalid("%s is not trusted, so no token was sent: %v; check the address, and use a whole token that this fleetd made since it has TLS, or set FLEET_TLS_CA", server, why)
 }
 
 func refusalOf(server string, response *http.Response) error {
@@ -120,7 +146,7 @@ func refusalOf(server string, response *http.Response) error {
 		} `json:"errors"`
 	}
 	if json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&problem) != nil || problem.Detail == "" {
-		return fmt.Errorf("%w: %s answered %q, which is not fleetd's way; check FLEET_SERVER", ErrUnreachable, server, response.Status)
+		return fmt.Errorf("%w: %s answered %q, which is not fleetd's way; check FLEET_SERVER, and whether it needs https://", ErrUnreachable, server, response.Status)
 	}
 	for _, detail := range problem.Errors {
 		problem.Detail += fmt.Sprintf("; %s: %s", detail.Location, detail.Message)

@@ -89,11 +89,6 @@ func (c *Client) ReleaseDevice(ctx context.Context, device string) (devicepool.P
 	return call[devicepool.Phone](ctx, c, request{method: http.MethodPost, path: devicePath(device, "/release")})
 }
 
-// Backends asks how a host reaches Temporal and NATS.
-func (c *Client) Backends(ctx context.Context) (wire.Backends, error) {
-	return call[wire.Backends](ctx, c, request{method: http.MethodGet, path: "/v1/backends"})
-}
-
 // Transcript fetches a self-test's raw output.
 func (c *Client) Transcript(ctx context.Context, id string) ([]byte, error) {
 	return c.download(ctx, taskPath(id, "/transcript"), nil)

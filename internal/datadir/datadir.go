@@ -13,6 +13,8 @@ import (
 	"strings"
 
 	"github.com/gofrs/flock"
+
+	"github.com/phonefleet/phonefleet/internal/pki"
 )
 
 // Format is the version of the directory as a whole. A release that stores
@@ -46,6 +48,8 @@ type Addresses struct {
 	UI       string `json:"temporal_ui"`
 	Temporal string `json:"temporal"`
 	NATS     string `json:"nats"`
+	// Pin is that of the directory's CA, if fleetd uses TLS.
+	Pin string `json:"ca_pin,omitempty"`
 }
 
 // Check refuses a directory that Open would refuse, and creates nothing.
@@ -109,6 +113,7 @@ func (d *Dir) initialise() (err error) {
 	if d.Token, err = d.readOrCreate(tokenFile, "pf_"+strings.ToLower(rand.Text())); err != nil {
 		return err
 	}
+	d.Token, _ = pki.Unpin(d.Token)
 	d.SecretsKey, err = d.readOrCreate(keyFile, rand.Text()+rand.Text())
 	return err
 }
@@ -166,9 +171,12 @@ func (d *Dir) writeJSON(name string, value any) error {
 	return d.write(name, append(data, '\n'))
 }
 
-// write replaces a file whole or not at all, with mode 0600.
 func (d *Dir) write(name string, data []byte) error {
-	path := filepath.Join(d.Path, name)
+	return WriteFile(filepath.Join(d.Path, name), data)
+}
+
+// WriteFile replaces a file whole or not at all, with mode 0600.
+func WriteFile(path string, data []byte) error {
 	draft, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err

@@ -56,7 +56,7 @@ func TestBadStartCreatesNothing(t *testing.T) {
 		{[]string{"serve", "--temporal-port", busyPort}, 2, []string{busyPort, "in use", "--temporal-port"}},
 		{[]string{"serve", "--ui-port", busyPort}, 2, []string{"in use", "--ui-port"}},
 		{[]string{"dev", "--nats-port", busyPort}, 2, []string{"in use", "--nats-port"}},
-		{[]string{"serve", "--listen", "0.0.0.0:0"}, 2, []string{"without TLS", "127.0.0.1"}},
+		{[]string{"serve", "--tls-cert", "absent.pem", "--tls-key", "absent.key"}, 2, []string{"absent.pem", "PEM certificate"}},
 		{[]string{"serve", "--lisen", "x"}, 2, []string{"--lisen", "--help"}},
 		{[]string{"srve"}, 2, []string{`did you mean "serve"`}},
 	} {

@@ -4,7 +4,7 @@ package embedded
 
 import (
 	"cmp"
-	"crypto/subtle"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
@@ -18,6 +18,9 @@ import (
 	"go.temporal.io/server/common/membership/static"
 	"go.temporal.io/server/common/primitives"
 	"go.temporal.io/server/temporal"
+
+	"github.com/phonefleet/phonefleet/internal/access"
+	"github.com/phonefleet/phonefleet/internal/pki"
 )
 
 const (
@@ -31,13 +34,16 @@ type Options struct {
 	Database string
 	Port     int
 	UIPort   int
-	Token    string
+	// IP, TLS and Doors are the frontend's. All else listens on loopback.
+	IP    string
+	TLS   *tls.Config // may be nil on loopback
+	Doors *access.Doors
 }
 
 // Temporal is a running Temporal server with its UI.
 type Temporal struct {
-	Address string // of the frontend, which wants the token
-	UI      string // a URL
+	Port int    // of the frontend
+	UI   string // a URL
 
 	server temporal.Server
 	logger *logger
@@ -46,6 +52,9 @@ type Temporal struct {
 
 // Start creates or opens the database and starts the server.
 func Start(options Options) (*Temporal, error) {
+	if options.TLS == nil && !pki.IsLoopback(options.IP) {
+		return nil, fmt.Errorf("the Temporal frontend would serve the network at %q without TLS", options.IP)
+	}
 	database, err := prepareDatabase(options.Database)
 	if err != nil {
 		return nil, err
@@ -61,8 +70,8 @@ func Start(options Options) (*Temporal, error) {
 		primitives.MatchingService:         free[3],
 		primitives.WorkerService:           free[4],
 	}
-	t := &Temporal{Address: address(ports[primitives.FrontendService]), logger: &logger{}}
-	if t.server, err = newServer(database, ports, options.Token, t.logger); err == nil {
+	t := &Temporal{Port: ports[primitives.FrontendService], logger: &logger{}}
+	if t.server, err = newServer(database, ports, options, t.logger); err == nil {
 		err = t.server.Start()
 	}
 	if err != nil {
@@ -84,7 +93,7 @@ func (t *Temporal) Stop() error {
 	return t.server.Stop()
 }
 
-func newServer(database *config.SQL, ports map[primitives.ServiceName]int, token string, logger *logger) (temporal.Server, error) {
+func newServer(database *config.SQL, ports map[primitives.ServiceName]int, options Options, logger *logger) (temporal.Server, error) {
 	settings := &config.Config{
 		Global: config.Global{Membership: config.Membership{BroadcastAddress: loopback}},
 		Persistence: config.Persistence{
@@ -110,6 +119,8 @@ func newServer(database *config.SQL, ports map[primitives.ServiceName]int, token
 		hosts[service] = static.SingleLocalHost(address(port))
 		settings.Services[string(service)] = config.Service{RPC: config.RPC{GRPCPort: port, BindOnIP: loopback}}
 	}
+	settings.Services[string(primitives.FrontendService)] = config.Service{RPC: config.RPC{GRPCPort: ports[primitives.FrontendService], BindOnIP: options.IP}}
+	guard := doorman{options.Doors}
 
 	// The variable is meant for our tracer, which has read it by now. The
 	// server would obey it too, and export a span for each of its own calls.
@@ -121,8 +132,10 @@ func newServer(database *config.SQL, ports map[primitives.ServiceName]int, token
 		temporal.ForServices(names),
 		temporal.WithStaticHosts(hosts),
 		temporal.WithLogger(logger),
-		temporal.WithAuthorizer(authorization.NewDefaultAuthorizer()),
-		temporal.WithClaimMapper(func(*config.Config) authorization.ClaimMapper { return tokenMapper(token) }),
+		temporal.WithAuthorizer(guard),
+		temporal.WithClaimMapper(func(*config.Config) authorization.ClaimMapper { return guard }),
+		temporal.WithChainedFrontendGrpcInterceptors(guard.escort),
+		temporal.WithTLSConfigFactory(frontendTLS{options.TLS}),
 		temporal.WithDynamicConfigClient(tuning()),
 	)
 }
@@ -139,16 +152,6 @@ func tuning() dynamicconfig.StaticClient {
 		// The cap on open long polls. Past it, phones silently get no work.
 		dynamicconfig.FrontendMaxConcurrentLongRunningRequestsPerInstance.Key(): 10_000,
 	}
-}
-
-// A tokenMapper admits whoever shows the token.
-type tokenMapper string
-
-func (token tokenMapper) GetClaims(info *authorization.AuthInfo) (*authorization.Claims, error) {
-	if subtle.ConstantTimeCompare([]byte(info.AuthToken), []byte("Bearer "+token)) != 1 {
-		return nil, errors.New("wrong token")
-	}
-	return &authorization.Claims{Subject: "phonefleet", System: authorization.RoleAdmin}, nil
 }
 
 func address(port int) string { return net.JoinHostPort(loopback, strconv.Itoa(port)) }

@@ -2,25 +2,46 @@
 package natstest
 
 import (
+	"context"
+	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/phonefleet/phonefleet/internal/access"
 	"github.com/phonefleet/phonefleet/internal/embedded/broker"
+	"github.com/phonefleet/phonefleet/internal/hostcall"
 )
 
 // Start runs a server until the test ends, and returns a function that connects to it.
 func Start(t testing.TB) (connect func() *nats.Conn) {
 	t.Helper()
+	connectAs := StartWithHosts(t)
+	return func() *nats.Conn { return connectAs("") }
+}
+
+// StartWithHosts is Start, but a connection for a name other than "" is confined as that host's is.
+func StartWithHosts(t testing.TB) (connectAs func(host string) *nats.Conn) {
+	t.Helper()
 	const token = "test"
-	server, err := broker.Start(t.TempDir(), 0, token)
+	doors := &access.Doors{Key: token}
+	doors.Consult(func(shown string) (access.Pass, bool) {
+		host, ok := strings.CutPrefix(shown, token)
+		return access.Pass{Host: host, Valid: context.Background()}, ok
+	})
+	server, err := broker.Start(broker.Options{Dir: t.TempDir(), IP: "127.0.0.1", Doors: doors})
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(server.Stop)
-	return func() *nats.Conn {
+	return func(host string) *nats.Conn {
 		t.Helper()
-		conn, err := nats.Connect(server.Address(), nats.Token(token))
+		options := []nats.Option{nats.Token(token + host)}
+		if host != "" {
+			options = append(options, nats.CustomInboxPrefix(hostcall.Inbox(host)))
+		}
+		conn, err := nats.Connect(fmt.Sprintf("127.0.0.1:%d", server.Port()), options...)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -4,7 +4,6 @@ package remote
 
 import (
 	"context"
-	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"time"
@@ -12,6 +11,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/phonefleet/phonefleet/adapters"
+	"github.com/phonefleet/phonefleet/internal/hostcall"
 )
 
 // timeout leaves room for a capture to wait behind one of the running task's.
@@ -36,9 +36,7 @@ type screenReply struct {
 	Error string `json:"error,omitempty"`
 }
 
-func screenSubject(host string) string {
-	return "fleet.screen." + base64.RawURLEncoding.EncodeToString([]byte(host))
-}
+const screenKind = "screen"
 
 // Screen asks a host what a phone shows.
 func Screen(ctx context.Context, conn *nats.Conn, host string, look Look) (View, error) {
@@ -48,7 +46,7 @@ func Screen(ctx context.Context, conn *nats.Conn, host string, look Look) (View,
 	if err != nil {
 		return View{}, err
 	}
-	message, err := conn.RequestWithContext(ctx, screenSubject(host), request)
+	message, err := hostcall.Ask(ctx, conn, screenKind, host, request)
 	if err != nil {
 		return View{}, err
 	}
@@ -81,7 +79,7 @@ func ServeScreens(ctx context.Context, conn *nats.Conn, host string, look func(c
 		}
 	}
 	// One slow phone must not hold up the others.
-	subscription, err := conn.Subscribe(screenSubject(host), func(message *nats.Msg) { go answer(message) })
+	subscription, err := conn.Subscribe(hostcall.Subject(screenKind, host), func(message *nats.Msg) { go answer(message) })
 	if err == nil {
 		context.AfterFunc(ctx, func() { _ = subscription.Unsubscribe() })
 	}

@@ -11,12 +11,13 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/phonefleet/phonefleet/devicepool"
+	"github.com/phonefleet/phonefleet/internal/hostcall"
 	"github.com/phonefleet/phonefleet/internal/task"
 )
 
 // A plain request is never stored, unlike anything in JetStream or Temporal.
 const (
-	subject = "fleet.secrets"
+	kind    = "secrets"
 	timeout = 5 * time.Second
 )
 
@@ -28,32 +29,31 @@ type handover struct {
 
 // Serve hands a host the secrets of a task that holds one of its phones, for as long as conn is open.
 func (v *Vault) Serve(conn *nats.Conn, pool *devicepool.Pool) error {
-	_, err := conn.Subscribe(subject, func(message *nats.Msg) {
+	return hostcall.Serve(context.Background(), conn, kind, func(host string, message *nats.Msg) {
 		ctx, cancel := context.WithTimeout(context.Background(), timeout)
 		defer cancel()
 		var reply handover
 		var err error
-		if reply.Opened, err = v.openFor(ctx, message.Data, pool); err != nil {
+		if reply.Opened, err = v.openFor(ctx, host, message.Data, pool); err != nil {
 			reply.Error, reply.Unusable = err.Error(), errors.Is(err, ErrUnusable)
 		}
 		if data, err := json.Marshal(reply); err == nil {
 			_ = message.Respond(data) // the host asks again
 		}
 	})
-	return err
 }
 
-func (v *Vault) openFor(ctx context.Context, request []byte, pool *devicepool.Pool) (Opened, error) {
+func (v *Vault) openFor(ctx context.Context, host string, request []byte, pool *devicepool.Pool) (Opened, error) {
 	var call task.Call
 	if err := json.Unmarshal(request, &call); err != nil {
 		return Opened{}, err
 	}
 	phones := pool.Phones()
 	at := slices.IndexFunc(phones, func(p devicepool.Phone) bool {
-		return p.ID == call.Lease.Phone && p.Host == call.Lease.Host && p.Holder == call.Task && p.Holder != ""
+		return p.ID == call.Lease.Phone && p.Host == host && p.Holder == call.Task && p.Holder != ""
 	})
 	if at < 0 {
-		return Opened{}, fmt.Errorf("%s does not hold %s", call.Task, call.Lease.Phone)
+		return Opened{}, fmt.Errorf("%s does not hold %s on host %s", call.Task, call.Lease.Phone, host)
 	}
 	record, err := v.store.Task(ctx, call.Task)
 	if err != nil {
@@ -70,7 +70,7 @@ func Fetch(ctx context.Context, conn *nats.Conn, call task.Call) (Opened, error)
 	if err != nil {
 		return Opened{}, err
 	}
-	message, err := conn.RequestWithContext(ctx, subject, request)
+	message, err := conn.RequestWithContext(ctx, hostcall.Subject(kind, call.Lease.Host), request)
 	if err != nil {
 		return Opened{}, fmt.Errorf("fetching the task's secrets: %w", err)
 	}

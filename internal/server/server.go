@@ -16,6 +16,7 @@ import (
 
 	"github.com/phonefleet/phonefleet/activities"
 	"github.com/phonefleet/phonefleet/config"
+	"github.com/phonefleet/phonefleet/internal/access"
 	"github.com/phonefleet/phonefleet/internal/api"
 	"github.com/phonefleet/phonefleet/internal/connect"
 	"github.com/phonefleet/phonefleet/internal/deciding"
@@ -40,12 +41,17 @@ const (
 
 // Options say what to serve, and on what.
 type Options struct {
-	Config     config.Config
-	Token      string
-	Backends   wire.Backends
-	SecretsKey string
-	Agent      *deciding.Agent
-	Webhook    *webhook.Hook // may be nil
+	Config config.Config
+	Token  string
+	// Backends are fleetd's own, and Shared what hosts are told.
+	Backends, Shared wire.Backends
+	// Doors are those of the embedded backends, or nil.
+	Doors *access.Doors
+	// Address and Pin go into tokens.
+	Address, Pin string
+	SecretsKey   string
+	Agent        *deciding.Agent
+	Webhook      *webhook.Hook // may be nil
 	// TemporalUI is the address of that UI.
 	TemporalUI string
 	// NoTriggers keeps enabled flows and schedules from starting work.
@@ -54,11 +60,13 @@ type Options struct {
 
 // A Server is running until it is closed.
 type Server struct {
-	backends *connect.Backends
-	tasks    *lifecycle.Tasks
-	vault    *secrets.Vault
-	service  *service.Service
-	worker   worker.Worker
+	backends   *connect.Backends
+	tasks      *lifecycle.Tasks
+	vault      *secrets.Vault
+	service    *service.Service
+	access     *service.Access
+	closeDoors context.CancelFunc
+	worker     worker.Worker
 	// firings has a queue of its own, where they wait while no server is to start them.
 	firings worker.Worker
 	http    *http.Server
@@ -80,6 +88,9 @@ func Start(ctx context.Context, options Options) (_ *Server, err error) {
 	if err == nil {
 		err = s.openService(ctx, options)
 	}
+	if err == nil {
+		err = s.openDoors(ctx, options)
+	}
 	if err != nil {
 		s.tasks.Close()
 		s.backends.Close()
@@ -96,7 +107,11 @@ func Start(ctx context.Context, options Options) (_ *Server, err error) {
 	workflows.Register(s.worker)
 	activities.RegisterRuns(s.worker, s.service.Runs)
 	activities.RegisterServer(s.worker, activities.ServerOptions{Tasks: s.tasks, Agent: options.Agent, Triggers: s.service.Triggers, Webhook: options.Webhook, ApprovalTimeout: options.Config.ApprovalTimeout})
-	s.http = &http.Server{Handler: s.handler(options), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
+	s.http = &http.Server{
+		Handler: s.handler(options), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+		MaxHeaderBytes: 256 << 10,
+		ErrorLog:       slog.NewLogLogger(slog.Default().Handler(), slog.LevelDebug), // strangers' failed handshakes must not fill the log
+	}
 	s.firings = worker.New(s.backends.Temporal, task.ScheduleQueue, worker.Options{StickyScheduleToStartTimeout: 2 * time.Second})
 	workflows.RegisterSchedules(s.firings)
 	activities.RegisterSchedules(s.firings, s.service.Fire, options.Webhook)
@@ -160,11 +175,11 @@ func (s *Server) openService(ctx context.Context, options Options) (err error) {
 
 func (s *Server) handler(options Options) http.Handler {
 	return api.New(api.Options{
-		Access:   &service.Access{Store: s.tasks.Store, AdminToken: options.Token},
-		Backends: options.Backends,
-		Metrics:  telemetry.MetricsHandler(poolGauges{s.tasks.Pool}),
-		Ready:    s.ready,
-		Service:  s.service,
+		Access:  s.access,
+		Rate:    options.Config.APIRate,
+		Metrics: telemetry.MetricsHandler(poolGauges{s.tasks.Pool}),
+		Ready:   s.ready,
+		Service: s.service,
 	})
 }
 
@@ -185,6 +200,7 @@ func (s *Server) Close() {
 	_ = s.http.Close() // clients of streams reconnect
 	s.firings.Stop()
 	s.worker.Stop()
+	s.closeDoors()
 	s.service.Triggers.Close()
 	s.service.Runs.Close()
 	s.tasks.Close()

@@ -1,17 +1,18 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"crypto/subtle"
-	"errors"
 	"fmt"
 	"net/http"
-	"regexp"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/phonefleet/phonefleet/internal/access"
+	"github.com/phonefleet/phonefleet/internal/gateway"
 	"github.com/phonefleet/phonefleet/internal/store"
 	"github.com/phonefleet/phonefleet/internal/wire"
 )
@@ -19,21 +20,23 @@ import (
 // adminName is how admin.token appears in tasks and in the audit trail.
 const adminName = "admin"
 
-// A user token's string is pfu_ID_SECRET. Further parts, each after a dot, are
-// for the client (a CA's fingerprint, say), so the server skips them.
-const tokenPrefix = "pfu_"
-
-var tokenString = regexp.MustCompile(`^` + tokenPrefix + `([0-9a-f]{16})_([a-z2-7]+)(?:\.|$)`)
-
-// Access keeps the tokens and the audit trail. It is safe for concurrent use.
+// Access keeps the tokens, the hosts' among them, and the audit trail. It is safe for concurrent use.
 type Access struct {
 	Store      *store.Store
 	AdminToken string
+	// Address and Pin tell other machines where fleetd is, and how to know it.
+	Address, Pin string
+	// Shared is what hosts are told of the backends.
+	Shared wire.Backends
+	// Doors are those of the embedded backends. Without them, every host gets Shared as it is, unconfined.
+	Doors    *access.Doors
+	Presence *gateway.Presence
 
 	visits sync.Map // of *visit
+	passes sync.Map // of access.Pass, by what was shown
 }
 
-// A visit is a request under way, which a revocation must end.
+// A visit is a request under way or a pass in use, which a revocation must end.
 type visit struct {
 	tokenID string
 	end     context.CancelFunc
@@ -42,48 +45,50 @@ type visit struct {
 // Admit runs serve as the caller whose token was shown, or returns why not.
 // The context of serve ends when that token is revoked or expires.
 func (a *Access) Admit(ctx context.Context, shown string, serve func(context.Context)) error {
-	if shown != "" && subtle.ConstantTimeCompare([]byte(shown), []byte(a.AdminToken)) == 1 {
-		serve(access.With(ctx, access.Caller{Name: adminName, Role: access.Admin}))
-		return nil
-	}
-	parts := tokenString.FindStringSubmatch(shown)
-	if parts == nil {
-		return errWrongToken
-	}
-	// Noted before the token is read, so that a revocation is either read or finds the visit.
-	visiting, end := context.WithCancel(ctx)
-	defer end()
-	open := &visit{tokenID: parts[1], end: end}
-	a.visits.Store(open, nil)
-	defer a.visits.Delete(open)
-
-	token, err := a.activeToken(ctx, parts[1], parts[2])
+	id, secret := a.parse(shown)
+	visiting, leave, err := a.enter(ctx, id, func(stored credential) bool {
+		return subtle.ConstantTimeCompare(hashOf(secret), stored.secretHash) == 1
+	})
 	if err != nil {
 		return err
 	}
-	if !token.ExpiresAt.IsZero() {
-		defer time.AfterFunc(time.Until(token.ExpiresAt), end).Stop()
-	}
-	serve(access.With(visiting, access.Caller{Name: token.Name, Role: token.Role}))
+	defer leave()
+	serve(visiting)
 	return nil
 }
 
-func (a *Access) activeToken(ctx context.Context, id, secret string) (store.Token, error) {
-	token, err := a.Store.Token(ctx, id)
-	if err != nil && !errors.Is(err, store.ErrNotFound) {
-		return token, err
+func (a *Access) enter(ctx context.Context, id string, proven func(credential) bool) (_ context.Context, leave func(), _ error) {
+	// Noted before the token is read, so that a revocation is either read or finds the visit.
+	visiting, end := context.WithCancel(ctx)
+	open := &visit{tokenID: id, end: end}
+	a.visits.Store(open, nil)
+	leave = func() {
+		end()
+		a.visits.Delete(open)
 	}
-	if subtle.ConstantTimeCompare(hashOf(secret), token.SecretHash) != 1 {
-		return token, errWrongToken
+	stored, err := a.find(ctx, id)
+	if err == nil && !proven(stored) {
+		err = wrongToken(id)
 	}
-	const remedy = "ask an admin for a new one, which `fleetctl token create` makes"
-	switch stateOf(token) {
-	case wire.TokenRevoked:
-		return token, unauthorized("the token %q was revoked at %s; %s", token.Name, token.RevokedAt.Format(time.RFC3339), remedy)
-	case wire.TokenExpired:
-		return token, unauthorized("the token %q expired at %s; %s", token.Name, token.ExpiresAt.Format(time.RFC3339), remedy)
+	if err = cmp.Or(err, stored.ended); err != nil {
+		leave()
+		return nil, nil, err
+	}
+	if !stored.expires.IsZero() {
+		expiry := time.AfterFunc(time.Until(stored.expires), end)
+		context.AfterFunc(visiting, func() { expiry.Stop() })
+	}
+	return access.With(context.WithValue(visiting, credentialKey{}, stored), stored.caller), leave, nil
+}
+
+func wrongToken(id string) error {
+	switch {
+	case strings.HasPrefix(id, wire.HostTokenPrefix):
+		return unauthorized("fleetd does not know this host's token, as when another machine has taken its name; %s", joinAgain)
+	case strings.HasPrefix(id, wire.InvitationPrefix):
+		return unauthorized("the join string is wrong; %s", joinAgain)
 	default:
-		return token, nil
+		return errWrongToken
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/phonefleet/phonefleet/internal/access"
+	"github.com/phonefleet/phonefleet/internal/pki"
 	"github.com/phonefleet/phonefleet/internal/store"
 	"github.com/phonefleet/phonefleet/internal/wire"
 )
@@ -22,7 +23,7 @@ func parseTokenName(typed string) (string, error) {
 	switch {
 	case name == adminName:
 		return "", wire.Invalid("the name %q is that of admin.token; name another token, or to replace that one, delete the file and restart fleetd and the hosts", adminName)
-	case strings.HasPrefix(name, tokenPrefix), strings.HasPrefix(name, "pf_"):
+	case strings.HasPrefix(name, tokenPrefix), strings.HasPrefix(name, "pf_"), tokenString.MatchString(name):
 		return "", wire.Invalid("that looks like a token and not like its name; `fleetctl token list` shows the names")
 	case !tokenName.MatchString(name):
 		return "", wire.Invalid("a token's name has up to 100 ASCII letters, digits and . _ @ + -, and starts with a letter or digit; write it like ci-nightly")
@@ -61,7 +62,7 @@ func (a *Access) CreateToken(ctx context.Context, asked wire.TokenRequest) (wire
 	}); err != nil {
 		return wire.IssuedToken{}, err
 	}
-	return wire.IssuedToken{Token: viewToken(token), Value: tokenPrefix + id + "_" + secret}, nil
+	return wire.IssuedToken{Token: viewToken(token), Value: pki.Pin(tokenPrefix+id+"_"+secret, a.Pin)}, nil
 }
 
 // RevokeToken ends a token, and its requests that are under way. Revoking it again is harmless.
@@ -74,7 +75,7 @@ func (a *Access) RevokeToken(ctx context.Context, typed string) (wire.Token, err
 		return wire.Token{}, err
 	}
 	id := store.TokenID(name)
-	defer a.endVisits(id) // also after an error, since the write may have landed
+	defer a.endVisits(tokenPrefix + id) // also after an error, since the write may have landed
 	token, err := a.Store.ChangeToken(ctx, id, func(stored *store.Token) error {
 		if stored.Name == "" {
 			return wire.NotFound("no token has that name; `fleetctl token list` shows them")

@@ -25,6 +25,9 @@ const (
 	artifactsBucket   = "artifacts"
 )
 
+// ShelfBucket is the one bucket that a host may list.
+const ShelfBucket = shelfBucket
+
 // Errors that callers tell apart with errors.Is.
 var (
 	ErrNotFound = jetstream.ErrKeyNotFound
@@ -35,7 +38,7 @@ var (
 type Store struct {
 	js                              jetstream.JetStream
 	evidence                        jetstream.KeyValue
-	tokens, flows                   jetstream.KeyValue
+	tokens, members, flows          jetstream.KeyValue
 	tasks, events, journal, secrets jetstream.KeyValue
 	checkpoints                     jetstream.KeyValue
 	builds                          jetstream.KeyValue
@@ -49,8 +52,27 @@ func Open(ctx context.Context, conn *nats.Conn) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{js: js}
-	for name, bucket := range map[string]*jetstream.KeyValue{recordingsBucket: &s.recordings, tasksBucket: &s.tasks, evidenceBucket: &s.evidence, buildsBucket: &s.builds, checkpointsBucket: &s.checkpoints, eventsBucket: &s.events, journalBucket: &s.journal, secretsBucket: &s.secrets, tokensBucket: &s.tokens, flowsBucket: &s.flows} {
+	if _, err := js.CreateStream(ctx, auditStream); err != nil {
+		return nil, fmt.Errorf("opening the audit trail: %w", err)
+	}
+	s, err := OpenThrough(ctx, js)
+	if err == nil {
+		s.js = js
+	}
+	return s, err
+}
+
+// Buckets are JetStream, or a confined host's way to it.
+type Buckets interface {
+	KeyValue(ctx context.Context, bucket string) (jetstream.KeyValue, error)
+	CreateKeyValue(context.Context, jetstream.KeyValueConfig) (jetstream.KeyValue, error)
+	CreateObjectStore(context.Context, jetstream.ObjectStoreConfig) (jetstream.ObjectStore, error)
+}
+
+// OpenThrough opens a host's store, which has no runs and no audit trail. HostMay says what it reaches.
+func OpenThrough(ctx context.Context, js Buckets) (_ *Store, err error) {
+	s := &Store{}
+	for name, bucket := range map[string]*jetstream.KeyValue{recordingsBucket: &s.recordings, tasksBucket: &s.tasks, evidenceBucket: &s.evidence, buildsBucket: &s.builds, checkpointsBucket: &s.checkpoints, eventsBucket: &s.events, journalBucket: &s.journal, secretsBucket: &s.secrets, tokensBucket: &s.tokens, membersBucket: &s.members, flowsBucket: &s.flows} {
 		if *bucket, err = js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: name}); err != nil {
 			return nil, fmt.Errorf("opening the %s store: %w", name, err)
 		}
@@ -59,9 +81,6 @@ func Open(ctx context.Context, conn *nats.Conn) (*Store, error) {
 		if *objects, err = js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: name}); err != nil {
 			return nil, fmt.Errorf("opening the %s store: %w", name, err)
 		}
-	}
-	if _, err := js.CreateStream(ctx, auditStream); err != nil {
-		return nil, fmt.Errorf("opening the audit trail: %w", err)
 	}
 	return s, nil
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -38,22 +37,7 @@ func (s *Store) Token(ctx context.Context, id string) (Token, error) {
 // ChangeToken applies change to a token by compare-and-set, unless change
 // fails. A token that does not exist yet is the zero Token.
 func (s *Store) ChangeToken(ctx context.Context, id string, change func(*Token) error) (Token, error) {
-	for {
-		token, revision, err := get[Token](ctx, s.tokens, id)
-		if err != nil && !errors.Is(err, ErrNotFound) {
-			return Token{}, err
-		}
-		if err := change(&token); err != nil {
-			return Token{}, err
-		}
-		data, err := encode(token)
-		if err != nil {
-			return Token{}, err
-		}
-		if _, err = s.tokens.Update(ctx, id, data, revision); !errors.Is(err, jetstream.ErrKeyRevisionMismatch) {
-			return token, err
-		}
-	}
+	return swap(ctx, s.tokens, id, change)
 }
 
 // Tokens returns all tokens.

@@ -13,6 +13,7 @@ import (
 	"github.com/phonefleet/phonefleet/adapters"
 	"github.com/phonefleet/phonefleet/devicepool"
 	"github.com/phonefleet/phonefleet/internal/flow"
+	"github.com/phonefleet/phonefleet/internal/hostcall"
 	"github.com/phonefleet/phonefleet/internal/phonewatch"
 	"github.com/phonefleet/phonefleet/internal/trigger"
 )
@@ -39,15 +40,20 @@ type watcher struct {
 
 // Watch watches those of a host's phones that the server asks for, until ctx ends. It goes on while the server is away.
 func Watch(ctx context.Context, conn *nats.Conn, host string, phoneOf func(id string) Phone) {
-	if err := serve(ctx, conn, zoneSubject(host), func(ctx context.Context, id string) (string, error) { return phoneOf(id).zone(ctx) }); err != nil {
+	zones, err := conn.Subscribe(hostcall.Subject(zoneKind, host), func(message *nats.Msg) {
+		go respond(ctx, message, func(ctx context.Context, id string) (string, error) { return phoneOf(id).zone(ctx) })
+	})
+	if err != nil {
 		slog.Warn("this host cannot tell its phones' time zones", "error", err)
+	} else {
+		defer func() { _ = zones.Unsubscribe() }()
 	}
 	var background sync.WaitGroup
 	defer background.Wait()
 	var wanted []watch
 	watchers := map[watch]watcher{}
 	for ok := true; ok; ok = pause(ctx, askInterval) {
-		if now, err := ask[string, []watch](ctx, conn, watchSubject, host); err == nil {
+		if now, err := ask[struct{}, []watch](ctx, conn, watchKind, host, struct{}{}); err == nil {
 			wanted = now
 		}
 		for w, running := range watchers {
@@ -66,7 +72,7 @@ func Watch(ctx context.Context, conn *nats.Conn, host string, phoneOf func(id st
 			watchers[w] = watcher{device: device, stop: stop}
 			reports := make(chan report, backlog)
 			background.Go(func() { w.run(watching, device, about.Platform, reports) })
-			background.Go(func() { phone.deliver(ctx, conn, reports) })
+			background.Go(func() { phone.deliver(ctx, conn, host, reports) })
 		}
 	}
 }
@@ -87,7 +93,7 @@ func (w watch) run(ctx context.Context, device adapters.Device, platform adapter
 }
 
 // deliver sends the reports in order, each until the server has stored it.
-func (p Phone) deliver(ctx context.Context, conn *nats.Conn, reports <-chan report) {
+func (p Phone) deliver(ctx context.Context, conn *nats.Conn, host string, reports <-chan report) {
 	for next := range reports {
 		trouble := map[string]string{"": next.Trouble}
 		if p.Mask(ctx, next.Fields) != nil || p.Mask(ctx, trouble) != nil {
@@ -95,7 +101,7 @@ func (p Phone) deliver(ctx context.Context, conn *nats.Conn, reports <-chan repo
 		}
 		next.Event, next.Trouble = next.Tidied(), trouble[""]
 		for {
-			if _, err := ask[report, struct{}](ctx, conn, reportSubject, next); err == nil {
+			if _, err := ask[report, struct{}](ctx, conn, reportKind, host, next); err == nil {
 				break
 			}
 			if !pause(ctx, askInterval) {

@@ -90,7 +90,7 @@ func (k *Keeper) Start(ctx context.Context) error {
 			k.settleAll(ctx)
 		}
 	})
-	return errors.Join(serve(ctx, k.NATS, watchSubject, k.watches), serve(ctx, k.NATS, reportSubject, k.hear))
+	return errors.Join(serve(ctx, k.NATS, watchKind, k.watches), serve(ctx, k.NATS, reportKind, k.hear))
 }
 
 // Close stops the background work, which goes on at the next Start.

@@ -2,7 +2,6 @@ package triggering
 
 import (
 	"context"
-	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,19 +10,17 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/phonefleet/phonefleet/devicepool"
+	"github.com/phonefleet/phonefleet/internal/hostcall"
 	"github.com/phonefleet/phonefleet/internal/phonewatch"
 	"github.com/phonefleet/phonefleet/internal/trigger"
 )
 
 // Hosts ask what to watch, and report what they saw. The server asks a host for a phone's time zone.
 const (
-	watchSubject  = "fleet.triggers.watch"
-	reportSubject = "fleet.triggers.report"
+	watchKind  = "trigger-watch"
+	reportKind = "trigger-report"
+	zoneKind   = "trigger-zone"
 )
-
-func zoneSubject(host string) string {
-	return "fleet.triggers.zone." + base64.RawURLEncoding.EncodeToString([]byte(host))
-}
 
 // A watch is one kind of event on one phone.
 type watch struct {
@@ -46,7 +43,7 @@ func (e *enabling) watched(phones []devicepool.Phone) []devicepool.Phone {
 	return slices.DeleteFunc(fitting, func(p devicepool.Phone) bool { return phonewatch.Supports(p.Platform, string(e.Trigger.Type)) != nil })
 }
 
-func (k *Keeper) watches(_ context.Context, host string) (watches []watch, _ error) {
+func (k *Keeper) watches(_ context.Context, host string, _ struct{}) (watches []watch, _ error) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if len(k.enabled) == 0 {
@@ -64,13 +61,13 @@ func (k *Keeper) watches(_ context.Context, host string) (watches []watch, _ err
 	return watches, nil
 }
 
-func (k *Keeper) hear(ctx context.Context, heard report) (_ struct{}, err error) {
+func (k *Keeper) hear(ctx context.Context, host string, heard report) (_ struct{}, err error) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	phones, event := k.Tasks.Pool.Phones(), heard.Tidied()
 	for _, e := range k.enabled {
 		switch {
-		case e.Trigger.Type != event.Type || !slices.ContainsFunc(e.watched(phones), func(p devicepool.Phone) bool { return p.ID == event.Phone }):
+		case e.Trigger.Type != event.Type || !slices.ContainsFunc(e.watched(phones), func(p devicepool.Phone) bool { return p.ID == event.Phone && p.Host == host }):
 		case heard.Trouble != "":
 			err = errors.Join(err, k.putLaneLocked(ctx, e, e.lane(event.Phone), fmt.Sprintf("the phone could not be watched: %.500s", heard.Trouble)))
 		case e.Trigger.Wants(event):
@@ -82,7 +79,9 @@ func (k *Keeper) hear(ctx context.Context, heard report) (_ struct{}, err error)
 
 // ZoneOf asks a phone, through its host, for its time zone.
 func (k *Keeper) ZoneOf(ctx context.Context, phone devicepool.Phone) (string, error) {
-	return ask[string, string](ctx, k.NATS, zoneSubject(phone.Host), phone.ID)
+	return exchange[string, string](ctx, phone.ID, func(ctx context.Context, request []byte) (*nats.Msg, error) {
+		return hostcall.Ask(ctx, k.NATS, zoneKind, phone.Host, request)
+	})
 }
 
 type answer[T any] struct {
@@ -90,7 +89,14 @@ type answer[T any] struct {
 	Error string `json:"error,omitempty"`
 }
 
-func ask[In, Out any](ctx context.Context, conn *nats.Conn, subject string, in In) (Out, error) {
+// ask is a host's call to the server.
+func ask[In, Out any](ctx context.Context, conn *nats.Conn, kind, host string, in In) (Out, error) {
+	return exchange[In, Out](ctx, in, func(ctx context.Context, request []byte) (*nats.Msg, error) {
+		return conn.RequestWithContext(ctx, hostcall.Subject(kind, host), request)
+	})
+}
+
+func exchange[In, Out any](ctx context.Context, in In, send func(context.Context, []byte) (*nats.Msg, error)) (Out, error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	var got answer[Out]
@@ -98,7 +104,7 @@ func ask[In, Out any](ctx context.Context, conn *nats.Conn, subject string, in I
 	if err != nil {
 		return got.Value, err
 	}
-	message, err := conn.RequestWithContext(ctx, subject, request)
+	message, err := send(ctx, request)
 	if err == nil {
 		err = json.Unmarshal(message.Data, &got)
 	}
@@ -108,27 +114,26 @@ func ask[In, Out any](ctx context.Context, conn *nats.Conn, subject string, in I
 	return got.Value, err
 }
 
-// serve answers ask until ctx ends.
-func serve[In, Out any](ctx context.Context, conn *nats.Conn, subject string, handle func(context.Context, In) (Out, error)) error {
-	respond := func(message *nats.Msg) {
-		ctx, cancel := context.WithTimeout(ctx, callTimeout)
-		defer cancel()
-		var in In
-		var reply answer[Out]
-		err := json.Unmarshal(message.Data, &in)
-		if err == nil {
-			reply.Value, err = handle(ctx, in)
-		}
-		if err != nil {
-			reply.Error = err.Error()
-		}
-		if data, err := json.Marshal(reply); err == nil {
-			_ = message.Respond(data) // the asker times out without it
-		}
-	}
-	subscription, err := conn.Subscribe(subject, func(message *nats.Msg) { go respond(message) })
+// serve answers every host's ask until ctx ends.
+func serve[In, Out any](ctx context.Context, conn *nats.Conn, kind string, handle func(ctx context.Context, host string, in In) (Out, error)) error {
+	return hostcall.Serve(ctx, conn, kind, func(host string, message *nats.Msg) {
+		go respond(ctx, message, func(ctx context.Context, in In) (Out, error) { return handle(ctx, host, in) })
+	})
+}
+
+func respond[In, Out any](ctx context.Context, message *nats.Msg, handle func(context.Context, In) (Out, error)) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	var in In
+	var reply answer[Out]
+	err := json.Unmarshal(message.Data, &in)
 	if err == nil {
-		context.AfterFunc(ctx, func() { _ = subscription.Unsubscribe() })
+		reply.Value, err = handle(ctx, in)
 	}
-	return err
+	if err != nil {
+		reply.Error = err.Error()
+	}
+	if data, err := json.Marshal(reply); err == nil {
+		_ = message.Respond(data) // the asker times out without it
+	}
 }

@@ -3,6 +3,7 @@
 package wire
 
 import (
+	"crypto/tls"
 	"fmt"
 	"net/http"
 	"time"
@@ -14,9 +15,13 @@ import (
 
 // Backends tell a host how to reach Temporal and NATS.
 type Backends struct {
-	Temporal string `json:"temporal"`
+	Temporal string `json:"temporal" doc:"HOST:PORT. Without HOST, the API's."`
 	NATS     string `json:"nats"`
 	Token    string `json:"token"`
+	Host     string `json:"host,omitempty" doc:"The host that the token is confined to, which reaches the stores through fleetd."`
+	TLS      bool   `json:"tls,omitempty" doc:"Both show the API's certificate."`
+	// Trust is the client's side of that TLS.
+	Trust *tls.Config `json:"-"`
 }
 
 // A Plan is what a submission would do.

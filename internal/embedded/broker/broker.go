@@ -3,45 +3,73 @@
 package broker
 
 import (
+	"strings"
+	"cmp"
+	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
+
+	"github.com/phonefleet/phonefleet/internal/access"
+	"github.com/phonefleet/phonefleet/internal/hostcall"
+	"github.com/phonefleet/phonefleet/internal/pki"
 )
 
 // maxPayload fits the largest screen that a host sends in one reply.
 const maxPayload = 8 << 20
 
-// A Broker is a running NATS server on loopback.
-type Broker struct{ server *server.Server }
+const handshakeSeconds = 10
 
-// Start returns once the server takes connections. Port 0 picks a free one.
-func Start(dir string, port int, token string) (*Broker, error) {
-	if port == 0 {
-		port = server.RANDOM_PORT
+// A Broker is a running NATS server.
+type Broker struct {
+	server *server.Server
+	doors  *access.Doors
+}
+
+// Options say where the server keeps its data and listens. Port 0 picks a free one.
+type Options struct {
+	Dir   string
+	IP    string
+	Port  int
+	TLS   *tls.Config // may be nil on loopback
+	Doors *access.Doors
+}
+
+// Start returns once the server takes connections.
+func Start(options Options) (*Broker, error) {
+	if options.TLS == nil && !pki.IsLoopback(options.IP) {
+		return nil, fmt.Errorf("NATS would serve the network at %q without TLS", options.IP)
 	}
+	broker := &Broker{doors: options.Doors}
 	nats, err := server.NewServer(&server.Options{
-		ServerName:    "phonefleet",
-		Host:          "127.0.0.1",
-		Port:          port,
-		Authorization: token,
-		MaxPayload:    maxPayload,
-		NoSigs:        true,
-		JetStream:     true,
-		StoreDir:      dir,
-		SyncAlways:    true, // leases and the journal must outlive a power cut
+		ServerName: "phonefleet",
+		Host:       options.IP,
+		Port:       cmp.Or(options.Port, server.RANDOM_PORT),
+		MaxPayload: maxPayload,
+		NoSigs:     true,
+		JetStream:  true,
+		StoreDir:   options.Dir,
+		SyncAlways: true, // leases and the journal must outlive a power cut
 
-		DisableJetStreamBanner: true,
+		CustomClientAuthentication: broker,
+		AuthTimeout:                handshakeSeconds,
+		TLSConfig:                  options.TLS,
+		TLSHandshakeFirst:          options.TLS != nil,
+		TLSTimeout:                 handshakeSeconds,
+		DisableJetStreamBanner:     true,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("starting NATS: %w", err)
 	}
 	fatal := make(chan error, 1)
 	nats.SetLogger(logger{fatal: fatal}, false, false)
+	broker.server = nats
 	nats.Start()
-	broker := &Broker{server: nats}
 	select {
 	case err = <-fatal:
 	default:
@@ -54,8 +82,25 @@ func Start(dir string, port int, token string) (*Broker, error) {
 	return nil, fmt.Errorf("starting NATS: %w", err)
 }
 
-// Address is the HOST:PORT that clients dial.
-func (b *Broker) Address() string { return b.server.Addr().String() }
+// Check admits a client, confines a host to its own subjects, and cuts the connection when its pass ends.
+func (b *Broker) Check(client server.ClientAuthentication) bool {
+	pass, ok := b.doors.Admit(client.GetOpts().Token)
+	if !ok {
+		return false
+	}
+	if pass.Host != "" {
+		own := hostcall.Subjects(pass.Host)
+		client.RegisterUser(&server.User{Username: pass.Host, Permissions: &server.Permissions{
+			Publish: &server.SubjectPermission{Allow: own}, Subscribe: &server.SubjectPermission{Allow: own},
+		}})
+	}
+	id := client.GetID()
+	context.AfterFunc(pass.Valid, func() { _ = b.server.DisconnectClientByID(id) }) // it may have left
+	return true
+}
+
+// Port is the one that it listens on.
+func (b *Broker) Port() int { return b.server.Addr().(*net.TCPAddr).Port }
 
 // Stop returns once everything is on disk.
 func (b *Broker) Stop() {
@@ -74,7 +119,11 @@ func (logger) Warnf(format string, args ...any) {
 }
 
 func (logger) Errorf(format string, args ...any) {
-	slog.Warn(fmt.Sprintf(format, args...), "component", "nats")
+	text, level := fmt.Sprintf(format, args...), slog.LevelWarn
+	if strings.Contains(strings.ToLower(text), "authentication") || strings.Contains(text, "TLS handshake") {
+		level = slog.LevelDebug // strangers must not fill the log
+	}
+	slog.Log(context.Background(), level, text, "component", "nats")
 }
 
 func (l logger) Fatalf(format string, args ...any) {

@@ -1,0 +1,182 @@
+package gateway
+
+import (
+	"bytes"
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"reflect"
+	"slices"
+	"sync"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/phonefleet/phonefleet/devicepool"
+	"github.com/phonefleet/phonefleet/internal/store"
+)
+
+// These are devicepool's, which exports nothing of how it stores.
+const (
+	leasesBucket = "leases"
+	namesBucket  = "hosts"
+
+	free, held, revoked = "", "held", "revoked"
+)
+
+func keyOf(name string) string { return base64.RawURLEncoding.EncodeToString([]byte(name)) }
+
+type lease struct {
+	devicepool.Lease
+	State  string `json:"state"`
+	stored entry
+}
+
+func decodeLease(stored entry) (lease, error) {
+	var record struct{ Value lease }
+	err := json.Unmarshal(stored.Data, &record)
+	record.Value.stored = stored
+	return record.Value, err
+}
+
+// leases is a copy of the bucket. A host reads its lease before it uses it,
+// and that read updates the copy, so the copy is never behind the host.
+type leases struct {
+	bucket jetstream.KeyValue
+
+	mu    sync.Mutex
+	byKey map[string]lease
+	// watched is the revision up to which the copy has every change, and changed is closed at the next.
+	watched uint64
+	changed chan struct{}
+}
+
+func followLeases(ctx context.Context, js jetstream.JetStream) (_ *leases, err error) {
+	l := &leases{byKey: map[string]lease{}, changed: make(chan struct{})}
+	if l.bucket, err = js.KeyValue(ctx, leasesBucket); err != nil {
+		return nil, err
+	}
+	watcher, err := l.bucket.WatchAll(ctx, jetstream.IgnoreDeletes())
+	if err != nil {
+		return nil, err
+	}
+	follow := func() (caughtUp bool) {
+		for stored := range watcher.Updates() {
+			if stored == nil {
+				return true
+			}
+			l.note(stored)
+			l.mu.Lock()
+			close(l.changed)
+			l.watched, l.changed = stored.Revision(), make(chan struct{})
+			l.mu.Unlock()
+		}
+		return false
+	}
+	if !follow() {
+		return nil, errors.New("it was cut short")
+	}
+	go follow()
+	return l, nil
+}
+
+func (l *leases) note(stored jetstream.KeyValueEntry) lease {
+	record, _ := decodeLease(entry{In: leasesBucket, Name: stored.Key(), Data: stored.Value(), Seq: stored.Revision()}) // the pool logs it
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if record.stored.Seq > l.byKey[stored.Key()].stored.Seq {
+		l.byKey[stored.Key()] = record
+	}
+	return record
+}
+
+func (l *leases) tenancies(host string) (tenancies []store.Tenancy) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, record := range l.byKey {
+		if record.Host == host {
+			tenancies = append(tenancies, store.Tenancy{Phone: record.Phone, Task: record.Ticket.Task, Attempt: record.Ticket.Attempt, Ended: record.State == free})
+		}
+	}
+	return tenancies
+}
+
+func (l *leases) do(ctx context.Context, e *exchange) (answer, error) {
+	switch e.Verb {
+	case getKey:
+		stored, err := l.bucket.Get(ctx, e.Key)
+		if err != nil {
+			return answer{}, err
+		}
+		if l.note(stored).Host != e.host { // to this host, the phone has no lease
+			return answer{}, jetstream.ErrKeyNotFound
+		}
+		return answer{Revision: stored.Revision(), body: stored.Value()}, nil
+	case updateKey:
+		return l.update(ctx, e)
+	case watchKeys:
+		return l.watch(ctx, e)
+	default:
+		return answer{}, e.refuse()
+	}
+}
+
+func (l *leases) update(ctx context.Context, e *exchange) (done answer, err error) {
+	l.mu.Lock()
+	before := l.byKey[e.Key]
+	l.mu.Unlock()
+	if before.stored.Seq != e.Revision {
+		return done, jetstream.ErrKeyRevisionMismatch
+	}
+	// Compacted through a map, so that no key can be given twice and mean more to the pool than here.
+	var fields any
+	decoder := json.NewDecoder(bytes.NewReader(e.message.Data))
+	if decoder.UseNumber(); decoder.Decode(&fields) != nil {
+		return done, e.refuse()
+	}
+	data, _ := json.Marshal(fields) // it was JSON
+	after, err := decodeLease(entry{Data: data})
+	admits, confirms := before.State == held && after.State == held, before.State == revoked && after.State == free
+	if err != nil || before.Host != e.host || !admits && !confirms || !reflect.DeepEqual(serversPart(before.stored.Data), serversPart(data)) {
+		return done, e.refuse()
+	}
+	done.Revision, err = l.bucket.Update(ctx, e.Key, data, e.Revision)
+	return done, err
+}
+
+// serversPart is a lease record without the two fields that a host writes.
+func serversPart(data []byte) (record map[string]any) {
+	_ = json.Unmarshal(data, &record) // it has been read as a lease
+	if value, ok := record["value"].(map[string]any); ok {
+		delete(value, "intent")
+		delete(value, "state")
+	}
+	return record
+}
+
+// watch returns the host's leases that changed after a revision, once there are any or watchWait has passed.
+func (l *leases) watch(ctx context.Context, e *exchange) (done answer, err error) {
+	ctx, cancel := context.WithTimeout(ctx, watchWait)
+	defer cancel()
+	var changed []entry
+	for len(changed) == 0 && ctx.Err() == nil {
+		l.mu.Lock()
+		for _, record := range l.byKey {
+			if record.Host == e.host && record.stored.Seq > e.Revision && record.stored.Seq <= l.watched {
+				changed = append(changed, record.stored)
+			}
+		}
+		next := l.changed
+		done.Revision = max(e.Revision, l.watched)
+		l.mu.Unlock()
+		if len(changed) == 0 {
+			select {
+			case <-next:
+			case <-ctx.Done():
+			}
+		}
+	}
+	slices.SortFunc(changed, bySeq)
+	done.body, err = json.Marshal(changed)
+	return done, err
+}
