@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"os"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -85,11 +86,15 @@ func run(ctx context.Context, out cli.Printer, settings config.Config) error {
 	admitted, turnAway := context.WithCancelCause(ctx)
 	defer turnAway(nil)
 	fleet := client.New(settings)
+	var firstTLS atomic.Pointer[bool]
 	host, err := hosting.Start(ctx, settings, rack, func(ctx context.Context) (wire.Backends, error) {
 		backends, err := fleet.Backends(ctx)
 		// A revoked token or an unfit protocol will not mend itself.
 		if refusal, ok := errors.AsType[*wire.Refusal](err); ok && (refusal.Status == http.StatusUnauthorized || refusal.Status == http.StatusConflict) {
 			turnAway(err)
+		}
+		if err == nil && !firstTLS.CompareAndSwap(nil, new(backends.TLS)) && *firstTLS.Load() != backends.TLS {
+			turnAway(errors.New("fleetd has turned TLS on or off; start fleethost again"))
 		}
 		return backends, err
 	})
