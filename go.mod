@@ -46,6 +46,8 @@ require (
 
 require github.com/bmatcuk/doublestar/v4 v4.10.7
 
+require github.com/anishathalye/porcupine v1.3.1 // indirect
+
 require (
 	cel.dev/expr v0.25.2 // indirect
 	cloud.google.com/go v0.123.0 // indirect
