@@ -131,7 +131,7 @@ func TestFlowReachesTheModelAndListedHosts(t *testing.T) {
 		_, _ = io.WriteString(w, large+r.Header.Get("Authorization"))
 	}))
 	defer service.Close()
-	f, _ := startDev(t, 1, "LLM_BASE_URL="+model.URL, "LLM_API_KEY="+model.Key, "LLM_MODEL=stand-in", "FLEET_HTTP_ALLOW="+service.Listener.Addr().String())
+	f, _ := startDev(t, 1, "LLM_BASE_URL="+model.URL, "LLM_API_KEY="+model.Key, "LLM_MODEL="+model.Model, "FLEET_HTTP_ALLOW="+service.Listener.Addr().String())
 	f.setSecret("TOKEN", secret).wantExit(0)
 
 	ended := f.finish(0, "--secret", "token=TOKEN", f.chain("reach",

@@ -34,7 +34,8 @@ func TestSecretTypedIntoAPlainFieldAppearsNowhere(t *testing.T) {
 	spans, model := &receiver{spans: map[string]*tracepb.Span{}}, standin.Jev(t)
 	otlp := httptest.NewServer(spans)
 	defer otlp.Close()
-	m := newMachine(t, "FLEET_LOG_LEVEL=debug", "OTEL_EXPORTER_OTLP_ENDPOINT="+otlp.URL, "TYPESAFE_BASE_URL="+model.URL, "TYPESAFE_API_KEY="+model.Key)
+	m := newMachine(t, "FLEET_LOG_LEVEL=debug", "OTEL_EXPORTER_OTLP_ENDPOINT="+otlp.URL, "OTEL_BSP_SCHEDULE_DELAY=50",
+		"TYPESAFE_BASE_URL="+model.URL, "TYPESAFE_API_KEY="+model.Key)
 	f, phones := startBoth(t, m)
 	note := m.write("note.yaml", "app: com.example.notes\ngoal: Tap New note, type ${body} into Text and type ${code} into Title\ninputs: {body: "+marker+"}")
 
@@ -49,6 +50,7 @@ func TestSecretTypedIntoAPlainFieldAppearsNowhere(t *testing.T) {
 		}
 		waiting := f.submit("--device", phone.Serial(), "--secret", "code=VOUCHER", m.write("wait.yaml", "app: com.example.notes\ngoal: Type ${missing} into Text"))
 		f.awaitQuestion(waiting, "")
+		eventually(t, "the plain input in a span", func() bool { return strings.Contains(spans.String(), marker) })
 		said.WriteString(f.fleetd.String())
 		f.fleetd.kill() // the new worker has not seen the secret typed
 		f.restart()
@@ -68,12 +70,9 @@ func TestSecretTypedIntoAPlainFieldAppearsNowhere(t *testing.T) {
 	f.fleetd.signal(syscall.SIGTERM)
 	f.fleetd.wantExit(0)
 
-	places := map[string]string{"the commands' output": said.String(), "the log": f.fleetd.String()}
+	places := map[string]string{"the commands' output": said.String(), "the log": f.fleetd.String(), "spans": spans.String()}
 	for _, request := range model.Requests() {
 		places["model requests"] += string(request.Body)
-	}
-	for _, span := range spans.spans {
-		places["spans"] += span.String()
 	}
 	if err := filepath.WalkDir(m.dataDir, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {

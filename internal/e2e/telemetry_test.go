@@ -41,6 +41,16 @@ func (r *receiver) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	}
 }
 
+func (r *receiver) String() string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	var all strings.Builder
+	for _, span := range r.spans {
+		all.WriteString(span.String())
+	}
+	return all.String()
+}
+
 // paths names each span by its ancestors, and fails on one that is in another trace or lacks its parent.
 func (r *receiver) paths(t *testing.T, traceID string) (paths []string) {
 	t.Helper()

@@ -52,13 +52,14 @@ type need struct{ key, term, why, remedy string }
 
 func needsOf(spec task.Spec) (needs []need) {
 	for _, platform := range task.Platforms {
-		if len(spec.Expect) > 0 && spec.ChecksOn(platform, spec.Expect) == nil {
+		switch {
+		case len(spec.Expect) > 0 && spec.ChecksOn(platform, spec.Expect) == nil:
 			needs = append(needs, need{"platform", "!" + platform,
 				"the task must pass checks that it does not give for " + platform, "add them to `expect`, or select another phone"})
-		} else if len(spec.App) > 0 && spec.App[platform] == "" || len(spec.Install) > 0 && spec.InstallOn(platform) == nil {
+		case len(spec.App) > 0 && spec.App[platform] == "" || len(spec.Install) > 0 && spec.InstallOn(platform) == nil:
 			needs = append(needs, need{"platform", "!" + platform,
 				"the task must run an app that it does not name for " + platform, "name the app and its packages for that platform too, or select another phone"})
-		} else if spec.Instrumentation != nil && spec.Instrumentation.Package[platform] == "" {
+		case spec.Instrumentation != nil && spec.Instrumentation.Package[platform] == "":
 			needs = append(needs, need{"platform", "!" + platform,
 				"the task must run tests whose package it does not name for " + platform, "name it for that platform too, or select another phone"})
 		}
