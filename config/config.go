@@ -30,7 +30,32 @@ type Config struct {
 	Advertise []string `mapstructure:"advertise"`
 	APIRate   int      `mapstructure:"api_rate"` // requests a second, for each token
 
-	// Server is fleetd's URL. If it is empty, DataDir says where fleetd listens.
+	// TemporalAddress names an external cluster, which takes the embedded server's place.
+	TemporalAddress     string `mapstructure:"temporal_address"`
+	TemporalNamespace   string `mapstructure:"temporal_namespace"`
+	TemporalTLS         bool   `mapstructure:"temporal_tls"`
+	TemporalCA          string `mapstructure:"temporal_ca"`
+	TemporalCert        string `mapstructure:"temporal_cert"`
+	TemporalKey         string `mapstructure:"temporal_key"`
+	TemporalAPIKeyFile  string `mapstructure:"temporal_api_key_file"`
+	TemporalUIURL       string `mapstructure:"temporal_ui_url"`
+	HostTemporalAddress string `mapstructure:"host_temporal_address"`
+
+	// NATSURL likewise. Several fleetd may then run, and elect a leader.
+	NATSURL             []string      `mapstructure:"nats_url"`
+	NATSReplicas        int           `mapstructure:"nats_replicas"`
+	NATSCA              string        `mapstructure:"nats_ca"`
+	NATSCert            string        `mapstructure:"nats_cert"`
+	NATSKey             string        `mapstructure:"nats_key"`
+	NATSCredentials     string        `mapstructure:"nats_credentials"`
+	HostNATSURL         []string      `mapstructure:"host_nats_url"`
+	HostNATSCredentials string        `mapstructure:"host_nats_credentials"`
+	KeysDir             string        `mapstructure:"keys_dir"`
+	ReplaceKeys         bool          `mapstructure:"replace_keys"`
+	PeerAddress         string        `mapstructure:"peer_address"`
+	LeaderLease         time.Duration `mapstructure:"leader_lease"`
+
+	// Server is fleetd's URL, or those of several with commas between. If it is empty, DataDir says where fleetd listens.
 	Server    string `mapstructure:"server"`
 	Token     string `mapstructure:"token"`
 	TokenFile string `mapstructure:"token_file"`
@@ -106,6 +131,9 @@ func Defaults() Config {
 		CommandTimeout:   15 * time.Second,
 		TaskTimeout:      30 * time.Minute,
 		QueueTimeout:     time.Hour,
+
+		TemporalNamespace: "phonefleet",
+		LeaderLease:       5 * time.Second,
 	}
 }
 
@@ -118,10 +146,14 @@ func (c *Config) tidy() {
 		*path = expandHome(*path)
 	}
 	c.Token = strings.TrimSpace(c.Token)
-	c.Server = strings.TrimRight(strings.TrimSpace(c.Server), "/")
-	if c.Server != "" && !strings.Contains(c.Server, "://") {
-		c.Server = "http://" + c.Server
+	c.tidyClusters()
+	servers := commaList(c.Server)
+	for i, server := range servers {
+		if servers[i] = strings.TrimRight(server, "/"); !strings.Contains(server, "://") {
+			servers[i] = "http://" + servers[i]
+		}
 	}
+	c.Server = strings.Join(servers, ",")
 	c.Labels, c.Backend, c.RiskWords = tidyMap(c.Labels), tidyMap(c.Backend), tidyMap(c.RiskWords)
 	for phone, backend := range c.Backend {
 		c.Backend[phone] = strings.ToLower(backend)

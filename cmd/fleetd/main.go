@@ -21,7 +21,7 @@ func main() {
 		Example: `  fleetd run --sim 1 "Open Settings and view battery information"
   fleetd dev --sim 3
   fleetd serve --data-dir /var/lib/phonefleet`,
-	}, runCommand(), devCommand(), serveCommand())
+	}, runCommand(), withClusterFlags(devCommand()), withClusterFlags(serveCommand()))
 	defaults, flags := config.Defaults(), root.PersistentFlags()
 	flags.String("listen", defaults.Listen, "serve the API at this `HOST:PORT`, and Temporal and NATS on that HOST; off loopback, always with TLS")
 	flags.StringSlice("advertise", nil, "other machines reach fleetd by this `NAME[:PORT]` (may repeat; default: this machine's address)")

@@ -70,6 +70,8 @@ type Server struct {
 	// firings has a queue of its own, where they wait while no server is to start them.
 	firings worker.Worker
 	http    *http.Server
+	// loops each stop what whileLeading started.
+	loops []func()
 }
 
 // Start returns once stored tasks are running again.
@@ -198,6 +200,9 @@ func (s *Server) ready(ctx context.Context) error {
 // Close stops serving. Open tasks go on at the next start.
 func (s *Server) Close() {
 	_ = s.http.Close() // clients of streams reconnect
+	for _, stop := range s.loops {
+		stop()
+	}
 	s.firings.Stop()
 	s.worker.Stop()
 	s.closeDoors()
