@@ -83,6 +83,18 @@ type Config struct {
 	// HTTPAllow lists the only hosts that flows may contact, each as NAME, *.NAME or NAME:PORT.
 	HTTPAllow []string `mapstructure:"http_allow"`
 
+	// A host keeps new work off a phone that is past one of these limits. Zero turns a limit off.
+	MaxTemperature int `mapstructure:"max_temperature"` // °C
+	MinBattery     int `mapstructure:"min_battery"`     // percent
+	MinStorageMB   int `mapstructure:"min_storage_mb"`
+	// ProbeInterval lies between two probes of a well phone.
+	ProbeInterval time.Duration `mapstructure:"probe_interval"`
+	// RecoveryDelay comes before the first step of a sick phone's recovery. Zero turns recovery off.
+	RecoveryDelay  time.Duration `mapstructure:"recovery_delay"`
+	RebootsPerHour int           `mapstructure:"reboots_per_hour"` // that one host's recoveries may take
+	// DrainTimeout is how long a host that is told to stop lets its tasks finish.
+	DrainTimeout time.Duration `mapstructure:"drain_timeout"`
+
 	LogLevel  string `mapstructure:"log_level"`
 	LogFormat string `mapstructure:"log_format"`
 
@@ -123,6 +135,12 @@ func Defaults() Config {
 		LogFormat:        "text",
 		BuildCacheMB:     10_000,
 		ParallelInstalls: 4,
+		MaxTemperature:   45,
+		MinBattery:       10,
+		MinStorageMB:     500,
+		ProbeInterval:    30 * time.Second,
+		RecoveryDelay:    30 * time.Second,
+		RebootsPerHour:   6,
 		ModelRate:        1200,
 		ApprovalTimeout:  15 * time.Minute,
 		Heartbeat:        2 * time.Second,

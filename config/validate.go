@@ -36,6 +36,7 @@ func (c Config) validate() error {
 		webURL("trace_url", c.TraceURL),
 		webURL("webhook_url", c.WebhookURL),
 		c.validAgent(),
+		c.validHealth(),
 		validLabels(c.Labels),
 		c.validBackends(),
 		phoneAddresses("adb_connect", c.ADBConnect),

@@ -43,11 +43,16 @@ const (
 	ByPerson ActorKind = "person"
 	ByRun    ActorKind = "run"
 	ByProbe  ActorKind = "probe"
+	// ByReboot is a person's order to restart the phone, and ByUnlock a PIN that did not open it.
+	ByReboot ActorKind = "reboot"
+	ByUnlock ActorKind = "unlock"
+	// ByShutdown is a host that is about to stop.
+	ByShutdown ActorKind = "shutdown"
 )
 
-// mayEnd lets a person overrule a run. A probe's hold stands until a probe finds the phone well.
+// mayEnd lets a person overrule all but a probe. A probe's hold stands until a probe finds the phone well.
 func (a Actor) mayEnd(hold Hold) bool {
-	return a.Kind == hold.By.Kind || a.Kind == ByPerson && hold.By.Kind == ByRun
+	return a.Kind == hold.By.Kind || a.Kind == ByPerson && hold.By.Kind != ByProbe
 }
 
 // A Hold keeps new leases off a phone. A lease that it already has runs to its end.
@@ -56,6 +61,8 @@ type Hold struct {
 	Reason string    `json:"reason"`
 	By     Actor     `json:"by"`
 	Since  time.Time `json:"since"`
+	// Host is set if the hold is on all phones of that host.
+	Host string `json:"host,omitempty"`
 }
 
 func (h Hold) describe(phone string) string {
@@ -66,8 +73,15 @@ func (h Hold) describe(phone string) string {
 	if h.Reason != "" {
 		text += ": " + h.Reason
 	}
-	if h.By.Kind == ByProbe {
+	switch {
+	case h.By.Kind == ByProbe:
 		return text + "; it returns once the probe passes"
+	case h.By.Kind == ByShutdown:
+		return text
+	case h.By.Kind == ByReboot && h.State == Draining:
+		return "restarting on the order of " + h.By.Name + "; it returns to work by itself"
+	case h.Host != "":
+		return "its host is " + text + "; `fleetctl host enable " + h.Host + "` returns it to work"
 	}
 	return text + "; `fleetctl device enable " + phone + "` returns it to work"
 }
@@ -79,22 +93,28 @@ type marking struct {
 	Labels map[string]string `json:"labels,omitempty"`
 }
 
-func (m marking) applyTo(phone Phone) Phone {
+// applyTo adds to the holds that the phone's host has announced.
+func (m marking) applyTo(phone Phone, ofHost marking) Phone {
 	if len(m.Labels) > 0 {
 		labels := map[string]string{}
 		maps.Copy(labels, phone.Labels)
 		maps.Copy(labels, m.Labels)
 		phone.Labels = labels
 	}
-	if phone.Holds = m.Holds; len(m.Holds) == 0 {
+	if phone.Holds = slices.Concat(m.Holds, phone.Holds, ofHost.Holds); len(phone.Holds) == 0 {
 		return phone
 	}
-	why := m.Holds[0].describe(phone.ID)
+	slices.SortStableFunc(phone.Holds, quarantinesFirst)
+	first := phone.Holds[0]
+	why := first.describe(phone.ID)
+	if first.State != Draining { // whatever a host says, a hold never frees a phone
+		first.State = Quarantined
+	}
 	switch phone.State {
 	case Ready, Preparing:
-		phone.State, phone.Reason = m.Holds[0].State, why
+		phone.State, phone.Reason = first.State, why
 	case Leased:
-		phone.State, phone.Reason = m.Holds[0].State, "finishing "+phone.Holder+"; "+why
+		phone.State, phone.Reason = first.State, "finishing "+phone.Holder+"; "+why
 	default:
 		phone.Reason += "; also " + why
 	}
@@ -116,12 +136,14 @@ func (p *Pool) hold(ctx context.Context, phone string, hold Hold) error {
 	return p.mark(ctx, phone, func(m *marking) {
 		m.Holds = slices.DeleteFunc(m.Holds, func(earlier Hold) bool { return earlier.By.Kind == hold.By.Kind })
 		m.Holds = slices.Insert(m.Holds, 0, hold)
-		slices.SortStableFunc(m.Holds, func(a, b Hold) int { return cmp.Compare(b.State, a.State) })
+		slices.SortStableFunc(m.Holds, quarantinesFirst)
 	})
 }
 
+func quarantinesFirst(a, b Hold) int { return cmp.Compare(b.State, a.State) }
+
 // Enable ends the holds that the actor may end: those of its own kind, and for
-// a person those of runs too. It does not end a quarantine by the phone's host.
+// a person all but a probe's. It ends none that the phone's host began, or that is on the whole host.
 func (p *Pool) Enable(ctx context.Context, phone string, by Actor) error {
 	return p.mark(ctx, phone, func(m *marking) { m.Holds = slices.DeleteFunc(m.Holds, by.mayEnd) })
 }
@@ -177,7 +199,7 @@ func checkLabel(key, value string) error {
 func (p *Pool) markingOf(phone string) (marking, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if _, known := p.inventory.known[phone]; !known && p.inventory.sightings[phone] == nil {
+	if _, known := p.inventory.known[phone]; !known && p.inventory.sightings[phone] == nil && !strings.HasPrefix(phone, hostMarking) {
 		return marking{}, refuse("no phone has the id %.80q; `fleetctl devices` lists them", phone)
 	}
 	m := marking{Phone: phone, Holds: slices.Clone(p.markings[phone].Holds), Labels: map[string]string{}}

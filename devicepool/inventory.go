@@ -56,7 +56,7 @@ func (inv inventory) take(said announcement) (changed []Phone) {
 		if phone.State != Ready || before.Host != said.Host && inv.on(before.Host, phone.ID).State == Ready {
 			continue
 		}
-		phone.Battery, phone.Temperature, phone.FreeStorage = nil, nil, nil
+		phone.Battery, phone.Temperature, phone.FreeStorage, phone.Holds = nil, nil, nil, nil
 		if !reflect.DeepEqual(phone, before) {
 			inv.known[phone.ID] = phone
 			changed = append(changed, phone)
@@ -75,7 +75,7 @@ func (inv inventory) on(host, id string) Phone {
 	if !listed {
 		phone = inv.known[id]
 	}
-	phone.Host, phone.State = host, Offline
+	phone.Host, phone.State, phone.Holds = host, Offline, nil
 	switch {
 	case !heard:
 		phone.Reason = fmt.Sprintf("host %s has not reported since fleetd started; start fleethost there", host)
@@ -140,7 +140,8 @@ func (p *Pool) phonesLocked() []Phone {
 	slices.Sort(ids)
 	phones := make([]Phone, 0, len(p.inventory.known))
 	for _, id := range slices.Compact(ids) {
-		phone := p.markings[id].applyTo(p.phoneLocked(id))
+		phone := p.phoneLocked(id)
+		phone = p.markings[id].applyTo(phone, p.markings[hostMarking+phone.Host])
 		phone.Busy = p.records[id].State != free
 		phones = append(phones, phone)
 	}

@@ -21,7 +21,7 @@ func (poolGauges) Describe(descriptions chan<- *prometheus.Desc) {
 
 func (g poolGauges) Collect(metrics chan<- prometheus.Metric) {
 	// An alert on no ready phones needs the zero to be there.
-	counts := map[devicepool.State]float64{devicepool.Ready: 0, devicepool.Leased: 0, devicepool.Offline: 0}
+	counts := map[devicepool.State]float64{devicepool.Ready: 0, devicepool.Leased: 0, devicepool.Offline: 0, devicepool.Unauthorized: 0, devicepool.Quarantined: 0}
 	for _, phone := range g.pool.Phones() {
 		counts[phone.State]++
 	}

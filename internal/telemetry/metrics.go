@@ -36,6 +36,10 @@ var (
 		Name: "phonefleet_verdicts_total", Help: "Cases of finished runs, one for each cell."}, []string{"verdict"})
 	Actions = metrics.NewCounterVec(prometheus.CounterOpts{
 		Name: "phonefleet_actions_total", Help: "Actions that reached a phone's gate."}, []string{"kind", "outcome"})
+	Alerts = metrics.NewCounterVec(prometheus.CounterOpts{
+		Name: "phonefleet_alerts_total", Help: "Alerts raised for phones that were lost together."}, []string{"scope"})
+	Recoveries = metrics.NewCounterVec(prometheus.CounterOpts{
+		Name: "phonefleet_recoveries_total", Help: "Steps of the recovery ladder that hosts were allowed to take."}, []string{"host", "step"})
 )
 
 // MetricsHandler serves the process's metrics, and those of further collectors, to Prometheus.
