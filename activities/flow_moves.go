@@ -83,6 +83,7 @@ func (r *flowRun) attempt(ctx context.Context, key flow.MoveKey, journalKey stri
 		classes, c.entry.SendsSecret = nil, !c.entry.Secret
 	}
 	if len(classes) > 0 {
+		c.entry.SignsIn = r.in.Branch == task.SetupFlow && !move.Outside && slices.Equal(classes, []task.Risk{task.Credentials})
 		if err := r.guard(ctx, &c, move, classes, key); err != nil {
 			return store.Entry{}, err
 		}

@@ -97,6 +97,7 @@ func (p Printer) Run(shown run.Run) {
 	field("Cases", Tally(shown.Counts))
 	if IsRun(shown.ID) && shown.Status.Final() && shown.ExitCode != exitOK {
 		field("Again", "fleetctl submit --wait --rerun-failed "+shown.ID)
+		field("Beware", repeatedEffects(shown))
 	}
 }
 

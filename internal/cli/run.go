@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/phonefleet/phonefleet/internal/client"
@@ -23,13 +25,18 @@ func (s *Submission) Send(ctx context.Context, out Printer, fleet *client.Client
 	// An interrupt while submitting would leave a run going whose id nobody knows.
 	submitting := context.WithoutCancel(ctx)
 	if job.Run == nil {
+		ended, err := fleet.Run(ctx, earlier)
+		if err != nil {
+			return err
+		}
 		accepted, err := fleet.RerunFailed(submitting, earlier, s.idempotencyKey)
 		if err != nil {
 			return err
 		}
+		warnOfRepeatedEffects(out, ended)
 		return s.reportRun(ctx, out, fleet, accepted)
 	}
-	spec, err := onlyFailed(ctx, fleet, *job.Run, earlier)
+	spec, err := onlyFailed(ctx, out, fleet, *job.Run, earlier)
 	if err != nil {
 		return err
 	}
@@ -51,7 +58,7 @@ func (s *Submission) Send(ctx context.Context, out Printer, fleet *client.Client
 }
 
 // onlyFailed narrows a run to what failed in an earlier one, if one is named.
-func onlyFailed(ctx context.Context, fleet *client.Client, spec run.Spec, earlier string) (run.Spec, error) {
+func onlyFailed(ctx context.Context, out Printer, fleet *client.Client, spec run.Spec, earlier string) (run.Spec, error) {
 	if earlier == "" {
 		return spec, nil
 	}
@@ -65,7 +72,40 @@ func onlyFailed(ctx context.Context, fleet *client.Client, spec run.Spec, earlie
 	if spec = planner.RerunFailed(spec, ended); len(spec.Cases) == 0 {
 		return spec, Usage(fmt.Errorf("none of these cases failed in %s, so there is nothing to run again", earlier))
 	}
+	kept := map[string]bool{}
+	for _, c := range spec.Cases {
+		kept[c.Name] = true
+	}
+	leftOut := func(result run.Result) bool { return result.WantsRerun() && !kept[cmp.Or(result.PartOf, result.Name)] }
+	if at := slices.IndexFunc(ended.Cases, leftOut); at >= 0 {
+		out.Note("Warning: not all that failed in %s is among these cases; %s is not", earlier, ended.Cases[at].Name)
+	}
+	ended.Cases = slices.DeleteFunc(ended.Cases, leftOut)
+	warnOfRepeatedEffects(out, ended)
 	return spec, nil
+}
+
+func warnOfRepeatedEffects(out Printer, ended run.Run) {
+	if effects := repeatedEffects(ended); effects != "" {
+		out.Note("Warning: %s", effects)
+	}
+}
+
+// repeatedEffects says which outside effects a rerun of the run's failures may have again, or nothing.
+func repeatedEffects(ended run.Run) string {
+	var titles []string
+	for _, result := range ended.Cases {
+		if result.WantsRerun() && slices.ContainsFunc(slices.Concat(result.Attempts, result.Experiments), func(a run.Attempt) bool { return a.OutsideEffects && !a.OnlySignedIn }) {
+			titles = append(titles, title(result))
+		}
+	}
+	if more := len(titles) - casesShown; more > 0 {
+		titles = append(titles[:casesShown], fmt.Sprintf("and %d more", more))
+	}
+	if len(titles) == 0 {
+		return ""
+	}
+	return "a rerun repeats the outside effects of " + strings.Join(titles, ", ")
 }
 
 // UploadRun sends the files that a run installs and the server lacks.
@@ -85,10 +125,10 @@ func UploadRun(ctx context.Context, fleet *client.Client, spec run.Spec) error {
 }
 
 func (s *Submission) reportRun(ctx context.Context, out Printer, fleet *client.Client, accepted run.Run) error {
+	for _, warning := range accepted.Warnings {
+		out.Note("Warning: %s", warning)
+	}
 	if !s.Wait {
-		for _, warning := range accepted.Warnings {
-			out.Note("Warning: %s", warning)
-		}
 		Show(out, accepted, func(run.Run) { out.Line("%s", accepted.ID) })
 		return nil
 	}

@@ -152,6 +152,7 @@ func (s *Submission) completeRun(suite taskfile.Suite) (spec run.Spec, err error
 	if spec.Cases, err = taskfile.Filter(spec.Cases, s.suite.cases, tags); err != nil {
 		return spec, err
 	}
+	spec.Partial = len(spec.Cases) < len(suite.Cases)
 	if err := s.applyToCases(spec.Cases); err != nil {
 		return spec, err
 	}

@@ -32,7 +32,7 @@ func (t *Tasks) End(ctx context.Context, id, workflowID string, result task.Resu
 	result.Warnings = append(result.Warnings, doubts...)
 	if result.Failure != nil {
 		failure := t.blame(*result.Failure, record.Task, waitedFor)
-		failure.Recoverable = failure.Recoverable && !effects.OutsideEffects
+		failure.Recoverable = failure.Recoverable && (!effects.OutsideEffects || effects.OnlySignedIn)
 		result.Failure = &failure
 	}
 	if err := t.Store.AddEvent(ctx, id, finalEvent(record.Task, result)); err != nil {

@@ -21,11 +21,11 @@ const (
 func OfTask(t task.Task) run.Run {
 	r := run.Run{
 		ID: t.ID, Suite: "task", Status: t.Status, SubmittedBy: t.SubmittedBy, CreatedAt: t.CreatedAt, FinishedAt: t.FinishedAt,
-		Counts: run.Counts{Total: 1},
+		Counts: run.Counts{Total: 1}, TemporalUI: t.TemporalUI, TraceUI: t.TraceUI,
 	}
 	result := run.Result{Name: nameOf(t.Spec), Attempts: []run.Attempt{{
 		Task: t.ID, Purpose: "first", Status: t.Status, Device: t.Device, Failure: t.Failure, Verified: t.Verified,
-		Repaired: t.Repair != nil, OutsideEffects: t.OutsideEffects, Steps: t.Steps, TraceID: t.TraceID,
+		Repaired: t.Repair != nil, OutsideEffects: t.OutsideEffects, OnlySignedIn: t.OnlySignedIn, Steps: t.Steps, TraceID: t.TraceID,
 		StartedAt: t.StartedAt, FinishedAt: t.FinishedAt,
 	}}}
 	if t.Run != nil {

@@ -25,6 +25,7 @@ type Run struct {
 	Builds   []Build  `json:"builds"`
 	Warnings []string `json:"warnings"`
 
+	Partial     bool      `json:"partial,omitempty" doc:"Some of the suite's cases or phones were filtered out."`
 	Group       string    `json:"group,omitempty"`
 	Schedule    string    `json:"schedule,omitempty"`
 	SubmittedBy string    `json:"submitted_by,omitempty"`
@@ -95,6 +96,9 @@ type Result struct {
 	Rerun       string    `json:"rerun,omitempty" doc:"The command that runs it again."`
 }
 
+// WantsRerun reports whether a rerun of the run's failures has this result's case.
+func (r Result) WantsRerun() bool { return r.Gates || r.Verdict == Failed }
+
 // An Attempt is one task of a run.
 type Attempt struct {
 	Task     string        `json:"task_id"`
@@ -107,6 +111,7 @@ type Attempt struct {
 	// Repaired marks a success for which the agent had to mend a recording.
 	Repaired       bool      `json:"repaired,omitempty"`
 	OutsideEffects bool      `json:"outside_effects,omitempty"`
+	OnlySignedIn   bool      `json:"only_signed_in,omitempty" doc:"Its only outside effect was that its set-up sent credentials."`
 	Steps          int       `json:"steps"`
 	TraceID        string    `json:"trace_id"`
 	StartedAt      time.Time `json:"started_at,omitzero"`

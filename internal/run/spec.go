@@ -28,6 +28,8 @@ type Spec struct {
 	On     map[string]string   `json:"on,omitempty" doc:"Narrows every cell."`
 	Each   []string            `json:"each,omitempty" doc:"Splits every cell by the values that its phones have for these keys."`
 	Only   map[string][]string `json:"only,omitempty" doc:"For a case's name, the only cells that it runs in."`
+	// Partial keeps a few passing cases from making a build the suite's last good one.
+	Partial bool `json:"partial,omitempty" doc:"Some of the suite's cases or phones were filtered out."`
 
 	Priority    int    `json:"priority,omitempty"`
 	Group       string `json:"group,omitempty" doc:"Starting this run cancels the earlier ones of its group."`

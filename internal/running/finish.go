@@ -80,7 +80,7 @@ func (r *Runs) addToHistory(ctx context.Context, ended run.Run) error {
 	if err != nil {
 		return err
 	}
-	if past.Add(ended); history.Good(ended) {
+	if past.Add(ended) {
 		for _, build := range ended.Builds {
 			if err := r.options.Store.NoteGoodBuild(ctx, build.Name, ended.Suite, build.Digest); err != nil && !errors.Is(err, store.ErrNotFound) {
 				return err

@@ -16,6 +16,7 @@ import (
 type Pool interface {
 	Phones() []devicepool.Phone
 	Check(on devicepool.Selector) ([]devicepool.Phone, error)
+	Explain(workflow string) string
 	Items(pool string) []devicepool.Item
 	Quarantine(ctx context.Context, phone, reason string, by devicepool.Actor) error
 }

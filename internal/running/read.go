@@ -18,6 +18,12 @@ func (r *Runs) linked(shown run.Run) run.Run {
 	return shown
 }
 
+// Linked does the same for a task, whose report is that of a run.
+func (r *Runs) Linked(shown task.Task) task.Task {
+	shown.TemporalUI, shown.TraceUI = r.options.TemporalUI, r.options.TraceUI
+	return shown
+}
+
 // Record returns a run's stored record, whose counts are only filled in at its end.
 func (r *Runs) Record(id string) (_ store.RunRecord, known bool) {
 	record, _ := r.find(id)

@@ -114,11 +114,15 @@ func (r *Runs) rebuild(ctx context.Context, id string) (*state, error) {
 		return nil, err
 	}
 	s := &state{
-		planner: planner.New(planner.Input{RunID: id, Spec: input.Spec, Layout: input.Layout, Expected: past.Expected, LastGood: input.LastGood}),
+		planner: planner.New(planner.Input{
+			RunID: id, Spec: input.Spec, Layout: input.Layout, Expected: past.Expected, LastGood: input.LastGood,
+			Explain: r.options.Pool.Explain, // an attempt's workflow has its id
+		}),
 		timeout: time.Duration(input.Spec.Timeout), warnings: input.Warnings,
 		phones: map[string]planner.Phone{}, flying: map[string]planner.Order{}, questions: map[string]*task.Question{}, results: map[string]*run.Result{},
 	}
 	var records []planner.Record
+	var givenUp []planner.GivenUp
 	if s.pages, err = r.store.Log(ctx, id, func(fact store.RunFact) {
 		switch {
 		case fact.Order != nil:
@@ -126,6 +130,8 @@ func (r *Runs) rebuild(ctx context.Context, id string) (*state, error) {
 		case fact.Outcome != nil:
 			records = append(records, planner.Record{Order: s.flying[fact.Outcome.Task], Outcome: fact.Outcome})
 			delete(s.flying, fact.Outcome.Task)
+		case fact.GivenUp != nil:
+			givenUp = append(givenUp, *fact.GivenUp)
 		default:
 			s.decided, s.results[fact.Decided] = append(s.decided, fact.Decided), nil
 		}
@@ -136,7 +142,7 @@ func (r *Runs) rebuild(ctx context.Context, id string) (*state, error) {
 		records = append(records, planner.Record{Order: order})
 	}
 	r.showRack(s)
-	if err := s.planner.Restore(records); err != nil {
+	if err := errors.Join(s.planner.Restore(records), s.planner.RestoreGivenUp(givenUp)); err != nil {
 		return nil, err
 	}
 	if err := r.gather(ctx, s, slices.Sorted(maps.Keys(s.flying))); err != nil {
@@ -185,6 +191,9 @@ func (r *Runs) save(ctx context.Context, id string, s *state, step planner.Step)
 	for _, order := range step.Start {
 		s.flying[order.ID], s.unsent = order, append(s.unsent, order)
 		s.unsaved = append(s.unsaved, store.RunFact{Order: &order})
+	}
+	for _, given := range step.GivenUp {
+		s.unsaved = append(s.unsaved, store.RunFact{GivenUp: &given})
 	}
 	for _, result := range step.Decided {
 		key := keyOf(result)

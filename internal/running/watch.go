@@ -66,7 +66,6 @@ func (w *watcher) news(record store.RunRecord, s *state) (updates []run.Update) 
 
 func (w *watcher) cases(decided []string, results map[string]*run.Result) (updates []run.Update) {
 	for ; w.seq < len(decided); w.seq++ {
-		// A cell that was given up may be taken up again after a restart. Its cases then come with the run's end.
 		if result := results[decided[w.seq]]; result != nil {
 			updates = append(updates, run.Update{Seq: w.seq + 1, Case: result})
 		}

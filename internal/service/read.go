@@ -57,9 +57,9 @@ func (s *Service) Task(ctx context.Context, id string) (task.Task, error) {
 	return s.withVariables(ctx, s.view(record))
 }
 
-// withVariables adds how far a task's flow has come. A list leaves that out, since variables can be megabytes.
+// withVariables adds the links, and how far a task's flow has come. A list leaves them out, since variables can be megabytes.
 func (s *Service) withVariables(ctx context.Context, shown task.Task) (_ task.Task, err error) {
-	if shown.Spec.Flow == nil {
+	if shown = s.Runs.Linked(shown); shown.Spec.Flow == nil {
 		return shown, nil
 	}
 	checkpoint, err := s.Tasks.Store.Checkpoint(ctx, task.Call{Task: shown.ID, Attempt: shown.Attempt}, task.MainFlow)

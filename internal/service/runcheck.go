@@ -37,6 +37,9 @@ type runCheck struct {
 }
 
 func (s *Service) newRunCheck(spec run.Spec, dry bool) *runCheck {
+	for key, value := range spec.On {
+		spec.Partial = spec.Partial || slices.ContainsFunc(spec.Cases, func(c run.Case) bool { return c.Task.On[key] != value })
+	}
 	return &runCheck{
 		Service: s, given: spec, dry: dry, rack: s.Runs.Rack(), known: newFindings(),
 		fitsNone: map[string]bool{}, flows: map[string]*runFlow{}, builds: map[[2]string]task.Build{}, files: map[string]bool{},
@@ -58,8 +61,12 @@ func (k *runCheck) input(ctx context.Context) (input store.RunInput, err error) 
 	if input.Layout, err = k.lay(spec); err != nil {
 		return input, wire.Invalid("%v", err)
 	}
-	k.warnOfLeftOut(spec, input.Layout)
-	input.Spec, input.Warnings, input.LastGood = spec, k.warnings, map[string]task.Build{}
+	leftOut, err := input.Layout.AccountForNeeds(k.given, spec, k.rack)
+	if err != nil {
+		return input, wire.Invalid("%v", err)
+	}
+	k.warnOfRepeats(spec)
+	input.Spec, input.Warnings, input.LastGood = spec, append(k.warnings, leftOut...), map[string]task.Build{}
 	for _, build := range planner.Builds(spec) {
 		if good, err := k.Tasks.Store.LastGoodBuild(ctx, build.Name, spec.Name); err == nil {
 			input.LastGood[build.Name] = good
@@ -105,23 +112,18 @@ func (k *runCheck) lay(spec run.Spec) (planner.Layout, error) {
 	return layout, nil
 }
 
-// warnOfLeftOut names the cells that lose cases to what those need of a phone, and not to their own selectors.
-func (k *runCheck) warnOfLeftOut(spec run.Spec, layout planner.Layout) {
-	if slices.EqualFunc(k.given.Cases, spec.Cases, func(a, b run.Case) bool { return maps.Equal(a.Task.On, b.Task.On) }) {
+// warnOfRepeats says beforehand what a repeated run does otherwise than its cases read.
+func (k *runCheck) warnOfRepeats(spec run.Spec) {
+	if spec.Repeat < 2 {
 		return
 	}
-	rack := k.rack
-	asked, err := planner.Lay(k.given, rack)
-	if err != nil || len(asked.Cells) != len(layout.Cells) {
-		return
-	}
-	wanted := planner.Plan(planner.Input{Spec: k.given, Layout: asked}, rack).Cells
-	for i, cell := range planner.Plan(planner.Input{Spec: spec, Layout: layout}, rack).Cells {
-		if lost := wanted[i].Cases - cell.Cases; lost > 0 {
-			k.warnings = append(k.warnings, fmt.Sprintf(
-				"%d of %d cases are left out of the cell %s: they have no app or checks for its platform, or its phones lack their locale or a capability",
-				lost, wanted[i].Cases, cell.Name))
+	for _, c := range spec.Cases {
+		if at := slices.IndexFunc(c.Task.Allow, func(risk task.Risk) bool { return risk != task.Credentials }); at >= 0 {
+			k.warn(fmt.Sprintf("%s allows %s, so its outside effects are repeated %d times in each cell", c.Where(), c.Task.Allow[at], spec.Repeat))
 		}
+	}
+	if slices.ContainsFunc(spec.Cases, func(c run.Case) bool { return c.Retries > 0 }) {
+		k.warn("retries are off under repeat, so that every failure is counted")
 	}
 }
 

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
@@ -17,6 +16,8 @@ type Entry struct {
 	Housekeeping bool `json:"housekeeping,omitempty"`
 	// Outside marks an action that has outside effects without a risk class, such as a shell command.
 	Outside bool `json:"outside,omitempty"`
+	// SignsIn marks an action of a set-up whose only risk is credentials.
+	SignsIn bool `json:"signs_in,omitempty"`
 	// Secret marks the typing of a secret, and SendsSecret the action that sent its form.
 	Secret      bool `json:"secret,omitempty"`
 	SendsSecret bool `json:"sends_secret,omitempty"`
@@ -53,9 +54,8 @@ func (e Entry) AddTo(effects task.Effects) task.Effects {
 		return effects
 	}
 	effects.ChangedPhone = true
-	if e.HasOutsideEffects() {
-		effects.OutsideEffects = true
-		effects.OutsideAction = cmp.Or(effects.OutsideAction, e.String())
+	if e.HasOutsideEffects() && (!effects.OutsideEffects || effects.OnlySignedIn && !e.SignsIn) {
+		effects.OutsideEffects, effects.OutsideAction, effects.OnlySignedIn = true, e.String(), e.SignsIn
 	}
 	return effects
 }

@@ -72,6 +72,7 @@ type RunInput struct {
 type RunFact struct {
 	Order   *planner.Order   `json:"order,omitempty"`
 	Outcome *planner.Outcome `json:"outcome,omitempty"`
+	GivenUp *planner.GivenUp `json:"given_up,omitempty"`
 	// Decided is the key of a case and cell. It fixes that result's place in the run's stream.
 	Decided string `json:"decided,omitempty"`
 }

@@ -62,16 +62,19 @@ type Task struct {
 	Spec       Spec      `json:"spec"`
 	WorkflowID string    `json:"workflow_id"`
 	TraceID    string    `json:"trace_id"`
+	TemporalUI string    `json:"temporal_ui,omitempty" doc:"A workflow's page is this and its id."`
+	TraceUI    string    `json:"trace_ui,omitempty" doc:"A trace's page is this with {trace_id} filled in."`
 	CreatedAt  time.Time `json:"created_at"`
 	StartedAt  time.Time `json:"started_at,omitzero"`
 	FinishedAt time.Time `json:"finished_at,omitzero"`
 }
 
-// Effects say what a task has done, or may have done, to a phone. Once set they stay set.
+// Effects say what a task has done, or may have done, to a phone. The first two stay set.
 type Effects struct {
 	ChangedPhone   bool   `json:"changed_phone"`
 	OutsideEffects bool   `json:"outside_effects" doc:"It sent a risk-classed, shell or HTTP action."`
-	OutsideAction  string `json:"outside_action,omitempty" doc:"The first such action."`
+	OutsideAction  string `json:"outside_action,omitempty" doc:"The first such action, other than a set-up's sign-in if there is one."`
+	OnlySignedIn   bool   `json:"only_signed_in,omitempty" doc:"Its only outside effect was that its set-up sent credentials."`
 }
 
 // An Event is one line of a task's log.

@@ -25,6 +25,8 @@ type History struct {
 	// Good holds the digest of the last good build under each name.
 	Good   map[string]string `json:"last_good,omitempty"`
 	GoodAt time.Time         `json:"last_good_at,omitzero"`
+	// GoodInFull says that a run of the whole suite showed them good. From then on, no partial run replaces them.
+	GoodInFull bool `json:"last_good_in_full,omitempty"`
 	// Runs are the latest that were added, so that none is added twice.
 	Runs []string `json:"runs"`
 }
@@ -41,25 +43,25 @@ type Case struct {
 
 var letters = map[run.Verdict]string{run.Passed: "P", run.Flaky: "K", run.Failed: "F"}
 
-// Good reports whether a run shows its builds to be good: it ran to its end, some case passed, and the app failed none that gates.
+// showsGood reports whether a run shows its builds to be good: it ran to its end, some case passed, and the app failed none that gates.
 // The fleet's errors do not count against a build.
-func Good(r run.Run) bool {
+func showsGood(r run.Run) bool {
 	return r.Status.Final() && r.Status != task.Cancelled && r.Counts.Passed > r.Counts.FleetError+r.Counts.NotRun &&
 		!slices.ContainsFunc(r.Cases, func(c run.Result) bool { return c.Gates && letters[c.Verdict] != "" })
 }
 
-// Add folds in a finished run, once.
-func (h *History) Add(r run.Run) {
+// Add folds in a finished run, once. It reports whether the run's builds have become the last good ones.
+func (h *History) Add(r run.Run) (good bool) {
 	if !r.Status.Final() || slices.Contains(h.Runs, r.ID) {
-		return
+		return false
 	}
 	h.Runs = newest(append(h.Runs, r.ID), rememberRuns)
-	if Good(r) && !r.CreatedAt.Before(h.GoodAt) {
+	if good = showsGood(r) && !r.CreatedAt.Before(h.GoodAt) && (!r.Partial || !h.GoodInFull); good {
 		for _, build := range r.Builds {
 			if h.Good == nil {
 				h.Good = map[string]string{}
 			}
-			h.Good[build.Name], h.GoodAt = build.Digest, r.CreatedAt
+			h.Good[build.Name], h.GoodAt, h.GoodInFull = build.Digest, r.CreatedAt, !r.Partial
 		}
 	}
 	var added []Case
@@ -80,6 +82,7 @@ func (h *History) Add(r run.Run) {
 		h.Cases = newest(h.Cases, MaxCases)
 	}
 	slices.SortFunc(h.Cases, byName)
+	return good
 }
 
 func (c *Case) add(result run.Result, at time.Time) {

@@ -28,3 +28,17 @@ func TestRunsAreFoldedOnceAndWithinBounds(t *testing.T) {
 		t.Errorf("got %+v", h)
 	}
 }
+
+func TestAFewPassingCasesDoNotReplaceTheWholeSuitesGoodBuild(t *testing.T) {
+	var h History
+	for i, c := range []struct {
+		at            int64
+		partial, good bool
+	}{{1, true, true}, {2, true, true}, {4, false, true}, {5, true, false}, {3, false, false}, {6, false, true}} {
+		digest := fmt.Sprint(i)
+		r := run.Run{ID: digest, Status: task.Succeeded, Partial: c.partial, CreatedAt: time.Unix(c.at, 0), Counts: run.Counts{Passed: 1}, Builds: []run.Build{{Name: "shop", Digest: digest}}}
+		if good := h.Add(r); good != c.good || (h.Good["shop"] == digest) != c.good {
+			t.Errorf("%+v: good is %t, and the last good build %s", c, good, h.Good["shop"])
+		}
+	}
+}

@@ -4,6 +4,7 @@
 //
 //	p := planner.New(input)
 //	p.Restore(records)        // after a crash: every stored order, with its outcome if it has one
+//	p.RestoreGivenUp(stored)
 //	for {
 //		p.SetRack(rack)       // at first, and when it has changed
 //		p.Started, p.Ended, p.Stop
@@ -50,6 +51,8 @@ type Input struct {
 	Expected func(name, cell string) time.Duration
 	// LastGood holds, by build name, the last good build with its files.
 	LastGood map[string]task.Build
+	// Explain says what a queued attempt waits for, or nothing. It may be nil.
+	Explain func(taskID string) string
 }
 
 // Purpose says why an attempt is made.
@@ -94,7 +97,7 @@ type Outcome struct {
 func OutcomeOf(t task.Task) Outcome {
 	outcome := Outcome{OutsideAction: t.OutsideAction, Attempt: run.Attempt{
 		Task: t.ID, Status: t.Status, Device: t.Device, Failure: t.Failure, Verified: t.Verified, OutsideEffects: t.OutsideEffects,
-		Repaired: t.Repair != nil, Steps: t.Steps, TraceID: t.TraceID, StartedAt: t.StartedAt, FinishedAt: t.FinishedAt,
+		OnlySignedIn: t.OnlySignedIn, Repaired: t.Repair != nil, Steps: t.Steps, TraceID: t.TraceID, StartedAt: t.StartedAt, FinishedAt: t.FinishedAt,
 	}}
 	if t.Spec.Instrumentation != nil && t.Spec.Instrumentation.List {
 		outcome.Tests = t.Tests
@@ -124,10 +127,20 @@ type Step struct {
 	// Cancel names attempts that are no longer wanted. Their ends must still be told.
 	Cancel     []string
 	Quarantine []Quarantine
+	// GivenUp must be stored with the orders.
+	GivenUp []GivenUp
 	// Decided have their final verdict; their blame may still change. After Restore the earlier ones come again.
 	Decided []run.Result
 	// Over says that nothing is in flight and nothing is left to start.
 	Over bool
+}
+
+// GivenUp says that the cases which want the same phones and resources will run no further.
+type GivenUp struct {
+	Lane int    `json:"lane"`
+	Why  string `json:"why"`
+	// Broken has, by platform, why its build is held to be broken. Without any, an attempt timed out in the queue.
+	Broken map[string]string `json:"broken,omitempty"`
 }
 
 // A Quarantine asks for a phone to be taken out of service.

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-
-	"github.com/phonefleet/phonefleet/internal/task"
 )
 
 // brokenCases is how many different cases must fail at the outset before a build is called broken.
@@ -22,17 +20,17 @@ type buildHealth struct {
 	broken string
 }
 
-func (a *attempt) showsBrokenBuild() bool {
-	return a.crashed() || a.failed() && (a.Failure.Reason == task.InstallFailed || a.Failure.Reason == task.SetupFailed)
+func (a *attempt) showsBrokenBuild() bool { return a.crashed() || a.failedAtOutset() }
+
+func (p *Planner) healthOf(platform string) *buildHealth {
+	if p.builds[platform] == nil {
+		p.builds[platform] = &buildHealth{cases: map[*family]bool{}, phones: map[*phone]bool{}, models: map[string]bool{}}
+	}
+	return p.builds[platform]
 }
 
 func (p *Planner) weighBuild(a *attempt, used *phone) {
-	health := p.builds[used.Platform]
-	if health == nil {
-		health = &buildHealth{cases: map[*family]bool{}, phones: map[*phone]bool{}, models: map[string]bool{}}
-		p.builds[used.Platform] = health
-	}
-	e := a.round.entry
+	health, e := p.healthOf(used.Platform), a.round.entry
 	switch {
 	case health.works || e.listing && a.passed():
 	case !a.showsBrokenBuild():
@@ -78,12 +76,14 @@ func (p *Planner) stopBroken() {
 		if l.closed != "" || !p.suspended(l) || p.mayYetPass(l) {
 			continue
 		}
+		given := GivenUp{Lane: l.index, Broken: map[string]string{}}
 		for _, platform := range slices.Sorted(maps.Keys(l.platforms)) {
 			health := p.builds[platform]
-			health.broken = cmp.Or(health.broken, fmt.Sprintf("the %s build is broken: the first %d cases all failed, on %d phones (%s); mend it and run again",
+			given.Broken[platform] = cmp.Or(health.broken, fmt.Sprintf("the %s build is broken: the first %d cases all failed, on %d phones (%s); mend it and run again",
 				platform, len(health.cases), len(health.phones), health.first.Failure.Message))
-			p.closeLane(l, health.broken)
+			given.Why = cmp.Or(given.Why, given.Broken[platform])
 		}
+		p.giveUp(given)
 	}
 }
 

@@ -23,10 +23,10 @@ const (
 func (p *Planner) Judge() run.Run {
 	p.settle()
 	r := run.Run{
-		ID: p.in.RunID, Suite: p.in.Spec.Name, Group: p.in.Spec.Group, Counts: p.counts, Cells: p.in.Layout.Cells,
+		ID: p.in.RunID, Suite: p.in.Spec.Name, Group: p.in.Spec.Group, Partial: p.in.Spec.Partial, Counts: p.counts, Cells: p.in.Layout.Cells,
 		Builds: Builds(p.in.Spec), Cases: make([]run.Result, 0, p.counts.Total), Warnings: append([]string{}, p.warnings...),
 	}
-	begun, finished, failed := false, len(p.flying) == 0, false
+	begun, finished, failed, tried, signedInAgain := false, len(p.flying) == 0, false, false, 0
 	for _, top := range p.entries {
 		entries := top.parts
 		if len(entries) == 0 {
@@ -37,11 +37,18 @@ func (p *Planner) Judge() run.Run {
 			r.Cases = append(r.Cases, result)
 			begun, finished = begun || top.begun, finished && e.decided && e.probe.queued == 0
 			failed = failed || result.Gates && (result.Verdict == run.Failed || result.Verdict == run.Flaky)
+			tried = tried || slices.ContainsFunc(e.attempts(), func(a *attempt) bool { return a.passed() && !e.listing || a.failed() && !a.failedAtOutset() })
+			if e.signedInAgain() {
+				signedInAgain++
+			}
 			if result.KnownFailure != "" && result.Verdict == run.Passed {
 				r.Warnings = append(r.Warnings, fmt.Sprintf("%s passed in %s, though it is marked as a known failure (%s); remove the mark if it is mended",
 					result.Name, result.Cell, result.KnownFailure))
 			}
 		}
+	}
+	if signedInAgain > 0 {
+		r.Warnings = append(r.Warnings, fmt.Sprintf("%d of the cases were run again after their set-up had sent credentials; with a secret for the password, that is no outside effect", signedInAgain))
 	}
 	r.Failures = groupFailures(r.Cases)
 	r.Status, r.ExitCode, r.Reason = task.Failed, exitFleet, p.whyStopped()
@@ -56,10 +63,17 @@ func (p *Planner) Judge() run.Run {
 		r.ExitCode = exitFailed
 	case r.Counts.Passed+r.Counts.Flaky+r.Counts.Failed == 0:
 		r.Reason = cmp.Or(r.Reason, "no case ran to its end; see each case's reason")
+	case !tried: // which only known failures let pass so far
+		r.ExitCode, r.Reason = exitFailed, cmp.Or(r.Reason, "no case got past its install and set-up; see each case's reason")
 	case r.Counts.FleetError+r.Counts.NotRun == 0:
 		r.Status, r.ExitCode = task.Succeeded, 0
 	}
 	return r
+}
+
+// signedInAgain reports whether a retry or an experiment followed an attempt that had only signed in.
+func (e *entry) signedInAgain() bool {
+	return slices.ContainsFunc(e.attempts(), func(a *attempt) bool { return a.OnlySignedIn && (a != a.round.last() || len(e.probe.attempts) > 0) })
 }
 
 func (p *Planner) whyStopped() string {
@@ -90,7 +104,12 @@ func (p *Planner) Waiting() string {
 	if len(p.flying) == 0 {
 		return ""
 	}
-	return "waiting for a free phone"
+	if p.in.Explain != nil {
+		if why := p.in.Explain(p.InFlight()[0].ID); why != "" {
+			return why
+		}
+	}
+	return "joining the queue for a phone"
 }
 
 // Builds lists the named builds that a run is pinned to.
@@ -187,7 +206,7 @@ func (p *Planner) rerunCommand(e *entry) string {
 	if len(files) == 0 && c.File != "" {
 		files = []string{c.File}
 	}
-	if len(files) == 0 {
+	if len(files)+len(p.in.Spec.Flags) == 0 { // a stored flow is named by a flag
 		return ""
 	}
 	words := []string{"fleetctl", "submit"}
@@ -224,12 +243,16 @@ func RerunFailed(spec run.Spec, ended run.Run) run.Spec {
 	failed := map[string][]string{}
 	for _, result := range ended.Cases {
 		name := cmp.Or(result.PartOf, result.Name)
-		if (result.Gates || result.Verdict == run.Failed) && !slices.Contains(failed[name], result.Cell) {
+		if result.WantsRerun() && !slices.Contains(failed[name], result.Cell) {
 			failed[name] = append(failed[name], result.Cell)
 		}
 	}
 	spec.Cases = slices.DeleteFunc(slices.Clone(spec.Cases), func(c run.Case) bool { return failed[c.Name] == nil })
-	maps.DeleteFunc(failed, func(_ string, cells []string) bool { return cells[0] == "" })
-	spec.Only = failed
+	spec.Only, spec.Partial = map[string][]string{}, true
+	for _, c := range spec.Cases {
+		if cells := failed[c.Name]; cells[0] != "" { // one that fitted no cell may try any
+			spec.Only[c.Name] = cells
+		}
+	}
 	return spec
 }

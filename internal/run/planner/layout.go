@@ -18,6 +18,8 @@ type Layout struct {
 	Empty []int `json:"empty,omitempty"`
 	// Places has, for each distinct selector of the cases, the cells that it fits.
 	Places map[string][]Place `json:"places"`
+	// Unfit has, by a case's name, the cells in which it is meant to run and cannot.
+	Unfit map[string][]int `json:"unfit,omitempty"`
 }
 
 // A Place is a cell, narrowed by a case's own selector.
@@ -27,6 +29,8 @@ type Place struct {
 }
 
 type selector = map[string]string
+
+var errTooLarge = fmt.Errorf("the run has more than %d executions (cases times cells times repeats); split it into several", run.MaxExecutions)
 
 // Lay works out a run's cells. Its errors are bad input.
 func Lay(spec run.Spec, rack Rack) (Layout, error) {
@@ -56,9 +60,19 @@ func Lay(spec run.Spec, rack Rack) (Layout, error) {
 			layout.Places[key] = placesOf(own, idSet(fitting), cells, members)
 		}
 		if executions += len(layout.placesOf(spec, c)) * max(1, spec.Repeat); executions > run.MaxExecutions {
-			return Layout{}, fmt.Errorf("the run has more than %d executions (cases times cells times repeats); split it into several", run.MaxExecutions)
+			return Layout{}, errTooLarge
 		}
 	}
+	idle := layout.idleCells(spec)
+	if executions+len(idle)*len(spec.Cases) > run.MaxExecutions {
+		return Layout{}, errTooLarge
+	}
+	for _, cell := range idle {
+		for _, c := range spec.Cases {
+			layout.markUnfit(c.Name, cell)
+		}
+	}
+	layout.markUnfitReruns(spec)
 	return layout, nil
 }
 
@@ -109,7 +123,7 @@ func cellsOf(spec run.Spec, rack Rack) ([]run.Cell, error) {
 			return nil, err
 		}
 		cell := run.Cell{Name: written(row), On: intersect(row, narrow, phones)}
-		if len(phones) == 0 && (len(all) > 0 || clash(row, narrow)) {
+		if len(phones) == 0 && (spec.Partial || len(spec.Matrix) == 0) && (len(all) > 0 || clash(row, narrow)) {
 			// The user has narrowed the run to other cells.
 			excluded = append(excluded, cell)
 			continue

@@ -27,6 +27,7 @@ func (p *Planner) Next(now time.Time) Step {
 	for _, e := range p.decided {
 		step.Decided = append(step.Decided, p.result(e))
 	}
+	step.GivenUp, p.givenUp = p.givenUp, nil
 	p.decided, step.Over = nil, len(p.flying) == 0
 	return step
 }

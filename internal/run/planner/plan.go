@@ -30,13 +30,16 @@ func Plan(in Input, rack Rack) run.Plan {
 		}
 	}
 	var rounds []*round
-	poolWork, guessed := map[string]time.Duration{}, 0
+	poolWork, guessed, warned := map[string]time.Duration{}, 0, map[int]bool{}
 	for _, e := range p.entries {
 		if e.key.cell < 0 {
 			plan.Warnings = append(plan.Warnings, fmt.Sprintf("%s will not run: %s", e.name, e.skipped))
 			continue
 		}
 		if plan.Cells[e.key.cell].Cases++; e.lane == nil {
+			if slices.Contains(in.Layout.Unfit[e.name], e.key.cell) && !warned[e.key.cell] {
+				warned[e.key.cell], plan.Warnings = true, append(plan.Warnings, fmt.Sprintf("%s, and any case like it, will not run: %s", e.name, e.skipped))
+			}
 			continue
 		}
 		if in.Expected == nil || in.Expected(e.name, p.cellName(e.key.cell)) == 0 {

@@ -25,8 +25,9 @@ type Planner struct {
 	builds   map[string]*buildHealth // by platform
 
 	changed  []*round
-	troubled []*entry // those with a failure
-	decided  []*entry // since the last Step
+	troubled []*entry  // those with a failure
+	decided  []*entry  // since the last Step
+	givenUp  []GivenUp // likewise
 	counts   run.Counts
 	rack     record // the sum over all phones
 
@@ -52,7 +53,12 @@ func New(in Input) *Planner {
 			pools[pool]++
 		}
 		places := in.Layout.placesOf(in.Spec, c)
-		if len(places) == 0 {
+		for _, cell := range in.Layout.Unfit[c.Name] {
+			p.addTop(entryKey{index: index, cell: cell}, nil).skipped = fmt.Sprintf(
+				"no phone of the cell %s fits what it needs (%s); add one that does, or change the matrix or the case's `on`",
+				p.cellName(cell), own)
+		}
+		if len(places)+len(in.Layout.Unfit[c.Name]) == 0 {
 			p.addTop(entryKey{index: index, cell: -1}, nil).skipped = fmt.Sprintf(
 				"no phone in any cell fits its selector (%s); change the case's `on`, or add such a phone", own)
 		}
@@ -69,7 +75,7 @@ func New(in Input) *Planner {
 			}
 			laneKey := fmt.Sprint(groupKey, pools)
 			if lanes[laneKey] == nil {
-				lanes[laneKey] = &lane{group: groups[groupKey], pools: pools}
+				lanes[laneKey] = &lane{group: groups[groupKey], index: len(p.lanes), pools: pools}
 				p.lanes = append(p.lanes, lanes[laneKey])
 			}
 			p.addTop(key, lanes[laneKey])
@@ -210,6 +216,17 @@ func (p *Planner) Restore(records []Record) error {
 		if record.Outcome != nil {
 			p.Ended(*record.Outcome)
 		}
+	}
+	return nil
+}
+
+// RestoreGivenUp follows Restore. The rack may have changed since, so the planner could come to another conclusion now.
+func (p *Planner) RestoreGivenUp(stored []GivenUp) error {
+	for _, given := range stored {
+		if given.Lane < 0 || given.Lane >= len(p.lanes) {
+			return fmt.Errorf("the stored queue %d is not one of this run's; its records are damaged, so submit it again", given.Lane)
+		}
+		p.takeIn(given)
 	}
 	return nil
 }

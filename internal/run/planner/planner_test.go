@@ -86,11 +86,7 @@ func TestPromisesHoldWhateverTheAttemptsDo(t *testing.T) {
 			if steps++; steps == stopAt {
 				p.Stop(TimedOut)
 			}
-			rebuilt := New(w.in)
-			rebuilt.SetRack(w.rack)
-			if err := rebuilt.Restore(w.records); err != nil {
-				t.Fatal(err)
-			}
+			rebuilt := w.rebuilt()
 			rebuilt.Stop(p.halt)
 			if got, want := summary(rebuilt.Judge()), summary(p.Judge()); got != want {
 				t.Fatalf("rebuilt:\n%s\nlive:\n%s", got, want)

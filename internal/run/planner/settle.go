@@ -151,6 +151,21 @@ func (p *Planner) closeLane(l *lane, why string) {
 	}
 }
 
+func (p *Planner) giveUp(given GivenUp) {
+	p.givenUp = append(p.givenUp, given)
+	p.takeIn(given)
+}
+
+func (p *Planner) takeIn(given GivenUp) {
+	for platform, why := range given.Broken {
+		p.healthOf(platform).broken = why
+	}
+	if len(given.Broken) == 0 {
+		p.warn(given.Why)
+	}
+	p.closeLane(p.lanes[given.Lane], given.Why)
+}
+
 func (p *Planner) warn(warning string) {
 	if !slices.Contains(p.warnings, warning) {
 		p.warnings = append(p.warnings, warning)
@@ -170,10 +185,9 @@ func (p *Planner) giveUpStarved() {
 		if !whole {
 			why = fmt.Sprintf("a case that needs the same phones and resources in the cell %s timed out in the queue: %s", p.cellName(l.Cell), late.Failure.Message)
 		}
-		p.warn(why)
 		for _, other := range p.lanes {
-			if other == l || whole && other.Cell == l.Cell {
-				p.closeLane(other, why)
+			if other.closed == "" && (other == l || whole && other.Cell == l.Cell) {
+				p.giveUp(GivenUp{Lane: other.index, Why: why})
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -21,6 +22,7 @@ type world struct {
 	// between is called before each Step.
 	between func(p *Planner)
 
+	givenUp     []GivenUp
 	records     []Record
 	decided     []run.Result
 	quarantined []string
@@ -68,10 +70,26 @@ func fail(category task.Category) Outcome {
 	return Outcome{Attempt: run.Attempt{Status: task.Failed, Failure: task.Fail(category, "WHY", "it went wrong")}}
 }
 
-func (w *world) run() run.Run {
+func (w *world) lay() {
 	var err error
 	if w.in.Layout, err = Lay(w.in.Spec, w.rack); err != nil {
 		panic(err)
+	}
+}
+
+// rebuilt returns the planner that a restart would make of what has been stored.
+func (w *world) rebuilt() *Planner {
+	p := New(w.in)
+	p.SetRack(w.rack)
+	if err := errors.Join(p.Restore(w.records), p.RestoreGivenUp(w.givenUp)); err != nil {
+		panic(err)
+	}
+	return p
+}
+
+func (w *world) run() run.Run {
+	if w.in.Layout.Cells == nil {
+		w.lay()
 	}
 	type job struct {
 		record  int
@@ -93,7 +111,7 @@ func (w *world) run() run.Run {
 			w.between(p)
 		}
 		step := p.Next(now)
-		w.decided = append(w.decided, step.Decided...)
+		w.decided, w.givenUp = append(w.decided, step.Decided...), append(w.givenUp, step.GivenUp...)
 		for _, q := range step.Quarantine {
 			w.quarantined = append(w.quarantined, q.Device)
 			w.rack.Phones[slices.IndexFunc(w.rack.Phones, func(p Phone) bool { return p.ID == q.Device })].State = "quarantined"

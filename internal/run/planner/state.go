@@ -71,6 +71,11 @@ func (a *attempt) fleetFault() bool {
 
 func (a *attempt) crashed() bool { return a.failed() && a.Failure.Category == task.AppCrashed }
 
+// failedAtOutset says that the case itself was never begun.
+func (a *attempt) failedAtOutset() bool {
+	return a.failed() && (a.Failure.Reason == task.InstallFailed || a.Failure.Reason == task.SetupFailed)
+}
+
 func (a *attempt) queueTimeout() bool {
 	return a.fleetFault() && a.Failure.Reason == task.QueueTimeout
 }
@@ -78,8 +83,9 @@ func (a *attempt) queueTimeout() bool {
 // choosy says that it would not take just any phone of its cell.
 func (a *attempt) choosy() bool { return a.order.Pin != "" || len(a.order.Avoid) > 0 }
 
+// reachedOutside passes over a set-up's sign-in, which the suite asks for before every case.
 func (a *attempt) reachedOutside() bool {
-	return a.OutsideEffects || a.Failure != nil && a.Failure.Category == task.OutcomeUnknown
+	return a.OutsideEffects && !a.OnlySignedIn || a.Failure != nil && a.Failure.Category == task.OutcomeUnknown
 }
 
 // refused says that a person or a rule said no, which asking again must not wear down.
@@ -107,6 +113,7 @@ type group struct {
 // A lane queues the rounds that want the same phones and the same resources.
 type lane struct {
 	*group
+	index     int // among the planner's
 	pools     map[string]int
 	waiting   queue
 	open      int // undecided entries

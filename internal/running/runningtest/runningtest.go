@@ -108,6 +108,9 @@ func (f *Fleet) Phones() []devicepool.Phone { return f.phones }
 // Check implements running.Pool.
 func (f *Fleet) Check(on devicepool.Selector) ([]devicepool.Phone, error) { return on.Filter(f.phones) }
 
+// Explain implements running.Pool.
+func (f *Fleet) Explain(string) string { return "" }
+
 // Items implements running.Pool.
 func (f *Fleet) Items(string) []devicepool.Item { return nil }
 
