@@ -123,13 +123,17 @@ func (s *Service) judge(ctx context.Context, schedule store.Schedule, firing tas
 func standsAgainst(schedule store.Schedule, firing task.Firing, runs []run.Run, upSince, now time.Time) task.Fired {
 	late, queued := now.Sub(firing.Due), schedule.Queued == firing.Key
 	open := slices.IndexFunc(runs, func(r run.Run) bool { return !r.Status.Final() })
+	cause, delay := "down", "fleetd was down"
+	if !firing.Due.Before(upSince) {
+		cause, delay = "late", "fleetd was up, but its machine was asleep or Temporal or NATS did not answer"
+	}
 	switch timed := firing.Timer != ""; {
 	case timed && schedule.Paused:
 		return missed(firing, "paused", "the schedule was paused before the run could start; `fleetctl schedule resume %s` ends that", schedule.Name)
 	case timed && !queued && late > mostLateness:
-		return missed(firing, "down", "fleetd was down or unable to work, and came to it %s late; `fleetctl schedule trigger %s` runs it now", late.Round(time.Minute), schedule.Name)
+		return missed(firing, cause, "%s, and it came to the firing %s late; `fleetctl schedule trigger %s` runs it now", delay, late.Round(time.Minute), schedule.Name)
 	case timed && !queued && (firing.Due.Before(upSince) || late > promptness) && len(runs) > 0 && runs[0].CreatedAt.After(firing.Due):
-		return missed(firing, "down", "fleetd was down or unable to work, and %s has been started since", runs[0].ID)
+		return missed(firing, cause, "%s, and %s has been started since", delay, runs[0].ID)
 	case open < 0 || schedule.Overlap == run.OverlapAllow || schedule.Overlap == run.OverlapCancel:
 		return task.Fired{}
 	case schedule.Overlap == run.OverlapSkip:

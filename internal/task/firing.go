@@ -33,6 +33,6 @@ type Miss struct {
 	ID       string    `json:"firing_id"`
 	Schedule string    `json:"schedule"`
 	Due      time.Time `json:"due"`
-	Cause    string    `json:"cause" enum:"down,overlap,refused,paused"`
+	Cause    string    `json:"cause" enum:"down,late,overlap,refused,paused"`
 	Reason   string    `json:"reason"`
 }
