@@ -55,6 +55,12 @@ type Config struct {
 	PeerAddress         string        `mapstructure:"peer_address"`
 	LeaderLease         time.Duration `mapstructure:"leader_lease"`
 
+	// Retention is how long a task or run is kept after its end. Zero keeps them.
+	Retention time.Duration `mapstructure:"retention"`
+	// fleetd takes no new work while it stores more than DiskCapMB, or its disk has less than MinFreeDiskMB. Zero turns a limit off.
+	DiskCapMB     int `mapstructure:"disk_cap_mb"`
+	MinFreeDiskMB int `mapstructure:"min_free_disk_mb"`
+
 	// Server is fleetd's URL, or those of several with commas between. If it is empty, DataDir says where fleetd listens.
 	Server    string `mapstructure:"server"`
 	Token     string `mapstructure:"token"`
@@ -128,6 +134,8 @@ func Defaults() Config {
 		UIPort:           7472,
 		NATSPort:         7473,
 		APIRate:          1000,
+		Retention:        30 * 24 * time.Hour,
+		MinFreeDiskMB:    500,
 		HostName:         machine,
 		ADBServer:        "127.0.0.1:5037",
 		HDCServer:        "127.0.0.1:8710",

@@ -9,7 +9,9 @@ import (
 	"os"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/agnivade/levenshtein"
 	"github.com/go-viper/mapstructure/v2"
@@ -44,9 +46,9 @@ func Load(flags *pflag.FlagSet, defaults Config) (Config, error) {
 	}
 
 	var config Config
-	hooks := mapstructure.ComposeDecodeHookFunc(mapstructure.StringToTimeDurationHookFunc(), mapstructure.StringToSliceHookFunc(","), decodePairs)
+	hooks := mapstructure.ComposeDecodeHookFunc(decodeDays, mapstructure.StringToTimeDurationHookFunc(), mapstructure.StringToSliceHookFunc(","), decodePairs)
 	if err := settings.Unmarshal(&config, viper.DecodeHook(hooks)); err != nil {
-		return Config{}, fmt.Errorf("a setting has the wrong form: %s; write ports as numbers and durations like 20s", oneLine(cmp.Or(errors.Unwrap(err), err)))
+		return Config{}, fmt.Errorf("a setting has the wrong form: %s; write ports as numbers and durations like 20s or 30d", oneLine(cmp.Or(errors.Unwrap(err), err)))
 	}
 	config.tidy()
 	return config, config.validate()
@@ -112,6 +114,21 @@ var withoutSeparators = strings.NewReplacer("_", "", "-", "", " ", "")
 
 func distance(name, key string) int {
 	return levenshtein.ComputeDistance(withoutSeparators.Replace(fmt.Sprintf("%.60s", strings.ToLower(name))), withoutSeparators.Replace(key))
+}
+
+// decodeDays lets a duration be given in days, as in 30d.
+func decodeDays(from, to reflect.Value) (any, error) {
+	if from.Kind() != reflect.String || to.Type() != reflect.TypeFor[time.Duration]() {
+		return from.Interface(), nil
+	}
+	text := strings.ToLower(strings.Join(strings.Fields(from.String()), ""))
+	for _, unit := range []string{"d", "day", "days"} {
+		count, inDays := strings.CutSuffix(text, unit)
+		if days, err := strconv.ParseUint(count, 10, 32); inDays && err == nil {
+			return fmt.Sprintf("%dh", days*24), nil
+		}
+	}
+	return text, nil
 }
 
 // decodePairs reads "a=1,b=2", which is how a variable holds a map.

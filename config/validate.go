@@ -37,6 +37,7 @@ func (c Config) validate() error {
 		webURL("webhook_url", c.WebhookURL),
 		c.validAgent(),
 		c.validHealth(),
+		c.validStorage(),
 		validLabels(c.Labels),
 		c.validBackends(),
 		phoneAddresses("adb_connect", c.ADBConnect),
