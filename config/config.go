@@ -30,6 +30,10 @@ type Config struct {
 	Advertise []string `mapstructure:"advertise"`
 	APIRate   int      `mapstructure:"api_rate"` // requests a second, for each token
 
+	// MCPControl lets agents lease phones and call flow nodes. MCPDangerous lets an admin's agent use the dangerous nodes.
+	MCPControl   bool `mapstructure:"mcp_control"`
+	MCPDangerous bool `mapstructure:"mcp_dangerous"`
+
 	// TemporalAddress names an external cluster, which takes the embedded server's place.
 	TemporalAddress     string `mapstructure:"temporal_address"`
 	TemporalNamespace   string `mapstructure:"temporal_namespace"`

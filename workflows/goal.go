@@ -68,6 +68,7 @@ func (t *taskRun) pursueGoals(ctx workflow.Context, turn *task.DecideInput) (tas
 	goals := t.spec.Goals()
 	for i, goal := range goals {
 		turn.Subtask, turn.Memory, turn.Last, turn.Answer = i, "", "", ""
+		stepsBefore := turn.Step
 		result, err := t.reach(ctx, turn)
 		if err == nil && result.Status == task.Succeeded {
 			result, err = t.judge(ctx, result, &turn.Screen, goal.Expect, t.spec.Strict || i < len(goals)-1)
@@ -77,6 +78,10 @@ func (t *taskRun) pursueGoals(ctx workflow.Context, turn *task.DecideInput) (tas
 		}
 		if err != nil {
 			return task.Result{}, err
+		}
+		if len(t.spec.Subtasks) > 0 {
+			result.Subtasks = append(slices.Clip(all.Subtasks),
+				task.SubtaskEnd{Verified: result.Verified, Answer: result.Answer, Steps: turn.Step - stepsBefore, Evidence: len(result.Evidence)})
 		}
 		result.Evidence, result.Warnings = slices.Concat(all.Evidence, result.Evidence), slices.Concat(all.Warnings, result.Warnings)
 		result.Answer = strings.Trim(all.Answer+"\n"+result.Answer, "\n")

@@ -58,6 +58,9 @@ func Require(ctx context.Context, needed Role, toDo string) error {
 		return nil
 	}
 	Note(ctx, fmt.Sprintf("needs the role %s to %s", needed, toDo))
+	if why, lowered := ctx.Value(limitKey{}).(string); lowered {
+		return &refusal.Error{Status: http.StatusForbidden, Detail: fmt.Sprintf("it takes the role %s to %s, and %s", needed, toDo, why)}
+	}
 	who := fmt.Sprintf("the token %q has the role %s, which", caller.Name, caller.Role)
 	if caller == (Caller{}) {
 		who = "a caller without a token"

@@ -65,6 +65,8 @@ type Decision struct {
 	Memory     []byte
 	// Notes are in the order of what they tell of.
 	Notes []Note
+	// Progress leaves the attempt and the subtask to the caller.
+	Progress task.Progress
 	// ProviderCalls counts the questions put to the decider for this Decision.
 	ProviderCalls int
 }
@@ -107,6 +109,14 @@ func Decide(ctx context.Context, decider adapters.Decider, turn Turn) (Decision,
 	}
 	for i := proved; i < len(remembered.Evidence); i++ { // a Finish shares this slice
 		decision.Proves, remembered.Evidence[i] = true, check.Pin(remembered.Evidence[i], turn.Screen)
+	}
+	for _, evidence := range remembered.Evidence {
+		if evidence.Satisfied {
+			decision.Progress.Proved++
+		}
+	}
+	if decision.Finish == nil && len(remembered.Todo) > 0 {
+		decision.Progress.Subgoal, decision.Progress.Left = remembered.Todo[0].String(), len(remembered.Todo)
 	}
 	decision.Memory, err = json.Marshal(remembered)
 	return decision, err

@@ -259,7 +259,11 @@ func (s *step) readValue() verdict {
 	case !sameValue(s.want.Value, value):
 		return fail(task.CheckFailed, "VALUE_DIFFERS", "expected %.80q to be %.80q, but it is %.80q on %s. Mend the app or the goal", label, s.want.Value, value, s.where())
 	}
-	return s.showsValue(label).proved("%.80q is %.120q on %s", label, value, s.where())
+	met := s.showsValue(label).proved("%.80q is %.120q on %s", label, value, s.where())
+	if s.want.Kind != goal.Assert {
+		s.memory.Evidence[len(s.memory.Evidence)-1].Value = value
+	}
+	return met
 }
 
 // rivalValues returns the different values that rows of one name show.

@@ -45,7 +45,7 @@ func (t *Tasks) End(ctx context.Context, id, workflowID string, result task.Resu
 		now.Screenshot, record.Screenshot = result.Screenshot != "", result.Screenshot
 		now.Trials, now.Tests, record.Transcript = result.Trials, result.Tests, result.Transcript
 		now.Replayed, now.Recordings, now.Repair = result.Replayed, result.Recordings, result.Repair
-		now.Question, record.Asked = nil, nil
+		now.Subtasks, now.Question, record.Asked = result.Subtasks, nil, nil
 		now.Steps, now.ModelCalls = max(now.Steps, result.Steps), max(now.ModelCalls, result.ModelCalls)
 		now.FinishedAt = time.Now().UTC()
 		return true

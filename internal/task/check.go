@@ -19,6 +19,7 @@ type Evidence struct {
 	Requirement string   `json:"requirement"`
 	Satisfied   bool     `json:"satisfied"`
 	Observed    string   `json:"observed" doc:"What the screen showed."`
+	Value       string   `json:"value,omitempty" doc:"What was read, if the requirement asks for a value."`
 	Package     string   `json:"package,omitempty"`
 	Element     *Witness `json:"element,omitempty" doc:"The element that observed names, if it names one."`
 	Screen      string   `json:"screen,omitempty" doc:"The fingerprint of the screen that it was seen on."`

@@ -48,6 +48,9 @@ type Task struct {
 	Run        *Membership `json:"run,omitempty"`
 	Replies    []Reply     `json:"replies,omitempty" doc:"What people answered, and who."`
 
+	Progress Progress     `json:"progress,omitzero"`
+	Subtasks []SubtaskEnd `json:"subtasks,omitempty" doc:"Set once a task with subtasks has its verdict."`
+
 	Resources map[string]Resource `json:"resources,omitempty" doc:"The items that were leased with its phone, by name."`
 
 	Recordings []Recorded `json:"recordings,omitempty"`

@@ -274,6 +274,8 @@ type Result struct {
 	Replayed   bool       `json:"replayed,omitempty"`
 	Recordings []Recorded `json:"recordings,omitempty"`
 	Repair     *Repair    `json:"repair,omitempty"`
+	// Subtasks is empty for a single goal.
+	Subtasks []SubtaskEnd `json:"subtasks,omitempty"`
 	// Steps and ModelCalls count what no Decide has, as in a flow.
 	Steps      int `json:"steps,omitempty"`
 	ModelCalls int `json:"model_calls,omitempty"`
