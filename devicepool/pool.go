@@ -23,6 +23,8 @@ type Options struct {
 	Lost func(ctx context.Context, lease Lease, reason string) error
 	// AwaitClose returns nil once the ticket's workflow run has closed.
 	AwaitClose func(ctx context.Context, ticket Ticket) error
+	// JetStream, unless it is nil, creates the buckets, as it must where they need replicas.
+	JetStream jetstream.JetStream
 }
 
 // A Pool is the server's side: inventory, queue and allocator. One runs per fleet.
@@ -83,6 +85,9 @@ func (p *Pool) start(ctx context.Context, conn *nats.Conn) error {
 	js, err := jetstream.New(conn)
 	if err != nil {
 		return err
+	}
+	if p.options.JetStream != nil {
+		js = p.options.JetStream
 	}
 	for name, bucket := range map[string]*jetstream.KeyValue{
 		phonesBucket: &p.phones, leasesBucket: &p.leases, queueBucket: &p.queueKeys, markingsBucket: &p.markingKeys, itemsBucket: &p.itemKeys,

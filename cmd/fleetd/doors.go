@@ -32,11 +32,19 @@ func listen(settings config.Config) (*listeners, error) {
 	}
 	machine, _ := os.Hostname()
 	l := &listeners{api: api, site: pki.Site{Bound: api.Addr().(*net.TCPAddr).AddrPort(), Advertise: settings.Advertise, Machine: machine, Addresses: machineAddresses()}}
-	for flag, address := range map[string]string{
+	embedded := map[string]string{
 		"--temporal-port": net.JoinHostPort(l.site.BindIP(), strconv.Itoa(settings.TemporalPort)),
 		"--nats-port":     net.JoinHostPort(l.site.BindIP(), strconv.Itoa(settings.NATSPort)),
 		"--ui-port":       net.JoinHostPort("127.0.0.1", strconv.Itoa(settings.UIPort)),
-	} {
+	}
+	if settings.TemporalAddress != "" {
+		delete(embedded, "--temporal-port")
+		delete(embedded, "--ui-port")
+	}
+	if len(settings.NATSURL) > 0 {
+		delete(embedded, "--nats-port")
+	}
+	for flag, address := range embedded {
 		probe, err := net.Listen("tcp", address)
 		if err != nil {
 			_ = api.Close()

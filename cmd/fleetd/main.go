@@ -21,7 +21,7 @@ func main() {
 		Example: `  fleetd run --sim 1 "Open Settings and view battery information"
   fleetd dev --sim 3
   fleetd serve --data-dir /var/lib/phonefleet`,
-	}, runCommand(), withClusterFlags(devCommand()), withClusterFlags(serveCommand()))
+	}, runCommand(), withClusterFlags(devCommand()), withClusterFlags(serveCommand()), keysCommand())
 	defaults, flags := config.Defaults(), root.PersistentFlags()
 	flags.String("listen", defaults.Listen, "serve the API at this `HOST:PORT`, and Temporal and NATS on that HOST; off loopback, always with TLS")
 	flags.StringSlice("advertise", nil, "other machines reach fleetd by this `NAME[:PORT]` (may repeat; default: this machine's address)")
@@ -74,7 +74,9 @@ func serve(command *cobra.Command, host *localHost) error {
 	cli.Show(out, running.addresses, func(at datadir.Addresses) {
 		out.Line("fleetd is ready.")
 		out.Line("  API          %s", at.URL)
-		out.Line("  Temporal UI  %s", at.UI)
+		if at.UI != "" {
+			out.Line("  Temporal UI  %s", at.UI)
+		}
 		out.Line("  Data         %s", settings.DataDir)
 		if running.host != nil {
 			out.Line("  Phones       %d", len(running.host.Phones))

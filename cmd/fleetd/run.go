@@ -70,6 +70,9 @@ func runOnce(command *cobra.Command, host *localHost, submission *cli.Submission
 	if err != nil {
 		return err
 	}
+	if settings.TemporalAddress != "" {
+		return cli.Usage(errors.New("`fleetd run` is a fleet of its own, and cannot share a cluster; use `fleetctl submit`, or leave temporal_address out"))
+	}
 	ctx := command.Context()
 	if !host.simulates() {
 		slog.SetDefault(slog.New(slog.DiscardHandler)) // the error says all that the survey would log

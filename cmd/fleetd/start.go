@@ -16,6 +16,7 @@ import (
 	"github.com/phonefleet/phonefleet/config"
 	"github.com/phonefleet/phonefleet/internal/access"
 	"github.com/phonefleet/phonefleet/internal/cli"
+	"github.com/phonefleet/phonefleet/internal/cluster"
 	"github.com/phonefleet/phonefleet/internal/datadir"
 	"github.com/phonefleet/phonefleet/internal/deciding"
 	"github.com/phonefleet/phonefleet/internal/embedded"
@@ -70,6 +71,9 @@ func start(ctx context.Context, settings config.Config, host *localHost, beforeP
 	if err != nil {
 		return nil, cli.Usage(err)
 	}
+	if options.Clusters, err = cluster.Describe(settings); err != nil {
+		return nil, cli.Usage(err)
+	}
 	if err := datadir.Check(settings.DataDir); err != nil {
 		return nil, cli.Usage(err)
 	}
@@ -87,6 +91,11 @@ func start(ctx context.Context, settings config.Config, host *localHost, beforeP
 	if err != nil {
 		return nil, err
 	}
+	if settings.KeysDir != "" {
+		if err := datadir.CopyKeys(settings.KeysDir, settings.DataDir, settings.ReplaceKeys); err != nil {
+			return nil, cli.Usage(err)
+		}
+	}
 	dir, err := datadir.Open(settings.DataDir)
 	if err != nil {
 		return nil, cli.Usage(err)
@@ -96,8 +105,20 @@ func start(ctx context.Context, settings config.Config, host *localHost, beforeP
 	if err := ports.secure(settings.TLS, dir, given); err != nil {
 		return nil, cli.Usage(err)
 	}
-	if err := f.startBackends(&options, dir, ports); err != nil {
-		return nil, err
+	keys := cluster.Keys{SecretsKey: dir.SecretsKey, AdminToken: dir.Token, Pin: ports.pin()}
+	if options.Clusters != nil {
+		f.addresses.Temporal, f.addresses.UI = settings.TemporalAddress, settings.TemporalUIURL
+		if keys.NamespaceID, err = options.Clusters.PrepareTemporal(ctx, dir.SecretsKey); err != nil {
+			return nil, err
+		}
+	}
+	if ports.authority != nil {
+		f.addresses.Pin = ports.authority.Local().Pin
+	}
+	if len(settings.NATSURL) == 0 {
+		if err := f.startBackends(&options, dir, ports); err != nil {
+			return nil, err
+		}
 	}
 	f.token, f.addresses.URL = dir.Token, ports.url(ports.site.Local(int(ports.site.Bound.Port())))
 	if err := dir.Publish(f.addresses); err != nil {
@@ -107,6 +128,9 @@ func start(ctx context.Context, settings config.Config, host *localHost, beforeP
 	options.Address, options.Pin = ports.url(ports.site.Public()), ports.pin()
 	options.TemporalUI = f.addresses.UI
 	options.NoTriggers = beforePhones != nil // a one-shot run carries out nothing unseen
+	if len(settings.NATSURL) > 0 {
+		return f, f.join(ctx, options, keys, ports, host, rack)
+	}
 	running, err := server.Start(ctx, options)
 	if err != nil {
 		return nil, err
@@ -119,18 +143,24 @@ func start(ctx context.Context, settings config.Config, host *localHost, beforeP
 	}
 	if host != nil {
 		backends := running.Confine(options.Backends, settings.HostName)
-		locate := func(context.Context) (wire.Backends, error) { return backends, nil }
-		if f.host, err = hosting.Start(ctx, settings, rack, locate); err != nil {
+		if err := f.startHost(ctx, options, rack, backends); err != nil {
 			return nil, err
 		}
-		f.atStop(f.host.Close)
 	}
 	// Only now, so that whoever gets an answer from /ready also finds the phones.
 	running.Serve(ports.api)
 	return f, nil
 }
 
-// startBackends runs Temporal and NATS beside the API, and notes them in options.
+func (f *fleet) startHost(ctx context.Context, options server.Options, rack hosting.Rack, backends wire.Backends) (err error) {
+	locate := func(context.Context) (wire.Backends, error) { return options.Clusters.Own(backends), nil }
+	if f.host, err = hosting.Start(ctx, options.Config, rack, locate); err == nil {
+		f.atStop(f.host.Close)
+	}
+	return err
+}
+
+// startBackends runs NATS beside the API, and Temporal unless that is external, and notes them in options.
 func (f *fleet) startBackends(options *server.Options, dir *datadir.Dir, ports *listeners) (err error) {
 	// The key never leaves this process. It is derived, so that the passes that it signs outlive a restart but not admin.token.
 	derive := hmac.New(sha256.New, []byte(dir.SecretsKey))
@@ -143,6 +173,15 @@ func (f *fleet) startBackends(options *server.Options, dir *datadir.Dir, ports *
 		return err
 	}
 	f.atStop(nats.Stop)
+	f.addresses.NATS = ports.site.Local(nats.Port())
+	options.Shared = wire.Backends{NATS: ":" + strconv.Itoa(nats.Port()), TLS: ports.authority != nil}
+	options.Backends = wire.Backends{NATS: f.addresses.NATS, Token: options.Doors.Key}
+	if ports.authority != nil {
+		options.Backends.Trust, err = ports.authority.Local().Config()
+	}
+	if err != nil || options.Clusters != nil {
+		return err
+	}
 	temporal, err := embedded.Start(embedded.Options{
 		Database: filepath.Join(dir.Path, "temporal.db"), IP: ip, Port: settings.TemporalPort, UIPort: settings.UIPort, TLS: ports.tls(), Doors: options.Doors,
 	})
@@ -152,12 +191,7 @@ func (f *fleet) startBackends(options *server.Options, dir *datadir.Dir, ports *
 		return err
 	}
 	f.closeAtStop("Temporal", temporal.Stop)
-	f.addresses.NATS, f.addresses.Temporal, f.addresses.UI = ports.site.Local(nats.Port()), ports.site.Local(temporal.Port), temporal.UI
-	options.Shared = wire.Backends{Temporal: ":" + strconv.Itoa(temporal.Port), NATS: ":" + strconv.Itoa(nats.Port()), TLS: ports.authority != nil}
-	options.Backends = wire.Backends{Temporal: f.addresses.Temporal, NATS: f.addresses.NATS, Token: options.Doors.Key}
-	if ports.authority != nil {
-		f.addresses.Pin = ports.authority.Local().Pin
-		options.Backends.Trust, err = ports.authority.Local().Config()
-	}
-	return err
+	f.addresses.Temporal, f.addresses.UI = ports.site.Local(temporal.Port), temporal.UI
+	options.Shared.Temporal, options.Backends.Temporal = ":"+strconv.Itoa(temporal.Port), f.addresses.Temporal
+	return nil
 }

@@ -51,7 +51,7 @@ a token of its own in the data directory, and needs --join no more.`,
 	hosting.AddFlags(root.Flags())
 	cli.AddLogFlags(root)
 	root.Flags().StringVar(&join, "join", "", "the `STRING` from fleetctl host token, or an admin's token (default: as last time, or as fleetctl finds it)")
-	root.Flags().String("server", "", "fleetd's `URL` (default: the one that was joined, or the one on this machine)")
+	root.Flags().String("server", "", "fleetd's `URL`, or several with commas between (default: the one that was joined, or the one on this machine)")
 	root.Flags().String("token-file", "", "read the token from this `FILE`")
 	root.Flags().String("metrics-listen", "", "serve Prometheus metrics at this loopback `HOST:PORT`")
 	os.Exit(cli.Main(root))
@@ -124,7 +124,8 @@ func awaitServer(ctx context.Context, given config.Config) (config.Config, error
 		if err == nil {
 			_, err = client.New(settings).Backends(ctx)
 		}
-		if !errors.Is(err, client.ErrUnreachable) {
+		refusal, _ := errors.AsType[*wire.Refusal](err)
+		if !errors.Is(err, client.ErrUnreachable) && (refusal == nil || refusal.Status != http.StatusServiceUnavailable) {
 			return settings, err
 		}
 		if !told {

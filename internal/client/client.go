@@ -38,13 +38,16 @@ var ErrUnreachable = errors.New("cannot reach fleetd")
 type Client struct {
 	settings config.Config
 
-	mu    sync.Mutex
-	trust pki.Trust
-	http  *http.Client
+	mu      sync.Mutex
+	servers []string // the first is asked first
+	trust   pki.Trust
+	http    *http.Client
 }
 
 // New returns a client for the server that the settings name, or else the one on this machine.
-func New(settings config.Config) *Client { return &Client{settings: settings} }
+func New(settings config.Config) *Client {
+	return &Client{settings: settings, servers: configured(settings.Server)}
+}
 
 type request struct {
 	method, path   string
@@ -56,11 +59,7 @@ type request struct {
 // open sends a request and returns the body of a successful answer. Told to slow down, it waits and sends it again.
 func (c *Client) open(ctx context.Context, r request) (io.ReadCloser, error) {
 	for waited := time.Duration(0); ; {
-		to, err := c.target()
-		if err != nil {
-			return nil, err
-		}
-		response, err := c.do(ctx, to, r)
+		to, response, err := c.doAnywhere(ctx, r)
 		if err != nil {
 			return nil, err
 		}

@@ -38,6 +38,7 @@ func (c *Client) Backends(ctx context.Context) (wire.Backends, error) {
 	if err != nil {
 		return backends, err
 	}
+	c.learn(backends.Servers)
 	to, err := c.target()
 	if err != nil {
 		return backends, err

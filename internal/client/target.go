@@ -23,9 +23,14 @@ type target struct {
 	token string
 }
 
-func (c *Client) target() (to target, err error) {
+func (c *Client) target() (target, error) {
+	server, _ := c.server()
+	return c.targetAt(server)
+}
+
+func (c *Client) targetAt(server string) (to target, err error) {
 	published, _ := datadir.Published(c.settings.DataDir) // fleetd may never have run here
-	if to.url, err = url.Parse(cmp.Or(c.settings.Server, published.URL, "http://"+dialable(c.settings.Listen))); err != nil {
+	if to.url, err = url.Parse(cmp.Or(server, published.URL, "http://"+dialable(c.settings.Listen))); err != nil {
 		return to, wire.Invalid("%v", err)
 	}
 	own := published.Pin != "" && "https://"+to.url.Host == published.URL

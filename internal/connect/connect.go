@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -25,7 +26,10 @@ import (
 	"github.com/phonefleet/phonefleet/internal/wire"
 )
 
-const dialTimeout = 5 * time.Second
+const (
+	dialTimeout = 5 * time.Second
+	passthrough = "passthrough:///" // gRPC hands the address to our dialer as it is
+)
 
 // Locate says where the backends are now. It is asked before every dial.
 type Locate func(ctx context.Context) (wire.Backends, error)
@@ -36,20 +40,65 @@ type Backends struct {
 	NATS     *nats.Conn
 	// Buckets are how a host opens the stores.
 	Buckets store.Buckets
+
+	stopRefreshing context.CancelFunc
 }
 
 // Dial connects to both backends.
-func Dial(ctx context.Context, locate Locate) (*Backends, error) {
-	first, err := locate(ctx)
+func Dial(ctx context.Context, locate Locate) (_ *Backends, err error) {
+	route, err := newRoute(ctx, locate)
 	if err != nil {
 		return nil, err
 	}
-	route := &route{locate: locate, secure: first.Trust != nil}
-	route.token.Store(&first.Token)
+	b := &Backends{}
+	if b.NATS, err = route.dialNATS(); err != nil {
+		return nil, err
+	}
+	if b.Buckets = (gateway.Client{Conn: b.NATS, Host: route.first.Host}); route.first.Host == "" {
+		b.Buckets, _ = jetstream.New(b.NATS) // only an option could fail
+	}
+	if b.Temporal, err = route.dialTemporal(ctx); err != nil {
+		b.NATS.Close()
+		return nil, err
+	}
+	ctx, b.stopRefreshing = context.WithCancel(context.WithoutCancel(ctx))
+	if route.first.ExternalTemporal != nil {
+		go route.refresh(ctx)
+	}
+	return b, nil
+}
+
+// Close ends both connections.
+func (b *Backends) Close() {
+	b.stopRefreshing()
+	b.Temporal.Close()
+	b.NATS.Close()
+}
+
+// A route finds the backends anew for each dial, and shows the credentials that came with the latest answer.
+type route struct {
+	locate Locate
+	first  wire.Backends
+	latest atomic.Pointer[wire.Backends]
+}
+
+func newRoute(ctx context.Context, locate Locate) (r *route, err error) {
+	r = &route{locate: locate}
+	r.first, err = r.update(ctx)
+	return r, err
+}
+
+func (r *route) update(ctx context.Context) (wire.Backends, error) {
+	now, err := r.locate(ctx)
+	if err == nil {
+		r.latest.Store(&now)
+	}
+	return now, err
+}
+
+func (r *route) dialNATS() (*nats.Conn, error) {
 	options := []nats.Option{
-		nats.TokenHandler(func() string { return *route.token.Load() }),
 		nats.IgnoreAuthErrorAbort(), // a restarted fleetd may give another token
-		nats.SetCustomDialer(route),
 		nats.Timeout(dialTimeout),
 		nats.SkipHostLookup(),
 		nats.MaxReconnects(-1),
@@ -58,69 +107,63 @@ func Dial(ctx context.Context, locate Locate) (*Backends, error) {
 		nats.PingInterval(5 * time.Second),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { slog.Debug("NATS reports trouble", "error", err) }),
 	}
-	if route.secure {
-		options = append(options, nats.Secure(first.Trust), nats.TLSHandshakeFirst())
+	if r.first.Host != "" {
+		options = append(options, nats.CustomInboxPrefix(hostcall.Inbox(r.first.Host)))
 	}
-	if first.Host != "" {
-		options = append(options, nats.CustomInboxPrefix(hostcall.Inbox(first.Host)))
+	addresses := []string{r.first.NATS}
+	if cluster := r.first.ExternalNATS; cluster != nil {
+		addresses, options = cluster.Addresses, append(options, external{r, natsOf}.nats()...)
+	} else {
+		options = append(options, nats.SetCustomDialer(r), nats.TokenHandler(func() string { return r.latest.Load().Token }))
+		if r.first.Trust != nil {
+			options = append(options, nats.Secure(r.first.Trust), nats.TLSHandshakeFirst())
+		}
 	}
-	conn, err := nats.Connect("nats://"+first.NATS, options...)
+	conn, err := nats.Connect("nats://"+strings.Join(addresses, ",nats://"), options...)
 	if err != nil {
-		return nil, fmt.Errorf("connecting to NATS at %s: %w", first.NATS, err)
+		return nil, fmt.Errorf("connecting to NATS at %s: %w", strings.Join(addresses, ", "), err)
 	}
-	b := &Backends{NATS: conn, Buckets: gateway.Client{Conn: conn, Host: first.Host}}
-	if first.Host == "" {
-		b.Buckets, _ = jetstream.New(conn) // only an option could fail
-	}
-	if b.Temporal, err = dialTemporal(ctx, route, first); err != nil {
-		conn.Close()
-		return nil, fmt.Errorf("connecting to Temporal at %s: %w", first.Temporal, err)
-	}
-	return b, nil
+	return conn, nil
 }
 
-// Close ends both connections.
-func (b *Backends) Close() {
-	b.Temporal.Close()
-	b.NATS.Close()
-}
-
-func dialTemporal(ctx context.Context, route *route, first wire.Backends) (client.Client, error) {
-	quickReturn := backoff.DefaultConfig
-	quickReturn.BaseDelay, quickReturn.MaxDelay = 100*time.Millisecond, time.Second
-	return client.DialContext(ctx, client.Options{
-		HostPort:                "passthrough:///" + first.Temporal,
+func (r *route) dialTemporal(ctx context.Context) (client.Client, error) {
+	options := client.Options{
+		HostPort:                passthrough + r.first.Temporal,
 		Namespace:               task.Namespace,
-		HeadersProvider:         route,
+		HeadersProvider:         r,
 		Logger:                  log.NewStructuredLogger(slog.New(sdkLog{slog.Default().Handler()})),
 		WorkerHeartbeatInterval: -1,
-		ConnectionOptions: client.ConnectionOptions{TLS: first.Trust, DialOptions: []grpc.DialOption{
-			grpc.WithConnectParams(grpc.ConnectParams{Backoff: quickReturn, MinConnectTimeout: dialTimeout}),
-			grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) {
-				return route.dial(ctx, func(now wire.Backends) string { return now.Temporal })
-			}),
-		}},
-	})
+		ConnectionOptions:       client.ConnectionOptions{TLS: r.first.Trust},
+	}
+	dial := func(ctx context.Context, _ string) (net.Conn, error) {
+		return r.dial(ctx, func(now wire.Backends) string { return now.Temporal })
+	}
+	if r.first.ExternalTemporal != nil {
+		dial = external{r, temporalOf}.temporal(&options)
+	}
+	quickReturn := backoff.DefaultConfig
+	quickReturn.BaseDelay, quickReturn.MaxDelay = 100*time.Millisecond, time.Second
+	options.ConnectionOptions.DialOptions = []grpc.DialOption{
+		grpc.WithConnectParams(grpc.ConnectParams{Backoff: quickReturn, MinConnectTimeout: dialTimeout}), grpc.WithContextDialer(dial),
+	}
+	dialled, err := client.DialContext(ctx, options)
+	if err != nil {
+		return nil, fmt.Errorf("connecting to Temporal at %s: %w", strings.TrimPrefix(options.HostPort, passthrough), err)
+	}
+	return dialled, nil
 }
 
-// A route finds the backends anew for each dial, and shows the token that came with the latest answer.
-type route struct {
-	locate Locate
-	secure bool
-	token  atomic.Pointer[string]
-}
-
+// dial reaches an embedded backend.
 func (r *route) dial(ctx context.Context, pick func(wire.Backends) string) (net.Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
-	now, err := r.locate(ctx)
+	now, err := r.update(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if host, _, _ := net.SplitHostPort(pick(now)); !r.secure && !pki.IsLoopback(host) {
+	if host, _, _ := net.SplitHostPort(pick(now)); r.first.Trust == nil && !pki.IsLoopback(host) {
 		return nil, fmt.Errorf("%s is another machine, and would get a token without TLS; turn TLS on there", pick(now))
 	}
-	r.token.Store(&now.Token)
 	return new(net.Dialer).DialContext(ctx, "tcp", pick(now))
 }
 
@@ -131,7 +174,7 @@ func (r *route) Dial(string, string) (net.Conn, error) {
 
 // GetHeaders is for Temporal.
 func (r *route) GetHeaders(context.Context) (map[string]string, error) {
-	return map[string]string{"authorization": "Bearer " + *r.token.Load()}, nil
+	return map[string]string{"authorization": "Bearer " + r.latest.Load().Token}, nil
 }
 
 // sdkLog keeps the SDK's routine reports at debug level. It calls every failed

@@ -110,6 +110,10 @@ func (d *Dir) initialise() (err error) {
 	if err := d.writeJSON(formatFile, formatRecord{Format: Format}); err != nil {
 		return err
 	}
+	return d.readOrCreateKeys()
+}
+
+func (d *Dir) readOrCreateKeys() (err error) {
 	if d.Token, err = d.readOrCreate(tokenFile, "pf_"+strings.ToLower(rand.Text())); err != nil {
 		return err
 	}

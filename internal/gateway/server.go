@@ -11,6 +11,7 @@ import (
 
 	"github.com/phonefleet/phonefleet/internal/hostcall"
 	"github.com/phonefleet/phonefleet/internal/store"
+	"github.com/phonefleet/phonefleet/internal/streams"
 )
 
 // maxInFlight is for one host. Each of its phones has a call or two under way.
@@ -33,7 +34,7 @@ type place struct{ host, bucket, key string }
 
 // Serve answers the hosts until ctx ends. The device pool must have been opened.
 func Serve(ctx context.Context, conn *nats.Conn) error {
-	js, err := jetstream.New(conn)
+	js, err := streams.Open(ctx, conn)
 	if err != nil {
 		return err
 	}

@@ -21,6 +21,7 @@ import (
 	"github.com/phonefleet/phonefleet/devicepool"
 	"github.com/phonefleet/phonefleet/internal/access"
 	"github.com/phonefleet/phonefleet/internal/store"
+	"github.com/phonefleet/phonefleet/internal/streams"
 	"github.com/phonefleet/phonefleet/internal/task"
 	"github.com/phonefleet/phonefleet/internal/telemetry"
 )
@@ -55,7 +56,11 @@ func Open(ctx context.Context, conn *nats.Conn, temporalClient client.Client, gr
 	if err := stored.EachTask(ctx, t.index.note); err != nil {
 		return nil, err
 	}
-	t.Pool, err = devicepool.Open(ctx, conn, devicepool.Options{Grace: grace, Granted: t.granted, Lost: t.lost, AwaitClose: t.awaitClose})
+	js, err := streams.Open(ctx, conn)
+	if err != nil {
+		return nil, err
+	}
+	t.Pool, err = devicepool.Open(ctx, conn, devicepool.Options{JetStream: js, Grace: grace, Granted: t.granted, Lost: t.lost, AwaitClose: t.awaitClose})
 	if err != nil {
 		return nil, err
 	}

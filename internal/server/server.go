@@ -18,6 +18,7 @@ import (
 	"github.com/phonefleet/phonefleet/config"
 	"github.com/phonefleet/phonefleet/internal/access"
 	"github.com/phonefleet/phonefleet/internal/api"
+	"github.com/phonefleet/phonefleet/internal/cluster"
 	"github.com/phonefleet/phonefleet/internal/connect"
 	"github.com/phonefleet/phonefleet/internal/deciding"
 	"github.com/phonefleet/phonefleet/internal/lifecycle"
@@ -47,6 +48,9 @@ type Options struct {
 	Backends, Shared wire.Backends
 	// Doors are those of the embedded backends, or nil.
 	Doors *access.Doors
+	// Clusters are the external backends, and Servers lists the URL of each fleetd. Either may be nil.
+	Clusters *cluster.External
+	Servers  func() []string
 	// Address and Pin go into tokens.
 	Address, Pin string
 	SecretsKey   string
@@ -77,7 +81,7 @@ type Server struct {
 // Start returns once stored tasks are running again.
 func Start(ctx context.Context, options Options) (_ *Server, err error) {
 	s := &Server{}
-	if s.backends, err = connect.Dial(ctx, func(context.Context) (wire.Backends, error) { return options.Backends, nil }); err != nil {
+	if s.backends, err = connect.Dial(ctx, func(context.Context) (wire.Backends, error) { return options.Clusters.Own(options.Backends), nil }); err != nil {
 		return nil, err
 	}
 	if s.tasks, err = lifecycle.Open(ctx, s.backends.NATS, s.backends.Temporal, options.Config.Grace); err != nil {
@@ -109,11 +113,7 @@ func Start(ctx context.Context, options Options) (_ *Server, err error) {
 	workflows.Register(s.worker)
 	activities.RegisterRuns(s.worker, s.service.Runs)
 	activities.RegisterServer(s.worker, activities.ServerOptions{Tasks: s.tasks, Agent: options.Agent, Triggers: s.service.Triggers, Webhook: options.Webhook, ApprovalTimeout: options.Config.ApprovalTimeout})
-	s.http = &http.Server{
-		Handler: s.handler(options), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
-		MaxHeaderBytes: 256 << 10,
-		ErrorLog:       slog.NewLogLogger(slog.Default().Handler(), slog.LevelDebug), // strangers' failed handshakes must not fill the log
-	}
+	s.http = newHTTP(s.handler(options))
 	s.firings = worker.New(s.backends.Temporal, task.ScheduleQueue, worker.Options{StickyScheduleToStartTimeout: 2 * time.Second})
 	workflows.RegisterSchedules(s.firings)
 	activities.RegisterSchedules(s.firings, s.service.Fire, options.Webhook)
@@ -141,9 +141,19 @@ func (s *Server) Tasks() *lifecycle.Tasks { return s.tasks }
 func (s *Server) Runs() *running.Runs { return s.service.Runs }
 
 // Serve answers the API in the background.
-func (s *Server) Serve(listener net.Listener) {
+func (s *Server) Serve(listener net.Listener) { serve(s.http, listener) }
+
+func newHTTP(handler http.Handler) *http.Server {
+	return &http.Server{
+		Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+		MaxHeaderBytes: 256 << 10,
+		ErrorLog:       slog.NewLogLogger(slog.Default().Handler(), slog.LevelDebug), // strangers' failed handshakes must not fill the log
+	}
+}
+
+func serve(port *http.Server, listener net.Listener) {
 	go func() {
-		if err := s.http.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		if err := port.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			slog.Error("the API has stopped", "error", err)
 		}
 	}()
@@ -167,7 +177,7 @@ func (s *Server) openService(ctx context.Context, options Options) (err error) {
 	}
 	if s.service.Runs, err = running.Open(ctx, running.Options{
 		Store: s.tasks.Store, Attempts: s.tasks, Pool: s.tasks.Pool, Temporal: s.backends.Temporal, Queue: task.ServerQueue, Stretch: runStretch,
-		Webhook: options.Webhook, TemporalUI: options.TemporalUI + "/namespaces/" + task.Namespace + "/workflows/", TraceUI: options.Config.TraceURL,
+		Webhook: options.Webhook, TemporalUI: options.workflowPages(), TraceUI: options.Config.TraceURL,
 	}); err != nil {
 		return err
 	}

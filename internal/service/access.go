@@ -28,7 +28,10 @@ type Access struct {
 	Address, Pin string
 	// Shared is what hosts are told of the backends.
 	Shared wire.Backends
-	// Doors are those of the embedded backends. Without them, every host gets Shared as it is, unconfined.
+	// Clusters adds the external backends to Shared, and Servers lists the URL of each fleetd. Either may be nil.
+	Clusters func(wire.Backends) wire.Backends
+	Servers  func() []string
+	// Doors are those of the embedded backends, or nil.
 	Doors    *access.Doors
 	Presence *gateway.Presence
 

@@ -52,7 +52,7 @@ func (a *Access) Invite(ctx context.Context, asked wire.InvitationRequest) (wire
 		*stored = store.Invitation{SecretHash: hashOf(secret), ExpiresAt: expires, For: name}
 		return nil
 	})
-	value := wire.InvitationPrefix + id + "_" + secret + "." + base64.RawURLEncoding.EncodeToString([]byte(a.Address))
+	value := wire.InvitationPrefix + id + "_" + secret + "." + base64.RawURLEncoding.EncodeToString([]byte(a.addresses()))
 	return wire.Invitation{Value: pki.Pin(value, a.Pin), Server: a.Address, Name: name, ExpiresAt: expires}, err
 }
 

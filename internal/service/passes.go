@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/phonefleet/phonefleet/internal/access"
@@ -27,7 +28,23 @@ func (a *Access) Backends(ctx context.Context, host string, protocol int) (wire.
 	if err := wire.CheckProtocol(protocol); err != nil && host != "" {
 		return wire.Backends{}, err
 	}
-	return a.withPass(a.Shared, shown, host), nil
+	shared := a.Shared
+	if a.Clusters != nil {
+		shared = a.Clusters(shared)
+	}
+	if a.Servers != nil {
+		shared.Servers = a.Servers()
+	}
+	return a.withPass(shared, shown, host), nil
+}
+
+// addresses lists this fleetd and then the others, so that a host which starts again finds one that runs.
+func (a *Access) addresses() string {
+	all := []string{a.Address}
+	if a.Servers != nil {
+		all = append(all, slices.DeleteFunc(a.Servers(), func(other string) bool { return other == a.Address })...)
+	}
+	return strings.Join(all, ",")
 }
 
 // Confine returns the backends as the host inside fleetd may use them.
@@ -36,8 +53,8 @@ func (a *Access) Confine(backends wire.Backends, host string) wire.Backends {
 }
 
 func (a *Access) withPass(backends wire.Backends, holder credential, host string) wire.Backends {
-	if a.Doors != nil {
-		backends.Token, backends.Host = a.pass(holder, host), host
+	if backends.Host = host; a.Doors != nil {
+		backends.Token = a.pass(holder, host)
 	}
 	return backends
 }

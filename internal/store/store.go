@@ -9,6 +9,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/phonefleet/phonefleet/internal/streams"
 )
 
 // format is the version of every record that this package writes.
@@ -48,7 +50,7 @@ type Store struct {
 
 // Open creates the buckets that are missing.
 func Open(ctx context.Context, conn *nats.Conn) (*Store, error) {
-	js, err := jetstream.New(conn)
+	js, err := streams.Open(ctx, conn)
 	if err != nil {
 		return nil, err
 	}
@@ -125,6 +127,15 @@ func create[T any](ctx context.Context, bucket jetstream.KeyValue, key string, v
 
 // scan visits the values whose keys fit the pattern, in the order of their last writes.
 func scan[T any](ctx context.Context, bucket jetstream.KeyValue, pattern string, visit func(T, uint64)) error {
+	if replicated, ok := bucket.(streams.Scanner); ok {
+		return replicated.Scan(ctx, pattern, func(data []byte, revision uint64) error {
+			value, err := decode[T](data)
+			if err == nil {
+				visit(value, revision)
+			}
+			return err
+		})
+	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	watcher, err := bucket.Watch(ctx, pattern, jetstream.IgnoreDeletes())

@@ -22,6 +22,12 @@ type Backends struct {
 	TLS      bool   `json:"tls,omitempty" doc:"Both show the API's certificate."`
 	// Trust is the client's side of that TLS.
 	Trust *tls.Config `json:"-"`
+
+	ExternalTemporal *Cluster `json:"external_temporal,omitempty" doc:"Takes the place of temporal."`
+	ExternalNATS     *Cluster `json:"external_nats,omitempty" doc:"Takes the place of nats."`
+	Servers          []string `json:"servers,omitempty" doc:"The URL of each fleetd, if there may be several."`
+	// Fence, unless it is nil, must hold for anything to be sent.
+	Fence func() bool `json:"-"`
 }
 
 // A Plan is what a submission would do.
