@@ -60,7 +60,8 @@ func (s server) decide(ctx context.Context, in task.DecideInput) (task.Decision,
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return task.Decision{}, err
 	}
-	return decision, s.Tasks.Progress(ctx, in.Call, steps, decision.ModelCalls, last)
+	chosen.Progress.Attempt, chosen.Progress.Subtask = in.Attempt, in.Subtask
+	return decision, s.Tasks.Progress(ctx, in.Call, steps, decision.ModelCalls, chosen.Progress, last)
 }
 
 func usageOf(used adapters.Usage) task.Usage {

@@ -29,6 +29,8 @@ func main() {
 	flags.String("tls-cert", "", "show this PEM certificate `FILE` (default: one from a CA that fleetd makes)")
 	flags.String("tls-key", "", "the PEM key `FILE` of --tls-cert")
 	flags.String("tls-ca", "", "the PEM `FILE` of the private CA that signed --tls-cert, for tokens to carry")
+	flags.Bool("mcp-control", false, "let agents lease phones and call flow nodes over MCP")
+	flags.Bool("mcp-dangerous", false, "let agents with an admin's token use the dangerous nodes over MCP")
 	flags.Int("temporal-port", defaults.TemporalPort, "Temporal's `PORT`; 0 picks a free one")
 	flags.Int("ui-port", defaults.UIPort, "the Temporal UI's `PORT`; 0 picks a free one")
 	flags.Int("nats-port", defaults.NATSPort, "NATS's `PORT`; 0 picks a free one")

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"math"
 	"net/http"
 	"net/url"
@@ -54,6 +55,7 @@ type request struct {
 	query          url.Values
 	body           io.Reader
 	idempotencyKey string
+	header         http.Header
 }
 
 // open sends a request and returns the body of a successful answer. Told to slow down, it waits and sends it again.
@@ -107,6 +109,7 @@ func (c *Client) do(ctx context.Context, to target, r request) (*http.Response, 
 		return nil, wire.Invalid("%v", err)
 	}
 	sent.URL.RawQuery = r.query.Encode()
+	maps.Copy(sent.Header, r.header)
 	sent.Header.Set("Authorization", "Bearer "+to.token)
 	sent.Header.Set("Content-Type", "application/json")
 	if strings.ContainsFunc(r.idempotencyKey, unicode.IsControl) {

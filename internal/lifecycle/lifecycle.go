@@ -206,13 +206,13 @@ func (t *Tasks) Retry(ctx context.Context, id string, refuse func(task.Task) err
 }
 
 // Progress notes how far an attempt has come.
-func (t *Tasks) Progress(ctx context.Context, call task.Call, steps, modelCalls int, last store.Entry) error {
+func (t *Tasks) Progress(ctx context.Context, call task.Call, steps, modelCalls int, goal task.Progress, last store.Entry) error {
 	_, err := t.change(ctx, call.Task, func(record *store.Record) bool {
 		now := &record.Task
 		if now.Status.Final() || now.Attempt != call.Attempt || now.Steps > steps {
 			return false
 		}
-		now.Steps, now.ModelCalls = steps, modelCalls
+		now.Steps, now.ModelCalls, now.Progress = steps, modelCalls, goal
 		if last.Summary != "" {
 			now.Effects = last.AddTo(now.Effects)
 		}
