@@ -49,9 +49,13 @@ func (p *phone) capture(ctx context.Context, v visit) (adapters.Screen, error) {
 		screen, err = read(ctx, v.device)
 	}
 	if err != nil {
-		return screen, p.blame(v, err)
+		blamed := p.blame(v, err)
+		if _, final := errors.AsType[*task.Failure](blamed); final && !errors.Is(err, adapters.ErrUnreachable) {
+			p.noteBlind(v, redacted{err, p.secrets.redactor})
+		}
+		return screen, blamed
 	}
-	p.trouble, p.unmasked = trouble{}, screen
+	p.trouble, p.blind, p.unmasked = trouble{}, blindness{}, screen
 	return p.secrets.redactor.Screen(screen), nil
 }
 

@@ -102,7 +102,7 @@ func (p *phone) send(ctx context.Context, v visit, c change) (store.Entry, error
 		if c.do != nil {
 			err = c.do(ctx, &entry)
 		} else {
-			err = v.device.Perform(ctx, c.action)
+			err = p.perform(ctx, v, c.action)
 		}
 		detail := p.secrets.redactor.Text(fmt.Sprint(err))
 		if c.move.Secret != "" || entry.Secret { // the error could quote a part of it, which masking would miss

@@ -1,6 +1,7 @@
 package activities
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,6 +34,8 @@ type HostOptions struct {
 	// Announced is called once, when the server has heard of every phone that
 	// was attached at the start. problem says why some may be missing.
 	Announced func(phones []devicepool.Phone, problem string)
+	// Heard, unless it is nil, is called each time that the server takes an announcement.
+	Heard func(problem string)
 }
 
 type host struct {
@@ -44,10 +47,12 @@ type host struct {
 	workers map[string]worker.Worker
 }
 
-// RunHost announces the drivers' phones and runs a worker for each, until ctx ends.
+// RunHost announces the drivers' phones and runs a worker for each, until ctx ends
+// and then, for up to the drain timeout, until their tasks have finished.
 func RunHost(ctx context.Context, options HostOptions) (err error) {
 	h := &host{HostOptions: options, phones: map[string]*phone{}, workers: map[string]worker.Worker{}}
 	attached := roster.New(h.Drivers, h.Config.HostName, h.Config.Labels)
+	attached.ProbeInterval = cmp.Or(h.Config.ProbeInterval, attached.ProbeInterval)
 	h.surroundings = surroundings{conn: h.Backends.NATS, clocks: h.Config, allowed: h.Apps, suspect: attached.Suspect}
 	if h.leases, err = devicepool.JoinThrough(ctx, h.Backends.NATS, h.Config.HostName, h.Backends.Buckets.KeyValue); err != nil {
 		return err
@@ -60,15 +65,28 @@ func RunHost(ctx context.Context, options HostOptions) (err error) {
 		Dir:      filepath.Join(h.Config.DataDir, "builds", "of-"+url.PathEscape(h.Config.HostName)),
 		MaxBytes: int64(h.Config.BuildCacheMB) << 20, Fetch: h.store.CopyFile,
 	}
+	var background sync.WaitGroup
+	defer background.Wait()
+	toldToStop := ctx.Done()
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	if err := h.startCare(ctx, attached); err != nil {
+		return err
+	}
+	background.Go(func() {
+		select {
+		case <-toldToStop:
+			h.finishLeases(ctx, attached)
+		case <-ctx.Done():
+		}
+		cancel()
+		h.carer.Wait()
+	})
 	if err := remote.ServeScreens(ctx, h.Backends.NATS, h.Config.HostName, func(ctx context.Context, look remote.Look) (remote.View, error) {
 		return h.phone(look.Phone).peek(ctx, look)
 	}); err != nil {
 		return err
 	}
-	var background sync.WaitGroup
-	defer background.Wait()
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
 	background.Go(func() { attached.Run(ctx) })
 	background.Go(func() { h.watchForTriggers(ctx) })
 	background.Go(func() {
@@ -95,7 +113,7 @@ func (h *host) keepAnnouncing(ctx context.Context, attached *roster.Roster) erro
 	heard, announced := true, h.Announced
 	for {
 		list := attached.List()
-		phones := h.serve(list.Phones)
+		phones := h.serve(h.carer.Review(ctx, list.Phones))
 		announceCtx, cancel := context.WithTimeout(ctx, h.Config.Heartbeat)
 		err := h.leases.Announce(announceCtx, phones, list.Problem, h.Config.Heartbeat)
 		cancel()
@@ -106,6 +124,9 @@ func (h *host) keepAnnouncing(ctx context.Context, attached *roster.Roster) erro
 			slog.Warn("fleetd does not hear this host, so its phones wait", "error", err)
 		} else if err == nil && !heard {
 			slog.Info("fleetd hears this host again")
+		}
+		if err == nil && h.Heard != nil {
+			h.Heard(list.Problem)
 		}
 		if heard = err == nil; heard && list.Complete && announced != nil {
 			announced(phones, list.Problem)

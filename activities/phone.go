@@ -15,6 +15,7 @@ import (
 	"github.com/phonefleet/phonefleet/config"
 	"github.com/phonefleet/phonefleet/devicepool"
 	"github.com/phonefleet/phonefleet/internal/buildcache"
+	"github.com/phonefleet/phonefleet/internal/health"
 	"github.com/phonefleet/phonefleet/internal/remote"
 	"github.com/phonefleet/phonefleet/internal/roster"
 	"github.com/phonefleet/phonefleet/internal/store"
@@ -31,6 +32,7 @@ type surroundings struct {
 	allowed []adapters.App
 	// suspect has a phone's health checked.
 	suspect func(id string)
+	carer   *health.Carer
 	builds  *buildcache.Cache
 	// installing holds a token for each install under way.
 	installing chan struct{}
@@ -53,6 +55,7 @@ type phone struct {
 	// unsaved holds outcomes that the journal could not yet take, by key.
 	unsaved map[string]store.Entry
 	trouble trouble
+	blind   blindness
 	secrets heldSecrets
 	dossier *dossier
 	flow    loadedFlow

@@ -26,6 +26,7 @@ type Heard struct {
 	Version  string        `json:"version"`
 	Interval time.Duration `json:"interval"`
 	Phones   []struct{}    `json:"phones"`
+	Problem  string        `json:"problem"`
 	At       time.Time     `json:"-"`
 }
 

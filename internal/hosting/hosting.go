@@ -37,7 +37,7 @@ func Start(ctx context.Context, settings config.Config, rack Rack, locate connec
 	h.running.Go(func() {
 		defer backends.Close()
 		started <- activities.RunHost(runCtx, activities.HostOptions{
-			Config: settings, Backends: backends, Drivers: rack.Drivers, Apps: rack.Apps,
+			Config: settings, Backends: backends, Drivers: rack.Drivers, Apps: rack.Apps, Heard: rack.Heard,
 			Announced: func(phones []devicepool.Phone, problem string) {
 				h.Phones, h.Problem = phones, problem
 				started <- nil
@@ -70,7 +70,7 @@ func (h *Host) Wait(ctx context.Context) error {
 	}
 }
 
-// Close returns once the actions in flight have finished.
+// Close returns once the actions in flight have finished and, with a drain timeout, the tasks.
 func (h *Host) Close() {
 	h.stop()
 	h.running.Wait()

@@ -31,6 +31,7 @@ func AddFlags(flags *pflag.FlagSet) {
 	flags.String("portal", "", "read screens with the Portal app, given its APK `FILE`")
 	flags.StringToString("backend", nil, "pin an Android phone, or *, to stock, uiautomator2 or portal, as `SERIAL=NAME` (may repeat)")
 	flags.StringSlice("http-allow", nil, "let flows contact this `HOST`, as NAME, *.NAME or NAME:PORT (may repeat)")
+	flags.Duration("drain-timeout", 0, "when told to stop, take no new work and let tasks finish for up to this `TIME` (default: they resume at the next start)")
 	flags.StringArray("app", nil, "launch only the apps named like this, as `BUNDLE/ABILITY[=LABEL]` (may repeat)")
 }
 
@@ -38,6 +39,8 @@ func AddFlags(flags *pflag.FlagSet) {
 type Rack struct {
 	Drivers []adapters.Driver
 	Apps    []adapters.App
+	// Heard, unless it is nil, is told of each announcement that the server takes.
+	Heard func(problem string)
 }
 
 // RackOf checks the files that the settings name, and contacts nothing.

@@ -112,16 +112,20 @@ func (r *Roster) entry(l *link) Entry {
 		condition = reporter.Condition()
 		phone.Capabilities, phone.Backend, phone.Notice = condition.Capabilities, condition.Backend, condition.Notice
 	}
+	entry := Entry{Identified: l.id != "" || r.lastID[place{l.Serial, l.USB}] != "", Silent: l.trouble != "", BootID: l.info.BootID}
+	if l.State == adapters.Online {
+		entry.Link = l.Device
+	}
 	switch problem := cmp.Or(condition.Problem, l.trouble); {
 	case l.id != "" && problem != "":
 		phone.State, phone.Reason = devicepool.Quarantined, problem
 	case l.id != "":
-		phone.State = devicepool.Ready
-		return Entry{Phone: phone, Device: l.Device}
+		phone.State, entry.Device = devicepool.Ready, l.Device
 	case l.State == adapters.Online:
 		phone.State, phone.Reason = devicepool.Preparing, cmp.Or(l.trouble, "being asked who it is")
 	case l.State == adapters.Unauthorized:
 		phone.State = devicepool.Unauthorized
 	}
-	return Entry{Phone: phone}
+	entry.Phone = phone
+	return entry
 }

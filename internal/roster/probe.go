@@ -48,10 +48,10 @@ func (r *Roster) probe(ctx context.Context, l *link) {
 			return
 		}
 	}
-	for silences, wait := 0, probeInterval; l.pause(ctx, wait); {
+	for silences, wait := 0, r.ProbeInterval; l.pause(ctx, wait); {
 		vitals, err := readVitals(ctx, l.Device)
 		if !errors.Is(err, adapters.ErrUnreachable) {
-			silences, wait = 0, probeInterval
+			silences, wait = 0, r.ProbeInterval
 			r.mu.Lock()
 			l.vitals, l.trouble = vitals, "" // the next heartbeat carries it
 			r.mu.Unlock()

@@ -13,6 +13,9 @@ import (
 
 // A Roster follows one host's phones.
 type Roster struct {
+	// ProbeInterval lies between two probes of a phone that answers. It may be set before Run.
+	ProbeInterval time.Duration
+
 	drivers []adapters.Driver
 	host    string
 	labels  map[string]string
@@ -50,6 +53,13 @@ type link struct {
 type Entry struct {
 	devicepool.Phone
 	Device adapters.Device
+	// Link reaches it whenever its server lists it as connected, though it may not work.
+	Link adapters.Device
+	// Silent says that Link does not answer, or that the phone is still booting.
+	Silent bool
+	// Identified says that the id came from the phone, and not from its address.
+	Identified bool
+	BootID     string
 }
 
 // A List is a host's phones at one moment, by id.
@@ -63,7 +73,7 @@ type List struct {
 
 // New returns a Roster that is empty until it is Run.
 func New(drivers []adapters.Driver, host string, labels map[string]string) *Roster {
-	return &Roster{drivers: drivers, host: host, labels: labels, changed: make(chan struct{}, 1), reports: make([]report, len(drivers)), lastID: map[place]string{}}
+	return &Roster{ProbeInterval: probeInterval, drivers: drivers, host: host, labels: labels, changed: make(chan struct{}, 1), reports: make([]report, len(drivers)), lastID: map[place]string{}}
 }
 
 // Run watches the drivers until ctx ends.
@@ -87,6 +97,11 @@ func (r *Roster) update(change func()) {
 	r.mu.Lock()
 	change()
 	r.mu.Unlock()
+	r.Nudge()
+}
+
+// Nudge has Changed receive.
+func (r *Roster) Nudge() {
 	select {
 	case r.changed <- struct{}{}:
 	default:
