@@ -9,6 +9,7 @@ import (
 	"github.com/phonefleet/phonefleet/adapters"
 	"github.com/phonefleet/phonefleet/internal/flow"
 	"github.com/phonefleet/phonefleet/internal/flow/nodes"
+	"github.com/phonefleet/phonefleet/internal/hand"
 	"github.com/phonefleet/phonefleet/internal/store"
 	"github.com/phonefleet/phonefleet/internal/task"
 )
@@ -24,6 +25,8 @@ type flowRun struct {
 	checkpoint *store.Checkpoint
 	// reported is when the last event was logged, and so about when the next one's work began.
 	reported time.Time
+	// byHand is set if a person asked for the node, and not the task.
+	byHand *hand.Request
 }
 
 // A loadedFlow spares the stretches of one flow from reading it again.
@@ -39,11 +42,7 @@ func (p *phone) runFlow(ctx context.Context, v visit, in task.FlowInput) (stretc
 		return stretch, err
 	}
 	state := r.checkpoint.State
-	machine := flow.Machine{Program: p.flow.program, State: state, Environment: flow.Environment{
-		Host: r, Types: nodeTypes, Platform: v.about.Platform, PhoneID: p.id, Device: v.device,
-		Info:      adapters.Info{Model: v.about.Model, OS: v.about.OS, API: v.about.API, Locale: v.about.Locale},
-		HTTPHosts: p.clocks.HTTPAllow, Shelf: p.store.Shelf(), Reveal: p.secrets.reveal, Mask: p.secrets.redactor.Text,
-	}}
+	machine := flow.Machine{Program: p.flow.program, State: state, Environment: r.environment()}
 	pause, err := machine.Run(ctx, time.Now().Add(time.Duration(in.For)))
 	// Also after an error or a cancellation, so that the task shows how far it came.
 	saving, cancel := context.WithTimeout(context.WithoutCancel(ctx), p.clocks.CommandTimeout)
@@ -78,6 +77,14 @@ func (p *phone) runFlow(ctx context.Context, v visit, in task.FlowInput) (stretc
 		}
 	}
 	return stretch, err
+}
+
+func (r *flowRun) environment() flow.Environment {
+	return flow.Environment{
+		Host: r, Types: nodeTypes, Platform: r.about.Platform, PhoneID: r.id, Device: r.visit.device,
+		Info:      adapters.Info{Model: r.about.Model, OS: r.about.OS, API: r.about.API, Locale: r.about.Locale},
+		HTTPHosts: r.clocks.HTTPAllow, Shelf: r.store.Shelf(), Reveal: r.secrets.reveal, Mask: r.secrets.redactor.Text,
+	}
 }
 
 // explain counts a phone that a node could not reach against that phone.

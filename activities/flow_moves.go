@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/phonefleet/phonefleet/adapters"
@@ -61,7 +62,7 @@ func (r *flowRun) Act(ctx context.Context, key flow.MoveKey, choose func() (*flo
 
 // attempt judges a move's risk, and takes it through the gate.
 func (r *flowRun) attempt(ctx context.Context, key flow.MoveKey, journalKey string, move *flow.Move) (store.Entry, error) {
-	if move.Action != nil {
+	if move.Action != nil && r.byHand == nil {
 		r.pictureStep(ctx, r.visit, key.Step, key.Name, *move.Action, move.Target)
 	}
 	if move.Screen != nil && (move.Screen.Revision != r.latest.Revision || time.Since(r.latest.at) > r.clocks.SnapshotAge) {
@@ -98,7 +99,7 @@ func (r *flowRun) prepareAction(ctx context.Context, c *change, move *flow.Move)
 		if c.action.Text, err = unmaskedField(ctx, r.visit.device); err != nil {
 			return r.blame(r.visit, err)
 		}
-	case c.action.Kind == adapters.TypeText:
+	case c.action.Kind == adapters.TypeText && r.byHand == nil:
 		c.action.Text = r.secrets.reveal(c.action.Text)
 		if c.entry.Secret = c.action.Text != move.Action.Text; c.entry.Secret {
 			return r.secrets.mayTypeIn(move.Screen.Package)
@@ -116,6 +117,9 @@ func (r *flowRun) guard(ctx context.Context, c *change, move *flow.Move, classes
 		Action  *adapters.Action
 	}{c.entry.Summary, move.Action}); err != nil {
 		return err
+	}
+	if r.byHand != nil { // it is stored with the question, and a person may be typing a password
+		c.move.Action = strconv.AppendQuote(nil, r.byHand.Seal(c.move.Action))
 	}
 	chosenOn := move.Screen
 	if before := sceneOf(move); before != nil {

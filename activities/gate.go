@@ -171,7 +171,7 @@ func (p *phone) checkApproved(ctx context.Context, call task.Call, c change) err
 		return nil
 	}
 	record, err := p.store.Task(ctx, call.Task)
-	asked := record.Asked
+	asked := record.AskedAbout(c.move)
 	approved := asked.Approves(call, c.move) && asked.Screen.Fingerprint == c.screen.Fingerprint
 	if err == nil && !approved && !slices.Contains(record.Task.Spec.Allow, entry.Risk) {
 		return task.Fail(task.SafetyBlocked, "NOT_APPROVED", "%s is classed as %s, which nobody approved; if it is meant, submit with --allow %s",

@@ -18,6 +18,7 @@ import (
 	"github.com/phonefleet/phonefleet/devicepool"
 	"github.com/phonefleet/phonefleet/internal/buildcache"
 	"github.com/phonefleet/phonefleet/internal/connect"
+	"github.com/phonefleet/phonefleet/internal/hand"
 	"github.com/phonefleet/phonefleet/internal/remote"
 	"github.com/phonefleet/phonefleet/internal/roster"
 	"github.com/phonefleet/phonefleet/internal/store"
@@ -64,6 +65,9 @@ func RunHost(ctx context.Context, options HostOptions) (err error) {
 	h.builds = &buildcache.Cache{
 		Dir:      filepath.Join(h.Config.DataDir, "builds", "of-"+url.PathEscape(h.Config.HostName)),
 		MaxBytes: int64(h.Config.BuildCacheMB) << 20, Fetch: h.store.CopyFile,
+	}
+	if err := hand.Serve(ctx, h.Backends.NATS, h.Config.HostName, h.serveHand); err != nil {
+		return err
 	}
 	var background sync.WaitGroup
 	defer background.Wait()

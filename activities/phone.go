@@ -47,6 +47,9 @@ type phone struct {
 	linked  roster.Entry // without a Device while the phone is away
 
 	occupant atomic.Pointer[occupant]
+	guests   guests
+	// tunnelled is the epoch of the last lease whose tunnel is in the journal.
+	tunnelled atomic.Uint64
 
 	// turn is held for every use of the phone, and guards the fields below.
 	turn chan struct{}
@@ -180,6 +183,7 @@ func (p *phone) peek(ctx context.Context, look remote.Look) (view remote.View, e
 
 // drain returns once nothing that was sent under a revoked lease can still reach the phone.
 func (p *phone) drain(ctx context.Context, lease devicepool.Lease) error {
+	p.guests.evict(lease.Epoch)
 	if err := p.take(ctx); err != nil {
 		return err
 	}

@@ -37,6 +37,9 @@ func RegisterServer(registry worker.ActivityRegistry, options ServerOptions) {
 	register(registry, task.ResumeActivity, s.Tasks.Resume)
 	register(registry, task.ReleaseActivity, s.release)
 	register(registry, task.FinishActivity, s.finish)
+	register(registry, task.HandOverActivity, s.Tasks.HandOver)
+	register(registry, task.ExpireActivity, s.Tasks.Expire)
+	register(registry, task.HoldActivity, s.hold)
 	s.registerReplay(registry)
 	registerTimers(registry, s.Triggers)
 }
@@ -44,7 +47,7 @@ func RegisterServer(registry worker.ActivityRegistry, options ServerOptions) {
 // lease first checks the provider, so that a bad key costs no phone's time.
 func (s server) lease(ctx context.Context, in task.LeaseInput) (struct{}, error) {
 	record, err := s.Tasks.Store.Task(ctx, in.Task)
-	if spec := record.Task.Spec; err == nil && spec.Selftest == nil && spec.Flow == nil && spec.Instrumentation == nil && !spec.Replays() {
+	if spec := record.Task.Spec; err == nil && spec.Selftest == nil && spec.Manual == nil && spec.Flow == nil && spec.Instrumentation == nil && !spec.Replays() {
 		err = s.Agent.CheckProvider(ctx, spec.Provider)
 	}
 	if words := s.Agent.RiskWords(); err == nil && len(words) > 0 {
@@ -72,6 +75,10 @@ func (s server) notify(ctx context.Context, call task.Call) (struct{}, error) {
 
 func (s server) release(ctx context.Context, in task.ReleaseInput) (task.Effects, error) {
 	return s.Tasks.Release(ctx, activity.GetInfo(ctx).WorkflowExecution.ID, in)
+}
+
+func (s server) hold(ctx context.Context, call task.Call) (struct{}, error) {
+	return struct{}{}, s.Tasks.Hold(ctx, call)
 }
 
 func (s server) finish(ctx context.Context, in task.FinishInput) (struct{}, error) {

@@ -23,6 +23,10 @@ func (t *taskRun) pursue(ctx workflow.Context) (task.Result, error) {
 	if err != nil {
 		return task.Result{}, err
 	}
+	if t.spec.Manual != nil {
+		t.uncollected = nil
+		return t.handOver(ctx, prepared)
+	}
 	if t.uncollected.Crashes = prepared.Crashes; t.spec.InstallOnly {
 		t.uncollected = nil
 		return installed(prepared), nil

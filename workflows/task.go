@@ -48,6 +48,8 @@ type taskRun struct {
 	// begun is this attempt's turn, once there may be something to tear down.
 	begun    *task.DecideInput
 	warnings []string // of set-up and tear-down
+	// handedOver says that a person has the phone, whom no other phone would serve.
+	handedOver bool
 }
 
 func runTask(ctx workflow.Context, in task.Input) (task.Result, error) {
@@ -77,6 +79,9 @@ func (t *taskRun) run(ctx workflow.Context) (task.Result, error) {
 		var lost *task.Failure
 		if !errors.As(err, &lost) || lost.Reason != task.PhoneLost {
 			return result, err
+		}
+		if t.handedOver {
+			return result, task.Fail(task.DeviceUnavailable, "LEASE_LOST", "%s; look at `fleetctl devices`, then take a new lease", lost.Message)
 		}
 		if err := t.recoverFrom(ctx, lost); err != nil {
 			return task.Result{}, err
@@ -113,6 +118,7 @@ func (t *taskRun) recoverFrom(ctx workflow.Context, lost *task.Failure) error {
 // matching state, so that Temporal's own status is the task's.
 func (t *taskRun) finish(ctx workflow.Context, result task.Result) (task.Result, error) {
 	ctx, _ = workflow.NewDisconnectedContext(ctx)
+	t.holdOnFailure(ctx, result)
 	if _, err := execute[struct{}](ctx, task.ServerQueue, task.FinishActivity,
 		"Free the phone: "+string(result.Status), task.FinishInput{Call: t.call, Result: result}); err != nil {
 		return result, err

@@ -48,6 +48,7 @@ func tokenCommand() *cobra.Command {
 func createTokenCommand() *cobra.Command {
 	var role string
 	var expires lifetime
+	var tunnel bool
 	command := &cobra.Command{
 		Use:   "create NAME --role ROLE",
 		Short: "Make a token, and print it this once",
@@ -61,7 +62,7 @@ func createTokenCommand() *cobra.Command {
   fleetctl --token-file ci.token list`,
 		Args: one("name for the token"),
 		RunE: run(func(ctx context.Context, s session) error {
-			issued, err := s.fleet.CreateToken(ctx, wire.TokenRequest{Name: s.args[0], Role: access.Role(role), ExpiresIn: task.Duration(expires)})
+			issued, err := s.fleet.CreateToken(ctx, wire.TokenRequest{Name: s.args[0], Role: access.Role(role), Tunnel: tunnel, ExpiresIn: task.Duration(expires)})
 			if err == nil {
 				cli.Show(s.out, issued, func(wire.IssuedToken) {
 					s.out.Line("%s", issued.Value)
@@ -79,6 +80,7 @@ func createTokenCommand() *cobra.Command {
 	}
 	command.Flags().StringVar(&role, "role", "", fmt.Sprintf("the token's `ROLE`: %v", access.Roles))
 	command.Flags().Var(&expires, "expires", "end the token after this `TIME`, such as 12h or 90d (default: never)")
+	command.Flags().BoolVar(&tunnel, "tunnel", false, "let it use the shell and the adb tunnel of phones that it leases, which no risk gate guards")
 	var roles []string
 	for _, role := range access.Roles {
 		roles = append(roles, string(role))
@@ -120,7 +122,11 @@ func tokenRows(tokens []wire.Token) (rows [][]string) {
 		if !token.ExpiresAt.IsZero() {
 			expires = token.ExpiresAt.Local().Format(time.DateTime)
 		}
-		rows = append(rows, []string{token.Name, string(token.Role), string(token.State), token.CreatedAt.Local().Format(time.DateTime), token.CreatedBy, expires})
+		role := string(token.Role)
+		if token.Tunnel && token.Role != access.Admin {
+			role += "+tunnel"
+		}
+		rows = append(rows, []string{token.Name, role, string(token.State), token.CreatedAt.Local().Format(time.DateTime), token.CreatedBy, expires})
 	}
 	return rows
 }

@@ -34,6 +34,8 @@ func (r Role) Covers(needed Role) bool {
 type Caller struct {
 	Name string
 	Role Role
+	// Tunnel is the permission that RequireTunnel asks for.
+	Tunnel bool
 }
 
 type callerKey struct{}

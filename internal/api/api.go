@@ -59,6 +59,7 @@ func New(options Options) http.Handler {
 	addScheduleRoutes(routes, options.Service)
 	addSecretRoutes(routes, options.Service)
 	addUploadRoutes(routes, options.Service)
+	addLeaseRoutes(routes, options.Service)
 	addDeviceRoutes(routes, options.Service)
 	addHostRoutes(routes, options.Access)
 

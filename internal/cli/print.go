@@ -120,6 +120,9 @@ func (p Printer) Task(shown task.Task) {
 		field("Reply", howToReply(shown))
 	}
 	field("Phone", shown.Device)
+	if shown.Hold != "" {
+		field("Held", fmt.Sprintf("for %s, as the lease %s; see `fleetctl lease --help`", shown.Spec.HoldOnFailure, shown.Hold))
+	}
 	if !shown.StartedAt.IsZero() {
 		field("Steps", fmt.Sprintf("%d in %s", shown.Steps, cmp.Or(shown.FinishedAt, time.Now()).Sub(shown.StartedAt).Round(10*time.Millisecond)))
 	}

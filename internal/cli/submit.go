@@ -31,7 +31,7 @@ type Submission struct {
 	device, platform, provider, flow, app string
 	priority, maxSteps                    int
 	strict, dryRun                        bool
-	timeout, queueTimeout                 time.Duration
+	timeout, queueTimeout, hold           time.Duration
 	agent                                 agentFlags
 	video                                 bool
 	screenshots                           string
@@ -71,6 +71,8 @@ func (s *Submission) AddTaskFlags(command *cobra.Command) {
 	flags.IntVar(&s.maxSteps, "max-steps", 0, "give up after this many steps (default 30)")
 	flags.DurationVar(&s.timeout, "timeout", 0, "give up after this long on a phone (default 30m)")
 	flags.DurationVar(&s.queueTimeout, "queue-timeout", 0, "give up after this long in the queue (default 1h)")
+
+	flags.DurationVar(&s.hold, "hold-on-failure", 0, "after a failure, keep the phone leased to you for this long, such as 15m")
 
 	flags.BoolVar(&s.NoHandoff, "no-handoff", false, "where a person would be asked, fail at once, with exit code 3")
 	s.agent.add(command)
@@ -162,6 +164,9 @@ func (s *Submission) apply(spec *task.Spec) error {
 	spec.Provider = cmp.Or(s.provider, spec.Provider)
 	spec.MaxSteps = cmp.Or(s.maxSteps, spec.MaxSteps)
 	spec.Timeout, spec.QueueTimeout = cmp.Or(task.Duration(s.timeout), spec.Timeout), cmp.Or(task.Duration(s.queueTimeout), spec.QueueTimeout)
+	if s.flags.Changed("hold-on-failure") {
+		spec.HoldOnFailure = task.Duration(s.hold)
+	}
 	if s.flags.Changed("priority") {
 		spec.Priority = s.priority
 	}

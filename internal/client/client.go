@@ -55,7 +55,9 @@ type request struct {
 	query          url.Values
 	body           io.Reader
 	idempotencyKey string
-	header         http.Header
+	// upgrade names the protocol that the connection is to switch to.
+	upgrade string
+	header  http.Header
 }
 
 // open sends a request and returns the body of a successful answer. Told to slow down, it waits and sends it again.
@@ -117,6 +119,10 @@ func (c *Client) do(ctx context.Context, to target, r request) (*http.Response, 
 	}
 	if r.idempotencyKey != "" {
 		sent.Header.Set("Idempotency-Key", r.idempotencyKey)
+	}
+	if r.upgrade != "" {
+		sent.Header.Set("Connection", "Upgrade")
+		sent.Header.Set("Upgrade", r.upgrade)
 	}
 	response, err := connections.Do(sent)
 	if ctx.Err() != nil && err != nil {

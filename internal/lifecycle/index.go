@@ -27,6 +27,7 @@ type summary struct {
 	status     task.Status
 	created    time.Time
 	revision   uint64
+	manual     bool
 }
 
 func (x *index) note(record store.Record) {
@@ -45,7 +46,7 @@ func (x *index) note(record store.Record) {
 			x.onAttempt(member.Run, now.ID)
 		}
 	}
-	x.all[now.ID] = summary{id: now.ID, device: now.Device, run: member.Run, suite: member.Suite, status: now.Status, created: now.CreatedAt, revision: record.Revision}
+	x.all[now.ID] = summary{id: now.ID, device: now.Device, run: member.Run, suite: member.Suite, status: now.Status, created: now.CreatedAt, revision: record.Revision, manual: now.Spec.Manual != nil}
 	if x.open[now.ID] = struct{}{}; now.Status.Final() {
 		delete(x.open, now.ID)
 	}
@@ -64,6 +65,19 @@ func (t *Tasks) Unfinished() int {
 	return len(t.index.open)
 }
 
+// FindInHand returns the ids of the open manual leases and of the tasks that wait for a person, newest first.
+func (t *Tasks) FindInHand() []string {
+	var found []summary
+	t.index.mu.Lock()
+	for id := range t.index.open {
+		if s := t.index.all[id]; s.manual || s.status == task.WaitingForUser {
+			found = append(found, s)
+		}
+	}
+	t.index.mu.Unlock()
+	return newestFirst(found)
+}
+
 // Find returns the ids of the tasks that fit, newest first and whatever the limit.
 func (t *Tasks) Find(filter wire.Filter) []string {
 	var found []summary
@@ -76,6 +90,10 @@ func (t *Tasks) Find(filter wire.Filter) []string {
 		}
 	}
 	t.index.mu.Unlock()
+	return newestFirst(found)
+}
+
+func newestFirst(found []summary) []string {
 	slices.SortFunc(found, func(a, b summary) int { return cmp.Or(b.created.Compare(a.created), cmp.Compare(a.id, b.id)) })
 	var ids []string
 	for _, s := range found {

@@ -46,6 +46,8 @@ func (s Spec) Validate() error {
 			return fmt.Errorf("%s: an earlier case has that name; rename one", c.Where())
 		case c.Retries < 0 || c.Retries > MaxRetries:
 			return fmt.Errorf("%s: retries is %d; give a number from 0 to %d", c.Where(), c.Retries, MaxRetries)
+		case c.Task.Manual != nil:
+			return fmt.Errorf("%s: a manual lease is no case; take one with `fleetctl lease`", c.Where())
 		case c.Task.Selftest != nil:
 			return fmt.Errorf("%s: a self-test is no case; run it with `fleetctl selftest`", c.Where())
 		}

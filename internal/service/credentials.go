@@ -69,7 +69,7 @@ func (a *Access) find(ctx context.Context, id string) (found credential, err err
 func (a *Access) findUser(ctx context.Context, id string) (credential, error) {
 	const remedy = "ask an admin for a new one, which `fleetctl token create` makes"
 	token, err := a.Store.Token(ctx, id)
-	found := credential{caller: access.Caller{Name: token.Name, Role: token.Role}, secretHash: token.SecretHash, expires: token.ExpiresAt}
+	found := credential{caller: access.Caller{Name: token.Name, Role: token.Role, Tunnel: token.Tunnel}, secretHash: token.SecretHash, expires: token.ExpiresAt}
 	if state := stateOf(token); state == wire.TokenRevoked {
 		found.ended = unauthorized("the token %q was revoked at %s; %s", token.Name, token.RevokedAt.Format(time.RFC3339), remedy)
 	} else if state == wire.TokenExpired {

@@ -44,15 +44,22 @@ func (a *Access) CreateToken(ctx context.Context, asked wire.TokenRequest) (wire
 	if !slices.Contains(access.Roles, role) {
 		return wire.IssuedToken{}, wire.Invalid("unknown role %.60q; choose from %v", asked.Role, access.Roles)
 	}
+	if asked.Tunnel && !role.Covers(access.Submitter) {
+		return wire.IssuedToken{}, wire.Invalid("a %s cannot lease a phone, so it has no use for a tunnel; give the role submitter", role)
+	}
 	if asked.ExpiresIn < 0 {
 		return wire.IssuedToken{}, wire.Invalid("the token would expire in the past; give a time such as 12h, or none")
 	}
 	id, secret := store.TokenID(name), strings.ToLower(rand.Text())
-	token := store.Token{Name: name, Role: role, SecretHash: hashOf(secret), CreatedBy: access.From(ctx).Name, CreatedAt: time.Now().UTC()}
+	token := store.Token{Name: name, Role: role, Tunnel: asked.Tunnel, SecretHash: hashOf(secret), CreatedBy: access.From(ctx).Name, CreatedAt: time.Now().UTC()}
 	if asked.ExpiresIn > 0 {
 		token.ExpiresAt = token.CreatedAt.Add(time.Duration(asked.ExpiresIn))
 	}
-	access.Note(ctx, fmt.Sprintf("%s as %s", name, role))
+	note := fmt.Sprintf("%s as %s", name, role)
+	if asked.Tunnel {
+		note += ", with the tunnel"
+	}
+	access.Note(ctx, note)
 	if _, err := a.Store.ChangeToken(ctx, id, func(stored *store.Token) error {
 		if stored.Name != "" && stateOf(*stored) == wire.TokenActive {
 			return wire.Conflict("a token named %q is active; choose another name, or run `fleetctl token revoke %s` first", name, name)
@@ -115,7 +122,7 @@ func stateOf(token store.Token) wire.TokenState {
 
 func viewToken(token store.Token) wire.Token {
 	return wire.Token{
-		Name: token.Name, Role: token.Role, State: stateOf(token),
+		Name: token.Name, Role: token.Role, Tunnel: token.Tunnel || token.Role == access.Admin, State: stateOf(token),
 		CreatedBy: token.CreatedBy, CreatedAt: token.CreatedAt, ExpiresAt: token.ExpiresAt, RevokedAt: token.RevokedAt,
 	}
 }

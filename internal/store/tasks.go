@@ -29,6 +29,7 @@ type Record struct {
 	RiskWords map[task.Risk][]string `json:"risk_words,omitempty"`
 	// Asked is the task's latest question.
 	Asked *Asked `json:"asked,omitempty"`
+	Hand  Hand   `json:"hand,omitzero"`
 
 	// Revision rises with each write.
 	Revision uint64 `json:"-"`

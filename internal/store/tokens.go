@@ -15,6 +15,7 @@ import (
 type Token struct {
 	Name       string      `json:"name"`
 	Role       access.Role `json:"role"`
+	Tunnel     bool        `json:"tunnel,omitempty"`
 	SecretHash []byte      `json:"secret_hash"`
 	CreatedBy  string      `json:"created_by"`
 	CreatedAt  time.Time   `json:"created_at"`

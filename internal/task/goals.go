@@ -18,7 +18,7 @@ type Subtask struct {
 
 // Goals returns what the task pursues, in order. The last has the task's own checks too. A flow has none.
 func (s Spec) Goals() []Subtask {
-	if s.InstallOnly || s.Flow != nil || s.Instrumentation != nil {
+	if s.Manual != nil || s.InstallOnly || s.Flow != nil || s.Instrumentation != nil {
 		return nil
 	}
 	if len(s.Subtasks) == 0 {
@@ -32,6 +32,9 @@ func (s Spec) Goals() []Subtask {
 
 // Title is the task's goal, all of them, or the name of its flow.
 func (s Spec) Title() string {
+	if s.Manual != nil {
+		return strings.TrimSuffix("Use a phone by hand: "+s.Name, ": ")
+	}
 	if s.InstallOnly && len(s.Install) > 0 {
 		return "Install " + s.Install[0].Title()
 	}
@@ -49,6 +52,9 @@ func (s Spec) Title() string {
 }
 
 func (s Spec) validateGoals() error {
+	if s.Manual != nil {
+		return s.validateManual()
+	}
 	if s.InstallOnly {
 		return s.validateInstallOnly()
 	}

@@ -54,6 +54,9 @@ type Spec struct {
 
 	Replay      string `json:"replay,omitempty" enum:"off,repair,only" doc:"Learn each goal once, and replay it with no model."`
 	InstallOnly bool   `json:"install_only,omitempty" doc:"End once install is done, in place of goal."`
+
+	Manual        *Manual  `json:"manual,omitempty" doc:"Keep the phone for a person, in place of goal."`
+	HoldOnFailure Duration `json:"hold_on_failure,omitempty" doc:"After a failure, lease the phone to the submitter for this long."`
 	Tuning
 	Fixture
 }
@@ -85,7 +88,7 @@ func (s Spec) Validate() error {
 	case max(len(s.Expect), len(s.Tags), len(s.On), len(s.Allow)) > MaxListLength:
 		return fmt.Errorf("expect, tags, allow and on may each hold %d entries at most; remove some", MaxListLength)
 	}
-	for _, validate := range []func() error{s.validateGoals, s.validateInputs, s.validateTuning, s.validateReplay, s.validateTexts, s.validateDurations, s.validateApp, s.validateAllow, s.validateInstall, s.validateFixture, s.validateResources} {
+	for _, validate := range []func() error{s.validateGoals, s.validateInputs, s.validateTuning, s.validateReplay, s.validateTexts, s.validateDurations, s.validateApp, s.validateAllow, s.validateInstall, s.validateFixture, s.validateResources, s.validateHold} {
 		if err := validate(); err != nil {
 			return err
 		}

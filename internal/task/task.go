@@ -56,6 +56,10 @@ type Task struct {
 	Recordings []Recorded `json:"recordings,omitempty"`
 	Repair     *Repair    `json:"repair,omitempty" doc:"Set if the agent had to finish a replay."`
 
+	Hold      string    `json:"hold,omitempty" doc:"The lease that got the phone when this task failed."`
+	HeldFor   string    `json:"held_for,omitempty" doc:"The failed task whose phone this lease keeps."`
+	HeldUntil time.Time `json:"held_until,omitzero" doc:"When this manual lease ends."`
+
 	Effects
 	Attempt         int  `json:"attempt" doc:"Rises with each move to another phone and each retry."`
 	CancelRequested bool `json:"cancellation_requested"`

@@ -11,6 +11,7 @@ import (
 type TokenRequest struct {
 	Name      string        `json:"name"`
 	Role      access.Role   `json:"role" doc:"viewer, submitter, approver or admin."`
+	Tunnel    bool          `json:"tunnel,omitempty" doc:"It may use the shell and the adb tunnel of phones that it leases."`
 	ExpiresIn task.Duration `json:"expires_in,omitempty" doc:"Without it, the token lasts until it is revoked."`
 }
 
@@ -18,6 +19,7 @@ type TokenRequest struct {
 type Token struct {
 	Name      string      `json:"name"`
 	Role      access.Role `json:"role"`
+	Tunnel    bool        `json:"tunnel"`
 	State     TokenState  `json:"state" enum:"active,expired,revoked"`
 	CreatedBy string      `json:"created_by"`
 	CreatedAt time.Time   `json:"created_at"`
