@@ -28,18 +28,18 @@ func subjectOf(spec task.Spec, subtask int, profile deciding.Profile) recording.
 	return recording.SubjectOf(spec, subtask, string(profile.Phone.Platform), profile.Phone.Locale)
 }
 
-func (s server) subject(ctx context.Context, call task.Call, subtask int, profileRef string) (recording.Subject, task.Spec, error) {
+func (s server) subject(ctx context.Context, call task.Call, subtask int, profileRef string) (recording.Subject, task.Task, error) {
 	record, err := s.Tasks.Store.Task(ctx, call.Task)
 	if err != nil {
-		return recording.Subject{}, task.Spec{}, err
+		return recording.Subject{}, task.Task{}, err
 	}
 	profile, err := store.Value[deciding.Profile](ctx, s.Tasks.Store, profileRef)
-	return subjectOf(record.Task.Equipped(), subtask, profile), record.Task.Spec, err
+	return subjectOf(record.Task.Equipped(), subtask, profile), record.Task, err
 }
 
 // recall finds a goal's recording. Only without one is the provider needed.
 func (s server) recall(ctx context.Context, in task.RecallInput) (task.Recalled, error) {
-	subject, spec, err := s.subject(ctx, in.Call, in.Subtask, in.Profile)
+	subject, recalling, err := s.subject(ctx, in.Call, in.Subtask, in.Profile)
 	if err != nil {
 		return task.Recalled{}, err
 	}
@@ -48,7 +48,7 @@ func (s server) recall(ctx context.Context, in task.RecallInput) (task.Recalled,
 		current, err = s.Tasks.Store.Recording(ctx, subject.Key(false))
 	}
 	if errors.Is(err, store.ErrNotFound) {
-		return task.Recalled{}, s.Agent.CheckProvider(ctx, spec.Provider)
+		return task.Recalled{}, s.Agent.CheckProvider(ctx, recalling.Spec.Provider)
 	} else if err != nil {
 		return task.Recalled{}, err
 	}
@@ -141,9 +141,12 @@ func (s server) extendTrail(ctx context.Context, turn deciding.Turn, chosen *age
 // learn writes a trail down. It becomes the goal's recording only if that has none.
 func (s server) learn(ctx context.Context, in task.LearnInput) (written task.Written, err error) {
 	stores := s.Tasks.Store
-	subject, _, err := s.subject(ctx, in.Call, in.Subtask, in.Profile)
+	subject, learning, err := s.subject(ctx, in.Call, in.Subtask, in.Profile)
 	if err != nil {
 		return written, err
+	}
+	if learning.Run != nil && learning.Run.Experiment { // other cells would replay it, and their verdicts could change
+		return task.Written{Obstacle: "this was an experiment, which may run on an older build"}, nil
 	}
 	trail, err := s.trail(ctx, in.Trail)
 	if err != nil {

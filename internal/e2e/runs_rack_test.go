@@ -57,7 +57,7 @@ func TestRunsOnARack(t *testing.T) {
 	f.submit("--device", good.Serial(), "--install", extra, "Open Settings")
 	await(t, "the first install", installing)
 	second := f.submit("--device", bad.Serial(), "--install", extra, "Open Settings")
-	f.awaitPhone(bad.Serial(), devicepool.Preparing)
+	f.awaitPhone(bad.Serial(), devicepool.Leased)
 	single := f.finish(0, "--device", rack.Phones()[1].Serial(), "--report", filepath.Join(f.home, "single"), batteryGoal) // more work than an install
 	if received(bad, "install") > 0 {
 		t.Error("a second install began beside the first")

@@ -54,4 +54,6 @@ type Membership struct {
 	Suite string `json:"suite"`
 	Case  string `json:"case"`
 	Cell  string `json:"cell"`
+
+	Experiment bool `json:"experiment,omitempty" doc:"It only serves to find the blame."`
 }

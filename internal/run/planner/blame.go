@@ -78,6 +78,9 @@ func (p *Planner) gather(e *entry) (ev evidence) {
 func (p *Planner) diagnose(e *entry, ev evidence) finding {
 	id, model := ev.subject.ID, ev.subject.Model
 	if health := p.builds[ev.subject.Platform]; health != nil && health.broken != "" {
+		if !health.beyondSetup {
+			return unsettled("", "%s", health.broken)
+		}
 		return settled(run.BlameBuild, "%s", health.broken)
 	}
 	switch {

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+
+	"github.com/phonefleet/phonefleet/internal/task"
 )
 
 // brokenCases is how many different cases must fail at the outset before a build is called broken.
@@ -17,7 +19,9 @@ type buildHealth struct {
 	phones map[*phone]bool
 	models map[string]bool
 	first  *attempt
-	broken string
+	// beyondSetup says that some failed otherwise than in their set-up, which may fail for its own flow or a service.
+	beyondSetup bool
+	broken      string
 }
 
 func (a *attempt) showsBrokenBuild() bool { return a.crashed() || a.failedAtOutset() }
@@ -37,6 +41,7 @@ func (p *Planner) weighBuild(a *attempt, used *phone) {
 		health.works = true
 	case p.in.Spec.Cases[e.key.index].KnownFailure == "":
 		health.cases[e.family], health.phones[used], health.models[used.Model] = true, true, true
+		health.beyondSetup = health.beyondSetup || a.Failure.Reason != task.SetupFailed
 		if health.first == nil || cmp.Or(a.FinishedAt.Compare(health.first.FinishedAt), cmp.Compare(a.Task, health.first.Task)) < 0 {
 			health.first = a
 		}
@@ -78,9 +83,12 @@ func (p *Planner) stopBroken() {
 		}
 		given := GivenUp{Lane: l.index, Broken: map[string]string{}}
 		for _, platform := range slices.Sorted(maps.Keys(l.platforms)) {
-			health := p.builds[platform]
-			given.Broken[platform] = cmp.Or(health.broken, fmt.Sprintf("the %s build is broken: the first %d cases all failed, on %d phones (%s); mend it and run again",
-				platform, len(health.cases), len(health.phones), health.first.Failure.Message))
+			health, suspect := p.builds[platform], "build"
+			if !health.beyondSetup {
+				suspect = "build or the set-up"
+			}
+			given.Broken[platform] = cmp.Or(health.broken, fmt.Sprintf("the %s %s is broken: the first %d cases all failed, on %d phones (%s); mend it and run again",
+				platform, suspect, len(health.cases), len(health.phones), health.first.Failure.Message))
 			given.Why = cmp.Or(given.Why, given.Broken[platform])
 		}
 		p.giveUp(given)

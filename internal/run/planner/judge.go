@@ -219,6 +219,9 @@ func (p *Planner) rerunCommand(e *entry) string {
 	for _, flag := range p.in.Spec.Flags {
 		words = append(words, shellWord(flag))
 	}
+	for _, build := range Builds(run.Spec{Cases: []run.Case{c}}) { // by morning the name may stand for a newer one
+		words = append(words, shellWord(fmt.Sprintf("--build=%s@%.12s", build.Name, build.Digest)))
+	}
 	words = append(words, "--case", shellWord(c.Name))
 	if e.key.cell >= 0 {
 		for _, pair := range pairs(p.in.Layout.Cells[e.key.cell].On) {

@@ -78,20 +78,36 @@ func TestWhatGates(t *testing.T) {
 	}
 }
 
+func TestAFailingSetUpStopsTheRunButDoesNotCondemnTheBuild(t *testing.T) {
+	for reason, want := range map[string]run.Blame{task.SetupFailed: run.Unsettled, task.InstallFailed: run.BlameBuild} {
+		w := newWorld(1, 30, 2, 2, 0)
+		w.inTurn(failAs(reason))
+		ended := w.run()
+		if ended.Counts.NotRun < 40 || ended.Failures[0].Blame != want || strings.Contains(ended.Reason, "set-up") != (want == run.Unsettled) {
+			t.Errorf("%s: %+v, blamed on %s, because %s", reason, ended.Counts, ended.Failures[0].Blame, ended.Reason)
+		}
+	}
+}
+
 func TestAShellReadsTheRerunCommandBack(t *testing.T) {
 	for _, odd := range []string{"plain", "search[blue mug]", `it's "$HOME" \ ; #`, "`id` $(id) *", "~", "{a,b}", "-x", "购物车\n!"} {
 		w := newWorld(1, 1, 1, 1, 0)
 		w.in.Spec.Cases[0].Name, w.in.Spec.Files, w.in.Spec.Flags = odd, []string{"-my suite.yaml"}, []string{"--input=q=" + odd}
 		command := w.run().Cases[0].Rerun
 		got, err := shell.Fields(command, func(string) string { return "expanded" })
-		if want := []string{"fleetctl", "submit", "./-my suite.yaml", "--input=q=" + odd, "--case", odd, "--on", "model=m0"}; err != nil || !slices.Equal(got, want) {
+		if want := []string{"fleetctl", "submit", "./-my suite.yaml", "--input=q=" + odd, "--build=shop@new", "--case", odd, "--on", "model=m0"}; err != nil || !slices.Equal(got, want) {
 			t.Errorf("%s reads as %q (%v)", command, got, err)
 		}
 	}
 	w := newWorld(1, 1, 1, 1, 0)
-	w.in.Spec.Flags = []string{"--flow=checkout"}
+	w.in.Spec.Flags, w.in.Spec.Cases[0].Task.Install = []string{"--flow=checkout"}, nil
 	if got := w.run().Cases[0].Rerun; got != "fleetctl submit --flow=checkout --case c0 --on model=m0" {
 		t.Errorf("a stored flow is run again by %q", got)
+	}
+	w = newWorld(1, 1, 1, 1, 0)
+	w.in.Spec.Files, w.in.Spec.Cases[0].Task.Install = []string{"s.yaml"}, slices.Repeat([]task.Package{{Build: "main", Digest: "0123456789abcdef"}}, 2)
+	if got := w.run().Cases[0].Rerun; got != "fleetctl submit s.yaml --build=main@0123456789ab --case c0 --on model=m0" {
+		t.Errorf("a case with a build is run again by %q", got)
 	}
 }
 

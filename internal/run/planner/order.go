@@ -79,7 +79,7 @@ func (p *Planner) Task(order Order) (task.Spec, task.Membership) {
 		}
 		spec.Instrumentation = &tests
 	}
-	return spec, task.Membership{Run: p.in.RunID, Suite: p.in.Spec.Name, Case: e.name, Cell: p.cellName(order.Cell)}
+	return spec, task.Membership{Run: p.in.RunID, Suite: p.in.Spec.Name, Case: e.name, Cell: p.cellName(order.Cell), Experiment: order.Round == probeRound}
 }
 
 // lastGood returns the last good builds that differ from those that the task installs.
