@@ -3,6 +3,7 @@ package workflows
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"go.temporal.io/sdk/workflow"
 
@@ -86,6 +87,9 @@ func (t *taskRun) repair(ctx workflow.Context, turn *task.DecideInput, known tas
 		t.replay.misfits = append(t.replay.misfits, misfit)
 	} else {
 		result.Failure.Message += " (Before that, " + misfit + ")"
+	}
+	if replayed.Answer != "" { // the agent reads only what the replay had not
+		result.Answer = strings.TrimSuffix(replayed.Answer+"; "+result.Answer, "; ")
 	}
 	met := slices.DeleteFunc(replayed.Evidence, func(evidence task.Evidence) bool { return !evidence.Satisfied })
 	result.Evidence, result.Warnings = slices.Concat(met, result.Evidence), slices.Concat(replayed.Warnings, result.Warnings)

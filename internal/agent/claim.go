@@ -37,6 +37,12 @@ type Claim struct {
 	// Counter and Copies name what Count reads. As a proof, they say that it has risen.
 	Counter string `json:"counter,omitempty"`
 	Copies  string `json:"copies,omitempty"`
+	// ValueOf, PriceOf and PercentageOf name what Reading returns. As conditions, they say that it shows.
+	ValueOf      string `json:"value_of,omitempty"`
+	PriceOf      string `json:"price_of,omitempty"`
+	PercentageOf string `json:"percentage_of,omitempty"`
+	Slider       string `json:"slider,omitempty"`
+	Level        string `json:"level,omitempty"` // of Slider: a percentage with its sign, or else the figure that it shows
 }
 
 // A Condition is one of a Claim's texts.
@@ -51,6 +57,7 @@ func (c *Claim) Conditions() []Condition {
 		{"package", &c.Package}, {"title", &c.Title}, {"heading", &c.Heading}, {"tab", &c.Tab}, {"row", &c.Row}, {"value", &c.Value},
 		{"no_row", &c.NoRow}, {"switch", &c.Switch}, {"field", &c.Field}, {"holds", &c.Holds}, {"result", &c.Result},
 		{"text", &c.Text}, {"no_text", &c.NoText}, {"counter", &c.Counter}, {"copies", &c.Copies},
+		{"value_of", &c.ValueOf}, {"price_of", &c.PriceOf}, {"percentage_of", &c.PercentageOf}, {"slider", &c.Slider}, {"level", &c.Level},
 	}
 }
 
@@ -93,7 +100,9 @@ func (c Claim) HoldsOn(screen adapters.Screen) bool {
 	}
 	control, hasSwitch := switchCalled(s.view, c.Switch)
 	_, counted := c.Count(screen)
-	return !s.blank() && counted &&
+	_, read := c.Reading(screen)
+	return !s.blank() && counted && (read || !c.Reads()) &&
+		(c.Slider == "" || sliderShows(s.view, c.Slider, c.Level)) &&
 		(c.Package == "" || screen.Package == c.Package) &&
 		(!c.Home || s.onLauncher() && screen.Dialog == "") &&
 		(c.Title == "" || reads(c.Title, s.view.Title)) &&

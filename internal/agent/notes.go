@@ -117,6 +117,7 @@ func (s *step) noteMet() {
 func (s *step) bookmark() json.RawMessage {
 	m, p := *s.memory, s.progress
 	m.Atlas, m.Last, m.Recent, m.Evidence, m.Typed, m.Launcher, m.Query = atlas{}, nil, nil, nil, nil, "", ""
+	m.Answers, m.Plan.Answer = nil, ""
 	m.Progress = progress{Acts: p.Acts, Opened: p.Opened, SignIn: p.SignIn, Create: p.Create, NoApp: p.NoApp}
 	if m.TypedPassword {
 		m.Previous.Value = ""

@@ -4,11 +4,14 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/phonefleet/phonefleet/adapters"
+	"github.com/phonefleet/phonefleet/internal/agent/page"
 	"github.com/phonefleet/phonefleet/internal/agent/terms"
+	"github.com/phonefleet/phonefleet/internal/check/words"
 	"github.com/phonefleet/phonefleet/internal/task"
 )
 
@@ -69,7 +72,11 @@ func (s *step) setSlider() verdict {
 	}
 	switch {
 	case reached:
-		s.note(Note{Kind: Obstacle, Name: "a slider is set by coordinates"})
+		if s.shows(Claim{Slider: sliderName(slider), Level: reading[1]}); reading[2] != "" {
+			s.shows(Claim{Slider: sliderName(slider), Level: strconv.Itoa(level) + "%"})
+		} else if level%100 != 0 {
+			s.note(Note{Kind: Obstacle, Name: "the slider shows no percentage, so only its ends are the same on every phone"})
+		}
 		return s.proved("the slider %.80q is at %g%s, which is %d%% of its range, on %s", sliderName(slider), value, reading[2], level, s.where())
 	case slider.Disabled:
 		return fail(task.CheckFailed, "CONTROL_DISABLED", "could not %s: the slider is disabled on %s. Turn on what it depends on first", s.want, s.where())
@@ -93,9 +100,37 @@ func sliderName(slider adapters.Element) string {
 }
 
 func slide(why purpose, slider adapters.Element, level int) option {
-	o, bounds := tap(why, sliderName(slider), slider), slider.Bounds
-	o.Action.At.X = bounds.Left + 1 + (bounds.Right-bounds.Left-3)*level/100
+	o := tap(why, sliderName(slider), slider)
+	o.Action.At = SliderPoint(slider, level)
 	o.Summary = fmt.Sprintf("Slide %.80q to %d%%", o.name, level)
 	o.offer.Verb, o.offer.Label = "slide", fmt.Sprintf("%s to %d%%", slider.Label, level)
 	return o
+}
+
+// SliderPoint returns where a tap sets a slider to a percentage of its range.
+func SliderPoint(slider adapters.Element, level int) adapters.Point {
+	bounds := slider.Bounds
+	return adapters.Point{X: bounds.Left + 1 + (bounds.Right-bounds.Left-3)*level/100, Y: bounds.Center().Y}
+}
+
+// SliderCalled returns the view's only slider of that name.
+func SliderCalled(view page.View, name string) (adapters.Element, bool) {
+	found := slices.DeleteFunc(slices.Clone(view.Sliders), func(slider adapters.Element) bool { return words.Fold(sliderName(slider)) != words.Fold(name) })
+	if name == "" || len(found) != 1 {
+		return adapters.Element{}, false
+	}
+	return found[0], true
+}
+
+func sliderShows(view page.View, name, level string) bool {
+	slider, found := SliderCalled(view, name)
+	reading := figure.FindStringSubmatch(slider.Label + " " + slider.Text)
+	if !found || level == "" || reading == nil {
+		return found && level == ""
+	}
+	if percent, isLevel := levelOf(level); isLevel {
+		value, _ := strconv.ParseFloat(reading[1], 64) // the pattern admits only numbers
+		return reading[2] != "" && math.Abs(value-float64(percent)) <= slack(percent, 100)
+	}
+	return reading[1]+reading[2] == level
 }

@@ -256,10 +256,13 @@ func (s *step) readValue() verdict {
 		return verdict{}
 	case s.want.Kind != goal.Assert:
 		s.memory.Answers = append(s.memory.Answers, value)
+		s.showsReading(label, value)
 	case !sameValue(s.want.Value, value):
 		return fail(task.CheckFailed, "VALUE_DIFFERS", "expected %.80q to be %.80q, but it is %.80q on %s. Mend the app or the goal", label, s.want.Value, value, s.where())
+	default:
+		s.showsValue(label)
 	}
-	met := s.showsValue(label).proved("%.80q is %.120q on %s", label, value, s.where())
+	met := s.proved("%.80q is %.120q on %s", label, value, s.where())
 	if s.want.Kind != goal.Assert {
 		s.memory.Evidence[len(s.memory.Evidence)-1].Value = value
 	}

@@ -164,6 +164,14 @@ func TestLearnOnceReplayEverywhere(t *testing.T) {
 	wantFailure(t, f.end(id, 1), task.AppCrashed)
 	wantTaps(t, androids[1], "Add to basket", 1)
 
+	t.Log("in a run, a repair is flaky")
+	stage(t, androids[1], "shop-renamed")
+	loadShop(t, androids[1], signedIn)
+	if counts := f.finishRun(1, on(androids[1], "repair", "--retries", "1", "--fail-on-flaky", add)...).Counts; counts.Flaky != 1 {
+		t.Errorf("got %+v", counts)
+	}
+	wantTaps(t, androids[1], "Add to cart", 1)
+
 	t.Log("only an approver accepts a repair, and only of the recording that it was made for")
 	submitter := must(f.api.CreateToken(t.Context(), wire.TokenRequest{Name: "ci", Role: "submitter"}))(t)
 	f.ctl("flow", "accept", "--token-file", f.write("ci.token", submitter.Value), repaired.ID).wantRefusal(2, "approver")
@@ -177,7 +185,7 @@ func TestLearnOnceReplayEverywhere(t *testing.T) {
 	f.ctl("flow", "forget", repaired.Recordings[0].Key).wantRefusal(2, "flow recordings")
 	f.ctl("flow", "accept", repaired.ID).wantRefusal(2, "forgotten")
 
-	t.Log("of two phones that learn at once, one wins; a question is not recorded")
+	t.Log("of two phones that learn at once, one wins")
 	first, release := holdTap(t, androids[0], "Battery", func() string { return f.submit(on(androids[0], "only", batteryGoal)...) })
 	winner := f.finish(0, on(androids[1], "only", batteryGoal)...)
 	release()
@@ -186,9 +194,19 @@ func TestLearnOnceReplayEverywhere(t *testing.T) {
 	if last := all[len(all)-1]; last.Goal != batteryGoal || last.Task != winner.ID {
 		t.Errorf("the recordings are %+v", all)
 	}
-	asked := f.finish(0, on(androids[0], "only", "What is the battery level?")...)
-	wantContains(t, strings.Join(asked.Warnings, "\n"), "not recorded", "reading")
-	f.ctl("flow", "export", asked.ID).wantRefusal(2, "0 of its 1 goals")
+
+	t.Log("a replay reads its own phone's answer, and a toggle is not recorded")
+	for i, phone := range androids[:2] {
+		vitals := phone.Handset().Vitals()
+		vitals.Battery = 61 + i
+		phone.Handset().SetVitals(vitals)
+		if asked := f.finish(0, on(phone, "only", "What is the battery level?")...); asked.Answer != []string{"61%", "62%"}[i] || asked.Replayed != (i == 1) {
+			t.Errorf("got %+v", asked)
+		}
+	}
+	toggled := f.finish(0, on(androids[0], "only", "Toggle dark theme")...)
+	wantContains(t, strings.Join(toggled.Warnings, "\n"), "not recorded", "toggling")
+	f.ctl("flow", "export", toggled.ID).wantRefusal(2, "0 of its 1 goals")
 	f.ctl("submit", "--replay", "always", batteryGoal).wantRefusal(2, "repair")
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/phonefleet/phonefleet/internal/task"
 )
@@ -23,6 +24,7 @@ type Ledger struct {
 	Doubts   []string        `json:"doubts,omitempty"`
 	Warnings []string        `json:"warnings,omitempty"`
 	Evidence []task.Evidence `json:"evidence,omitempty"`
+	Answers  []string        `json:"answers,omitempty"`
 	// Proved is set by a check of the phone, and cleared by a doubt.
 	Proved bool `json:"proved,omitempty"`
 }
@@ -47,6 +49,7 @@ type entries struct {
 	miss            string
 	toldBy          []string
 	slips, warnings []string
+	answers         []string
 	evidence        []task.Evidence
 }
 
@@ -82,6 +85,9 @@ func (l *Ledger) enter(v *Visit, failure error) {
 			l.Warnings = append(l.Warnings, warning)
 		}
 	}
+	for _, answer := range added.answers {
+		l.Answers = append(l.Answers[max(0, len(l.Answers)-maxKept+1):], brief(v.machine.Mask(answer)))
+	}
 	l.Proved = l.Proved && !v.Doubtful()
 	for _, evidence := range added.evidence {
 		evidence.Requirement, evidence.Observed = brief(v.machine.Mask(evidence.Requirement)), brief(v.machine.Mask(evidence.Observed))
@@ -101,6 +107,7 @@ func (l *Ledger) enter(v *Visit, failure error) {
 // Verdict judges a run that is done. It does not fail a success for being unverified, since `expect` may follow.
 func (l *Ledger) Verdict(strict bool) task.Result {
 	result := task.Result{Status: task.Succeeded, Verified: l.Proved, Evidence: l.Evidence, Warnings: slices.Concat(l.Doubts, l.Warnings)}
+	result.Answer = strings.Join(l.Answers, "; ")
 	misses := slices.Concat(l.Unread, l.Misses)
 	slices.SortStableFunc(misses, func(a, b miss) int { return a.Step - b.Step })
 	for _, m := range misses {

@@ -98,6 +98,9 @@ func (v *Visit) Warn(format string, args ...any) {
 // Say adds to the visit's line in the task's log.
 func (v *Visit) Say(message string) { v.said = append(v.said, message) }
 
+// Tell adds a value to the run's answer.
+func (v *Visit) Tell(value string) { v.entries.answers = append(v.entries.answers, value) }
+
 // Prove records a check. One that is satisfied, and rests on the phone, verifies the run.
 func (v *Visit) Prove(evidence task.Evidence) {
 	if v.fromPhone {

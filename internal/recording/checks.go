@@ -139,8 +139,8 @@ func (w *writer) nearClaim(claim agent.Claim, s adapters.Screen) Selector {
 			return w.near(s, row.Name, true)
 		}
 	}
-	if name := cmp.Or(claim.Switch, claim.Row, claim.Copies); name != "" {
+	if name := cmp.Or(claim.Switch, claim.Row, claim.Copies, claim.ValueOf, claim.PriceOf, claim.PercentageOf); name != "" {
 		return w.near(s, name, true)
 	}
-	return w.near(s, claim.Text, false)
+	return w.near(s, cmp.Or(claim.Text, claim.Slider), false)
 }

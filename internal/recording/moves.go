@@ -33,8 +33,10 @@ func (w *writer) stepFor(p part, m move) (step Step, err error) {
 		step = Step{Kind: scroll, Text: map[bool]string{true: "down", false: "up"}[m.Action.To.Y < m.Action.At.Y]}
 	case m.is(adapters.TypeText), m.is(adapters.ClearText):
 		return w.typingStep(m)
-	case !m.is(adapters.Tap) || m.Target == nil || m.Target.Role == adapters.RoleSlider:
+	case !m.is(adapters.Tap) && !m.is(adapters.LongPress) || m.Target == nil:
 		return step, fmt.Errorf("%s can only be written with coordinates", m.Summary)
+	case m.is(adapters.Tap) && m.Target.Role == adapters.RoleSlider:
+		return w.slideStep(m)
 	case p.Sets && m.Kind == agent.Acts && m.Target.Checkable:
 		return w.switchStep(p, m.on), nil
 	default:
@@ -43,6 +45,9 @@ func (w *writer) stepFor(p part, m move) (step Step, err error) {
 			return step, fmt.Errorf("%s: no text or id tells that control from the others on its screen", m.Summary)
 		}
 		step = Step{Kind: tap, Name: blur(w.values.name(m.Name), w.Goal), Target: target}
+		if m.is(adapters.LongPress) {
+			step.Kind = longPress
+		}
 		if m.on.Dialog == "" || inList(m.on, *m.Target) {
 			step.Near = Selector{Target: target.Target, Exact: target.Exact}
 		}
@@ -57,6 +62,17 @@ func (w *writer) stepFor(p part, m move) (step Step, err error) {
 		if step.When = w.values.name(stem); strings.TrimSpace(stem) == "" {
 			return step, errors.New("it met a pop-up that has no words to know it by")
 		}
+	}
+	return step, nil
+}
+
+func (w *writer) slideStep(m move) (Step, error) {
+	if _, found := agent.SliderCalled(page.Read(m.on), m.Name); !found {
+		return Step{}, fmt.Errorf("%s: no name tells that slider from the others on its screen", m.Summary)
+	}
+	step := Step{Kind: slide, Name: w.values.name(m.Name), Percent: 100, Near: w.near(m.on, m.Name, false)}
+	for step.Percent > 0 && agent.SliderPoint(*m.Target, step.Percent).X > m.Action.At.X {
+		step.Percent--
 	}
 	return step, nil
 }

@@ -87,6 +87,8 @@ const (
 	launch       StepKind = "launch"  // Text is the app, and Name its icon if that was needed
 	backTo       StepKind = "back_to" // Text is the app, and Name the page
 	tap          StepKind = "tap"
+	longPress    StepKind = "long_press"
+	slide        StepKind = "slide" // the slider Name goes to Percent
 	typeText     StepKind = "type"
 	pressKey     StepKind = "key"
 	scroll       StepKind = "scroll"
@@ -99,10 +101,11 @@ const (
 
 // A Step is one thing that a person would do or look at. It becomes a few nodes, and its texts may hold ${name}.
 type Step struct {
-	Kind   StepKind `json:"kind"`
-	Name   string   `json:"name,omitempty"`
-	Text   string   `json:"text,omitempty"`
-	Target Selector `json:"target,omitzero"`
+	Kind    StepKind `json:"kind"`
+	Name    string   `json:"name,omitempty"`
+	Text    string   `json:"text,omitempty"`
+	Target  Selector `json:"target,omitzero"`
+	Percent int      `json:"percent,omitempty"`
 	// Near is scrolled into view first.
 	Near Selector `json:"near,omitzero"`
 	// Page is the title to wait for first.

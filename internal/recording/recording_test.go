@@ -129,7 +129,7 @@ func TestWhatCannotBeReplayedIsNotRecorded(t *testing.T) {
 	p.reset()
 	p.mustLearn(task.Spec{Goal: "Set the screen timeout to 5 minutes"})
 	for why, spec := range map[string]task.Spec{
-		"reading":           {Goal: "What is the battery level?"},
+		"only its ends":     inApp(apps.ShopID, "Open Blue mug and set the quantity to 75%"),
 		"toggling":          {Goal: "Toggle dark theme"},
 		"nothing done":      {Goal: "Set the screen timeout to 5 minutes"},
 		"signed in already": inApp(apps.ShopID, "Open Account and sign in"),

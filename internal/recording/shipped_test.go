@@ -20,7 +20,7 @@ type fleetFunc func(task.Spec) task.Result
 
 func (f fleetFunc) Do(_ context.Context, spec task.Spec) (task.Task, error) {
 	result := f(spec)
-	return task.Task{Status: result.Status, Verified: result.Verified, Failure: result.Failure}, nil
+	return task.Task{Status: result.Status, Verified: result.Verified, Answer: result.Answer, Failure: result.Failure}, nil
 }
 
 func (fleetFunc) Phone(context.Context, string) (devicepool.Phone, error) {

@@ -125,6 +125,10 @@ func (s Step) mainNode() node {
 		return must("BACK_TO", "Start at "+cmp.Or(s.Name, s.Text), "back_success", text("package_name", s.Text), text("title", s.Name))
 	case tap:
 		return must("CLICK", "Tap "+cmp.Or(s.Name, s.Target.Target), "click_success", append(s.Target.params(), number("timeout_ms", targetWait))...)
+	case longPress:
+		return must("LONG_PRESS", "Long press "+cmp.Or(s.Name, s.Target.Target), "long_press_success", append(s.Target.params(), number("timeout_ms", targetWait))...)
+	case slide:
+		return must("SET_SLIDER", fmt.Sprintf("Slide %s to %d%%", s.Name, s.Percent), "slider_success", text("slider", s.Name), number("percent", s.Percent))
 	case typeText:
 		if s.Text == "" {
 			return must("INPUT_TEXT", "Clear "+s.Name, "input_success", text("target", s.Target.Target), truth("allow_empty", true))

@@ -80,11 +80,11 @@ func (v values) fill(text string) string {
 }
 
 func mapTexts(claim agent.Claim, change func(string) string) agent.Claim {
-	app := claim.Package
+	app, level := claim.Package, claim.Level
 	for _, condition := range claim.Conditions() {
 		*condition.Text = change(*condition.Text)
 	}
-	claim.Package = app
+	claim.Package, claim.Level = app, level
 	return claim
 }
 

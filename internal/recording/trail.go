@@ -2,6 +2,7 @@ package recording
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/phonefleet/phonefleet/adapters"
 	"github.com/phonefleet/phonefleet/internal/agent"
@@ -17,6 +18,8 @@ type Turn struct {
 	Last  task.Outcome `json:"last,omitempty"`
 	Notes []agent.Note `json:"notes,omitempty"`
 	Move  *agent.Move  `json:"move,omitempty"`
+	// Answer is that of the last turn.
+	Answer string `json:"answer,omitempty"`
 }
 
 // TurnOf keeps what a recording needs of a decision.
@@ -25,8 +28,8 @@ func TurnOf(screen adapters.Screen, last task.Outcome, chosen agent.Decision) Tu
 	switch {
 	case chosen.Ask != nil && chosen.Move == nil:
 		turn.Notes = append(turn.Notes, agent.Note{Kind: agent.Obstacle, Name: "it needed a person's reply; put that in the goal or an input"})
-	case chosen.Finish != nil && chosen.Finish.Answer != "":
-		turn.Notes = append(turn.Notes, agent.Note{Kind: agent.Obstacle, Name: "its answer is a reading of this phone"})
+	case chosen.Finish != nil:
+		turn.Answer = chosen.Finish.Answer
 	}
 	return turn
 }
@@ -83,6 +86,19 @@ func partsOf(trail []Turn) (parts []part) {
 		}
 	}
 	return parts
+}
+
+// readings returns the answer that the parts' claims give.
+func readings(parts []part) string {
+	var values []string
+	for _, p := range parts {
+		for _, claim := range p.Claims {
+			if value, shown := claim.Reading(p.screen); shown {
+				values = append(values, value)
+			}
+		}
+	}
+	return strings.Join(values, "; ")
 }
 
 // hasEffect reports whether the part does something, and does not just bring about a state.

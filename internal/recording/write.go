@@ -33,6 +33,9 @@ func Mend(old Recording, from int, subject Subject, trail []Turn) (Recording, er
 		}
 	}
 	parts := partsOf(trail)
+	if len(trail) > 0 && trail[len(trail)-1].Answer != readings(parts) {
+		return Recording{}, errors.New("a model chose its answer, or no label on the screen leads to it")
+	}
 	owed := old.allot(from, parts, true)
 	for i, p := range parts {
 		if err := w.addPart(p, owed[i]); err != nil {

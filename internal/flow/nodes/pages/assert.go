@@ -38,6 +38,11 @@ var assertPage = flow.Type{
 		{Name: "counter", Doc: "A label such as “Basket (2)” has this name. Its figure is the count."},
 		{Name: "copies", Doc: "The count is the number of rows in view that have this line."},
 		{Name: "above", Kind: flow.NumberParam, Doc: "The count is larger than this."},
+		{Name: "slider", Doc: "Only one slider has this name."},
+		{Name: "level", Doc: "That slider shows this figure, or is within a finger's width of a percentage such as 40%."},
+		{Name: "value_of", Doc: "The row or switch of this name shows one value, which is added to the task's answer."},
+		{Name: "percentage_of", Doc: "The same, for a percentage that begins the row's value or heads the page of this name."},
+		{Name: "price_of", Doc: "The same, for the price in the row or on the page of this name."},
 		{Name: "timeout_ms", Kind: flow.NumberParam, Default: "5000", Doc: "How long to wait for it."},
 	},
 	Result:  flow.Output{Name: "page_count", Kind: flow.IntKind, Doc: "The count."},
@@ -66,6 +71,10 @@ func claimOf(v *flow.Visit) (claim agent.Claim, err error) {
 		err = errors.New("it has no condition")
 	case claim.Value != "" && claim.Row == "":
 		err = errors.New("value needs a row")
+	case claim.Level != "" && claim.Slider == "":
+		err = errors.New("level needs a slider")
+	case claim.Reads() && claim.ValueOf+claim.PriceOf+claim.PercentageOf != cmp.Or(claim.ValueOf, claim.PriceOf, claim.PercentageOf):
+		err = errors.New("it may have only one of value_of, percentage_of and price_of")
 	case v.Has("checked") && (claim.Switch == "" || !slices.Contains([]string{"true", "1", "yes", "on", "false", "0", "no", "off"}, v.Choice("checked"))):
 		err = errors.New("checked must be true or false, and needs a switch")
 	case v.Has("above") && (!isNumber || !claim.Counts()):
@@ -89,6 +98,9 @@ func runAssert(ctx context.Context, v *flow.Visit) error {
 	if subject := cmp.Or(claim.Switch, claim.Row); evidence.Satisfied && subject != "" {
 		evidence.Observed = fmt.Sprintf("%q on %s", subject, evidence.Observed) // what is quoted first is the witness
 	}
+	if value, shown := claim.Reading(s); shown {
+		evidence.Value = v.Environment().Mask(value)
+	}
 	if v.Has("above") {
 		evidence.Requirement += fmt.Sprintf(" above %d", v.Int("above"))
 		evidence.Satisfied = evidence.Satisfied && count > v.Int("above")
@@ -100,6 +112,9 @@ func runAssert(ctx context.Context, v *flow.Visit) error {
 	}
 	if v.Prove(check.Pin(evidence, s)); !evidence.Satisfied {
 		return task.Fail(task.CheckFailed, "EXPECTATION_UNMET", "expected %s, but saw %s", evidence.Requirement, evidence.Observed)
+	}
+	if claim.Reads() {
+		v.Tell(evidence.Value)
 	}
 	if claim.Counts() {
 		v.SetResult(flow.Int(count))

@@ -18,7 +18,7 @@ import (
 const category = "Screen interaction"
 
 // Types describes them.
-var Types = []flow.Type{assertPage, setSwitch, backTo}
+var Types = []flow.Type{assertPage, setSwitch, setSlider, backTo}
 
 // An app gets a moment to answer the previous action, and longer while it shows that it is loading.
 const (
@@ -59,6 +59,43 @@ func runSetSwitch(ctx context.Context, v *flow.Visit) error {
 			tap := adapters.Action{Kind: adapters.Tap, At: control.Bounds.Center()}
 			return &flow.Move{Summary: fmt.Sprintf("Tap the switch %.80q", name), Action: &tap, Target: &control, Screen: &s}, nil
 		}
+	})
+	if missing && v.Elapsed() < moment {
+		return v.Again(glancePause)
+	}
+	return v.Report(err)
+}
+
+var setSlider = flow.Type{
+	Name: "ACTION_SET_SLIDER", Category: category, Ours: true, Success: "slider_success", Run: runSetSlider,
+	Summary: "Taps a slider at a share of its length. Follow it with ACTION_ASSERT_PAGE.",
+	Params: []flow.Param{
+		{Name: "slider", Required: true, Doc: "The whole name of its row, without its figure, in any case."},
+		{Name: "percent", Kind: flow.NumberParam, Required: true, Doc: "From 0, the left end, to 100."},
+	},
+	Risk:    "The tap, by the slider's name.",
+	Android: byDump, HarmonyOS: byDump,
+}
+
+func runSetSlider(ctx context.Context, v *flow.Visit) error {
+	name, missing := v.Text("slider"), false
+	percent, isNumber := v.Number("percent")
+	if inRange := percent >= 0 && percent <= 100; !isNumber || !inRange {
+		return v.Report(fmt.Errorf("percent is %.40q; give a number from 0 to 100", v.Text("percent")))
+	}
+	_, err := v.Act(ctx, "tap-"+strconv.Itoa(v.Pass()), func() (*flow.Move, error) {
+		s, err := v.Look(ctx)
+		if err != nil {
+			return nil, err
+		}
+		slider, found := agent.SliderCalled(page.Read(s), name)
+		if missing = !found; missing {
+			return nil, fmt.Errorf("no slider, or more than one, is called %.80q: %s", name, overview(s))
+		} else if slider.Disabled {
+			return nil, fmt.Errorf("the slider %.80q is disabled", name)
+		}
+		tap := adapters.Action{Kind: adapters.Tap, At: agent.SliderPoint(slider, int(percent))}
+		return &flow.Move{Summary: fmt.Sprintf("Slide %.80q to %d%%", name, int(percent)), Action: &tap, Target: &slider, Screen: &s}, nil
 	})
 	if missing && v.Elapsed() < moment {
 		return v.Again(glancePause)
@@ -137,6 +174,9 @@ func overview(s adapters.Screen) string {
 	var lines []string
 	for _, control := range view.Switches {
 		lines = append(lines, fmt.Sprintf("%.40q %s", control.Name, map[bool]string{true: "on", false: "off"}[control.Element.Checked]))
+	}
+	for _, slider := range view.Sliders {
+		lines = append(lines, fmt.Sprintf("the slider %.60q", strings.TrimSpace(slider.Label+" "+slider.Text)))
 	}
 	for _, field := range view.Fields {
 		lines = append(lines, fmt.Sprintf("a field with %.40q", field.Value))

@@ -39,7 +39,15 @@ func TestPages(t *testing.T) {
 				t.Errorf("%d inputs left %v", taps, b.Phone.State().Settings)
 			}
 			check(control, "")
-			for _, weak := range []string{`"title": ""`, `"no_row": "${unset}"`, `"value": "on"`, `"home": false`, control + `, "checked": "maybe"`, `"copies": "a", "above": "${unset}"`} {
+			if got := b.Nodes(`ACTION_ASSERT_PAGE {"value_of": "dark THEME"}`).Verdict(true).Answer; got != "on" {
+				t.Errorf("the answer is %q", got)
+			}
+			check(`"percentage_of": "Display"`, task.CheckFailed)
+			for _, bad := range []string{`"Dark theme", "percent": 50`, `"Volume", "percent": 101`} {
+				b.Nodes(`ACTION_SET_SLIDER {"slider": ` + bad + `}`).Want(`{"slider_success": false}`)
+			}
+			for _, weak := range []string{`"title": ""`, `"no_row": "${unset}"`, `"value": "on"`, `"home": false`, control + `, "checked": "maybe"`, `"copies": "a", "above": "${unset}"`,
+				`"level": "5"`, `"value_of": "a", "price_of": "b"`} {
 				check(weak, task.UnsupportedTask)
 			}
 			for _, title := range []string{"Settings", "No such page"} {

@@ -54,9 +54,11 @@ var longPress = flow.Type{
 	Name: "ACTION_LONG_PRESS", Category: category, Success: "long_press_success", Run: runLongPress,
 	Summary: "Presses and holds an element or a pixel.",
 	Params: []flow.Param{
-		{Name: "target", Required: true, Doc: "x,y if it has a comma; else a resource id, or part of a text or description."},
+		{Name: "target", Required: true, Doc: "x,y if it has a comma and is not exact; else a resource id, or part of a text or description."},
 		{Name: "duration", Kind: flow.NumberParam, Default: "800", Doc: "Milliseconds, from 1 to 60000."},
-		touchMode,
+		touchMode, exactParam,
+		{Name: "occurrence", Kind: flow.NumberParam, Default: "0", Doc: "As for ACTION_CLICK. Not in Habitat."},
+		{Name: "timeout_ms", Kind: flow.NumberParam, Default: "0", Doc: "As for ACTION_CLICK. Not in Habitat."},
 	},
 	Risk:      "The press, by the control under it.",
 	Android:   flow.Standing{Note: "A press that outlasts the host's command timeout reports false."},
@@ -68,14 +70,15 @@ func runLongPress(ctx context.Context, v *flow.Visit) error {
 	if at, ok := pixelOf(t.target); ok {
 		return v.Report(t.atPixel(ctx, v, at))
 	}
-	if strings.Contains(t.target, ",") {
-		return v.Report(fmt.Errorf("the target %.80q has a comma, so it must be x,y; name the element by a part without one", t.target))
+	t.occurrence, t.patience = v.Int("occurrence"), v.Millis("timeout_ms")
+	if strings.Contains(t.target, ",") && !v.Bool("exact") {
+		return v.Report(fmt.Errorf("the target %.80q has a comma, so it must be x,y; name the element by a part without one, or add exact", t.target))
 	}
 	t.find = func(s adapters.Screen) []adapters.Element {
 		if found := views(s, func(e adapters.Element) bool { return e.ID != "" && e.ID == t.target }); len(found) > 0 {
 			return found
 		}
-		return matching(s, t.target, false)
+		return matching(s, t.target, v.Bool("exact"))
 	}
 	return t.atElement(ctx, v)
 }
