@@ -198,7 +198,7 @@ func (p *phone) drain(ctx context.Context, lease devicepool.Lease) error {
 		return err
 	}
 	entry, err := p.store.Entry(ctx, lease.Intent.Key)
-	if err != nil {
+	if err != nil && !errors.Is(err, store.ErrNotFound) { // its task is pruned if the host was away for that long
 		return err
 	}
 	// An unanswered command may run on in the adb server or on the phone.

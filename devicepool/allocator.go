@@ -56,7 +56,7 @@ func (p *Pool) grantAll(ctx context.Context) error {
 func (p *Pool) plan() []Lease {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if len(p.queue.ordered) == 0 {
+	if len(p.queue.ordered) == 0 || p.queue.suspended != "" {
 		return nil
 	}
 	phones := p.phonesLocked()

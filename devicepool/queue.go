@@ -30,6 +30,7 @@ func newWaiter(ticket Ticket) (*waiter, error) {
 type queue struct {
 	ordered    []*waiter
 	byWorkflow map[string]*waiter
+	suspended  string // why nobody is served
 }
 
 func servedBefore(a, b *waiter) int {
@@ -118,7 +119,7 @@ func (p *Pool) Explain(workflow string) string {
 		return ""
 	}
 	if w, ok := p.queue.byWorkflow[workflow]; ok {
-		return strings.Join(append(p.explainItemsLocked(w), p.explainLocked(w)), "; ")
+		return cmp.Or(p.queue.suspended, strings.Join(append(p.explainItemsLocked(w), p.explainLocked(w)), "; "))
 	}
 	return ""
 }

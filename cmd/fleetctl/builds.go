@@ -25,6 +25,7 @@ A build may hold several apps, for both platforms. Files of one app are installe
 			Example: "  fleetctl build push shop-main shop.apk shop-test.apk shop.hap",
 			RunE:    run(pushBuild),
 		},
+		deleteBuildCommand(),
 		&cobra.Command{
 			Use:   "list [NAME]",
 			Short: "List builds, newest first, and the suites that each is the last good build of",

@@ -21,7 +21,7 @@ func main() {
 		Example: `  fleetd run --sim 1 "Open Settings and view battery information"
   fleetd dev --sim 3
   fleetd serve --data-dir /var/lib/phonefleet`,
-	}, runCommand(), withClusterFlags(devCommand()), withClusterFlags(serveCommand()), keysCommand())
+	}, runCommand(), withClusterFlags(devCommand()), withClusterFlags(serveCommand()), keysCommand(), backupCommand(), withClusterFlags(restoreCommand()))
 	defaults, flags := config.Defaults(), root.PersistentFlags()
 	flags.String("listen", defaults.Listen, "serve the API at this `HOST:PORT`, and Temporal and NATS on that HOST; off loopback, always with TLS")
 	flags.StringSlice("advertise", nil, "other machines reach fleetd by this `NAME[:PORT]` (may repeat; default: this machine's address)")
@@ -34,6 +34,9 @@ func main() {
 	flags.Int("temporal-port", defaults.TemporalPort, "Temporal's `PORT`; 0 picks a free one")
 	flags.Int("ui-port", defaults.UIPort, "the Temporal UI's `PORT`; 0 picks a free one")
 	flags.Int("nats-port", defaults.NATSPort, "NATS's `PORT`; 0 picks a free one")
+	flags.String("retention", "30d", "delete tasks and runs, with their events and artifacts, this `TIME` after their end; 0 keeps them")
+	flags.Int("disk-cap-mb", 0, "start no new work once this many `MB` are stored (default: no cap)")
+	flags.Int("min-free-disk-mb", defaults.MinFreeDiskMB, "start no new work while the disk has fewer `MB` free; 0 turns that off")
 	cli.AddLogFlags(root)
 	os.Exit(cli.Main(root))
 }

@@ -9,7 +9,6 @@ import (
 	"log/slog"
 	"net"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 
@@ -168,7 +167,7 @@ func (f *fleet) startBackends(options *server.Options, dir *datadir.Dir, ports *
 	options.Doors = &access.Doors{Key: hex.EncodeToString(derive.Sum(nil))}
 
 	settings, ip := options.Config, ports.site.BindIP()
-	nats, err := broker.Start(broker.Options{Dir: filepath.Join(dir.Path, "nats"), IP: ip, Port: settings.NATSPort, TLS: ports.tls(), Doors: options.Doors})
+	nats, err := broker.Start(broker.Options{Dir: datadir.NATSPath(dir.Path), IP: ip, Port: settings.NATSPort, TLS: ports.tls(), Doors: options.Doors})
 	if err != nil {
 		return err
 	}
@@ -183,7 +182,7 @@ func (f *fleet) startBackends(options *server.Options, dir *datadir.Dir, ports *
 		return err
 	}
 	temporal, err := embedded.Start(embedded.Options{
-		Database: filepath.Join(dir.Path, "temporal.db"), IP: ip, Port: settings.TemporalPort, UIPort: settings.UIPort, TLS: ports.tls(), Doors: options.Doors,
+		Database: datadir.TemporalPath(dir.Path), IP: ip, Port: settings.TemporalPort, UIPort: settings.UIPort, TLS: ports.tls(), Doors: options.Doors,
 	})
 	if errors.Is(err, embedded.ErrOtherSchema) {
 		return cli.Usage(err)

@@ -56,6 +56,7 @@ func New(options Options) http.Handler {
 	addHoldRoutes(routes, options.Service)
 	addResourceRoutes(routes, options.Service)
 	addBuildRoutes(routes, options.Service)
+	addStorageRoutes(routes, options.Service)
 	addScheduleRoutes(routes, options.Service)
 	addSecretRoutes(routes, options.Service)
 	addUploadRoutes(routes, options.Service)

@@ -38,6 +38,7 @@ var ErrUnreachable = errors.New("cannot reach fleetd")
 // A Client finds fleetd anew for each call, so it follows a restart onto another port.
 type Client struct {
 	settings config.Config
+	patience time.Duration // beyond answerTimeout
 
 	mu      sync.Mutex
 	servers []string // the first is asked first

@@ -93,7 +93,7 @@ func (c *Client) httpFor(trust pki.Trust) (*http.Client, error) {
 	c.trust, c.http = trust, &http.Client{
 		Transport: &http.Transport{
 			Proxy: http.ProxyFromEnvironment, TLSClientConfig: config, TLSHandshakeTimeout: 30 * time.Second,
-			ResponseHeaderTimeout: answerTimeout, IdleConnTimeout: time.Minute, MaxIdleConnsPerHost: 16,
+			ResponseHeaderTimeout: answerTimeout + c.patience, IdleConnTimeout: time.Minute, MaxIdleConnsPerHost: 16,
 		},
 		CheckRedirect: func(next *http.Request, via []*http.Request) error {
 			if next.URL.Scheme != via[0].URL.Scheme || next.URL.Host != via[0].URL.Host || len(via) > 3 {

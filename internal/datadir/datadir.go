@@ -29,6 +29,9 @@ const (
 	serverFile = "server.json"
 )
 
+// ErrInUse means that another process has the directory.
+var ErrInUse = errors.New("is in use by another fleetd")
+
 // A Dir is a data directory that this process has to itself.
 type Dir struct {
 	Path  string
@@ -101,7 +104,7 @@ func acquire(path string) (*flock.Flock, error) {
 		return nil, fmt.Errorf("cannot lock the data directory: %w; choose another --data-dir", err)
 	}
 	if !locked {
-		return nil, fmt.Errorf("data directory %s is in use by another fleetd; submit to that one with fleetctl, stop it, or choose another --data-dir", path)
+		return nil, fmt.Errorf("data directory %s %w; submit to that one with fleetctl, stop it, or choose another --data-dir", path, ErrInUse)
 	}
 	return lock, nil
 }

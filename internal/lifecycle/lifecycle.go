@@ -13,8 +13,6 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
-	"go.temporal.io/api/enums/v1"
-	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/temporal"
 
@@ -24,6 +22,7 @@ import (
 	"github.com/phonefleet/phonefleet/internal/streams"
 	"github.com/phonefleet/phonefleet/internal/task"
 	"github.com/phonefleet/phonefleet/internal/telemetry"
+	"github.com/phonefleet/phonefleet/internal/workflowstart"
 )
 
 // callTimeout bounds a call to Temporal that the reconciler will repeat if it fails.
@@ -141,14 +140,13 @@ func (t *Tasks) start(ctx context.Context, record store.Record) error {
 	if member := record.Task.Run; member != nil {
 		attributes = append(attributes, temporal.NewSearchAttributeKeyKeyword(task.RunAttribute).ValueSet(member.Run))
 	}
-	_, err := t.temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
+	err := workflowstart.Once(ctx, t.temporal, client.StartWorkflowOptions{
 		ID:                    record.Task.WorkflowID,
 		TaskQueue:             task.ServerQueue,
-		WorkflowIDReusePolicy: enums.WORKFLOW_ID_REUSE_POLICY_REJECT_DUPLICATE,
 		StaticSummary:         task.Summary(record.Task.Spec.Title()),
 		TypedSearchAttributes: temporal.NewSearchAttributes(attributes...),
-	}, task.WorkflowName, task.Input{Task: record.Task.ID, Attempt: record.FirstAttempt, Spec: record.Task.Spec, Trace: record.TaskSpan})
-	if _, started := errors.AsType[*serviceerror.WorkflowExecutionAlreadyStarted](err); err != nil && !started {
+	}, record.Task.CreatedAt, task.WorkflowName, task.Input{Task: record.Task.ID, Attempt: record.FirstAttempt, Spec: record.Task.Spec, Trace: record.TaskSpan})
+	if err != nil {
 		return err
 	}
 	_, err = t.change(ctx, record.Task.ID, func(now *store.Record) bool {

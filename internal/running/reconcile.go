@@ -14,6 +14,7 @@ import (
 
 	"github.com/phonefleet/phonefleet/internal/store"
 	"github.com/phonefleet/phonefleet/internal/task"
+	"github.com/phonefleet/phonefleet/internal/workflowstart"
 )
 
 const (
@@ -99,14 +100,13 @@ func (r *Runs) start(ctx context.Context, record store.RunRecord) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	id := record.Run.ID
-	_, err := r.options.Temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
+	err := workflowstart.Once(ctx, r.options.Temporal, client.StartWorkflowOptions{
 		ID:                    id,
 		TaskQueue:             r.options.Queue,
-		WorkflowIDReusePolicy: enums.WORKFLOW_ID_REUSE_POLICY_REJECT_DUPLICATE,
 		StaticSummary:         task.Summary(record.Run.Suite),
 		TypedSearchAttributes: temporal.NewSearchAttributes(temporal.NewSearchAttributeKeyKeyword(task.RunAttribute).ValueSet(id)),
-	}, task.RunWorkflowName, task.DriveInput{Run: id})
-	if _, started := errors.AsType[*serviceerror.WorkflowExecutionAlreadyStarted](err); err != nil && !started {
+	}, record.Run.CreatedAt, task.RunWorkflowName, task.DriveInput{Run: id})
+	if err != nil {
 		return err
 	}
 	return r.change(ctx, id, func(record *store.RunRecord) bool {

@@ -18,6 +18,7 @@ import (
 	"github.com/phonefleet/phonefleet/config"
 	"github.com/phonefleet/phonefleet/internal/access"
 	"github.com/phonefleet/phonefleet/internal/api"
+	"github.com/phonefleet/phonefleet/internal/backup"
 	"github.com/phonefleet/phonefleet/internal/cluster"
 	"github.com/phonefleet/phonefleet/internal/connect"
 	"github.com/phonefleet/phonefleet/internal/deciding"
@@ -84,6 +85,10 @@ func Start(ctx context.Context, options Options) (_ *Server, err error) {
 	if s.backends, err = connect.Dial(ctx, func(context.Context) (wire.Backends, error) { return options.Clusters.Own(options.Backends), nil }); err != nil {
 		return nil, err
 	}
+	if err := backup.CheckFinished(ctx, s.backends.NATS); err != nil {
+		s.backends.Close()
+		return nil, err
+	}
 	if s.tasks, err = lifecycle.Open(ctx, s.backends.NATS, s.backends.Temporal, options.Config.Grace); err != nil {
 		s.backends.Close()
 		return nil, err
@@ -93,6 +98,9 @@ func Start(ctx context.Context, options Options) (_ *Server, err error) {
 	}
 	if err == nil {
 		err = s.openService(ctx, options)
+	}
+	if err == nil {
+		err = s.openUpkeep(ctx, options)
 	}
 	if err == nil {
 		err = s.openDoors(ctx, options)
@@ -131,6 +139,7 @@ func Start(ctx context.Context, options Options) (_ *Server, err error) {
 		s.Close()
 		return nil, fmt.Errorf("starting the workflow worker: %w", err)
 	}
+	s.startUpkeep(options)
 	return s, nil
 }
 
@@ -189,7 +198,7 @@ func (s *Server) handler(options Options) http.Handler {
 	return api.New(api.Options{
 		Access:  s.access,
 		Rate:    options.Config.APIRate,
-		Metrics: telemetry.MetricsHandler(poolGauges{s.tasks.Pool}),
+		Metrics: telemetry.MetricsHandler(poolGauges{s.tasks.Pool}, storageGauges{s.service.Upkeep}),
 		Ready:   s.ready,
 		Service: s.service,
 	})

@@ -25,7 +25,11 @@ func (s *Service) PutFile(ctx context.Context, digest string, content io.Reader)
 		_, err := io.Copy(io.Discard, io.LimitReader(content, task.MaxPackageBytes))
 		return err
 	}
-	err := s.Tasks.Store.PutFile(ctx, digest, io.LimitReader(content, task.MaxPackageBytes))
+	content = io.LimitReader(content, task.MaxPackageBytes)
+	err := s.Tasks.Store.PutFile(ctx, digest, s.Upkeep.Meter(ctx, content))
+	if _, noRoom := errors.AsType[*wire.Refusal](err); noRoom {
+		_, _ = io.Copy(io.Discard, content) // a client that is still sending would see a broken connection, and not why
+	}
 	if errors.Is(err, store.ErrWrongDigest) {
 		return wire.Invalid("%v; it changed or was cut short on its way, or is larger than 4 GiB. Upload it again", err)
 	}

@@ -22,7 +22,7 @@ func (s *Service) record(ctx context.Context, id string) (record store.Record, e
 		record, err = s.Tasks.Store.Task(ctx, id)
 	}
 	if errors.Is(err, store.ErrNotFound) {
-		err = wire.NotFound("no task has the id %.80q; `fleetctl list` shows them", id)
+		err = wire.NotFound("no task has the id %.80q; `fleetctl list` shows them, and `fleetctl storage` how long they are kept", id)
 	}
 	return record, err
 }
@@ -106,8 +106,10 @@ func (s *Service) List(ctx context.Context, filter wire.Filter) ([]task.Task, er
 		if len(tasks) == limit {
 			break
 		}
-		record, err := s.record(ctx, id)
-		if err != nil {
+		record, err := s.Tasks.Store.Task(ctx, id)
+		if errors.Is(err, store.ErrNotFound) { // it has just been pruned
+			continue
+		} else if err != nil {
 			return nil, err
 		}
 		if shown := s.view(record); len(wanted) == 0 || slices.Contains(wanted, shown.Status) {

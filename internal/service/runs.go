@@ -71,6 +71,9 @@ func (s *Service) SubmitScheduledRun(ctx context.Context, spec run.Spec, idempot
 func runIDFor(idempotencyKey string) string { return run.IDPrefix + digest(idempotencyKey)[:20] }
 
 func (s *Service) acceptRun(ctx context.Context, spec run.Spec, submitted running.Submission) (err error) {
+	if err := s.Upkeep.Room(); err != nil {
+		return err
+	}
 	if len(s.Runs.Unfinished()) >= maxOpenRuns {
 		return wire.Unavailable("%d runs are unfinished, which is the limit; wait for some, or cancel them", maxOpenRuns)
 	}
@@ -108,7 +111,7 @@ func (s *Service) RerunFailed(ctx context.Context, id, idempotencyKey string) (_
 // CheckRun refuses an id that no run has.
 func (s *Service) CheckRun(id string) error {
 	if _, known := s.Runs.Record(id); !known {
-		return wire.NotFound("no run has the id %.80q; check it, and FLEET_SERVER", id)
+		return wire.NotFound("no run has the id %.80q; check it and FLEET_SERVER, and whether it is past the retention that `fleetctl storage` shows", id)
 	}
 	return nil
 }
@@ -149,7 +152,9 @@ func (s *Service) ListRuns(ctx context.Context, filter wire.Filter) ([]run.Run, 
 			continue
 		}
 		shown, err := s.Runs.Summary(ctx, record.Run.ID)
-		if err != nil {
+		if errors.Is(err, store.ErrNotFound) { // it has just been pruned
+			continue
+		} else if err != nil {
 			return nil, err
 		}
 		if len(filter.Status) == 0 || slices.Contains(filter.Status, shown.Status) {

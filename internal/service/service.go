@@ -23,6 +23,7 @@ import (
 	"github.com/phonefleet/phonefleet/internal/store"
 	"github.com/phonefleet/phonefleet/internal/task"
 	"github.com/phonefleet/phonefleet/internal/triggering"
+	"github.com/phonefleet/phonefleet/internal/upkeep"
 	"github.com/phonefleet/phonefleet/internal/wire"
 )
 
@@ -39,6 +40,7 @@ type Service struct {
 	Agent    *deciding.Agent
 	Vault    *secrets.Vault
 	Triggers *triggering.Keeper
+	Upkeep   *upkeep.Keeper
 
 	// StartedAt tells the firings that fleetd was down for from the others.
 	StartedAt time.Time
@@ -135,6 +137,9 @@ func (s *Service) accept(ctx context.Context, id string, spec task.Spec, hash st
 	if err := s.checkUploaded(ctx, plan.Spec); err != nil {
 		return store.Record{}, err
 	}
+	if err := s.Upkeep.Room(); err != nil {
+		return store.Record{}, err
+	}
 	if s.Tasks.Unfinished() >= maxUnfinished {
 		return store.Record{}, wire.Unavailable("%d tasks are unfinished, which is the limit; wait for some, or cancel them", maxUnfinished)
 	}
@@ -177,7 +182,7 @@ func (s *Service) Retry(ctx context.Context, id string) (task.Task, error) {
 		case ended.ChangedPhone:
 			return wire.Conflict("%s has already changed the phone, so a retry could repeat an action; read `fleetctl events %s`, then submit a new task", id, id)
 		}
-		return s.mayRunAgain(ctx, ended.Spec)
+		return cmp.Or(s.mayRunAgain(ctx, ended.Spec), s.Upkeep.Room())
 	})
 	return s.view(record), err
 }

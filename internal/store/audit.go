@@ -6,6 +6,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/phonefleet/phonefleet/internal/rawstream"
 	"github.com/phonefleet/phonefleet/internal/wire"
 )
 
@@ -42,14 +43,14 @@ func (s *Store) Audit(ctx context.Context, filter wire.AuditFilter) ([]wire.Audi
 		if err != nil {
 			return nil, err
 		}
-		if message.Time.Before(filter.Since) {
+		if rawstream.TimeOf(message).Before(filter.Since) {
 			break
 		}
 		entry, err := decode[wire.AuditEntry](message.Data)
 		if err != nil {
 			return nil, err
 		}
-		entry.Seq, entry.Time = seq, message.Time.UTC()
+		entry.Seq, entry.Time = seq, rawstream.TimeOf(message)
 		entries = append(entries, entry)
 	}
 	return entries, nil

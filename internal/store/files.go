@@ -18,7 +18,7 @@ func fileName(digest string) string { return "files/" + digest }
 
 // HasFile reports whether a file with this SHA-256 digest was uploaded.
 func (s *Store) HasFile(ctx context.Context, digest string) (bool, error) {
-	_, err := s.artifacts.GetInfo(ctx, fileName(digest))
+	_, err := s.useFile(ctx, digest)
 	if errors.Is(err, jetstream.ErrObjectNotFound) {
 		return false, nil
 	}
@@ -27,7 +27,8 @@ func (s *Store) HasFile(ctx context.Context, digest string) (bool, error) {
 
 // PutFile stores an upload whole, or not at all.
 func (s *Store) PutFile(ctx context.Context, digest string, content io.Reader) error {
-	_, err := s.artifacts.Put(ctx, jetstream.ObjectMeta{Name: fileName(digest)}, &verifier{content: content, sum: sha256.New(), digest: digest})
+	// If ctx ended with the upload, the client could not take back the chunks that it has stored.
+	_, err := s.artifacts.Put(context.WithoutCancel(ctx), jetstream.ObjectMeta{Name: fileName(digest)}, &verifier{content: content, sum: sha256.New(), digest: digest})
 	return err
 }
 

@@ -40,7 +40,7 @@ func putByDigest[T any](ctx context.Context, s *Store, value T) (string, error) 
 // Bundle returns what PutBundle stored.
 func (s *Store) Bundle(ctx context.Context, digest string) (flow.Bundle, error) {
 	// An uploaded file has a digest too, and may be gigabytes long.
-	if info, err := s.artifacts.GetInfo(ctx, fileName(digest)); errors.Is(err, jetstream.ErrObjectNotFound) || err == nil && info.Size > maxBundleBytes {
+	if info, err := s.useFile(ctx, digest); errors.Is(err, jetstream.ErrObjectNotFound) || err == nil && info.Size > maxBundleBytes {
 		return flow.Bundle{}, fmt.Errorf("%w: %s", ErrNoBundle, digest)
 	}
 	data, err := s.artifacts.GetBytes(ctx, fileName(digest))

@@ -38,6 +38,7 @@ func (s *Store) PutVersion(ctx context.Context, version Version) (string, error)
 
 // Version returns what PutVersion stored.
 func (s *Store) Version(ctx context.Context, digest string) (Version, error) {
+	_, _ = s.useFile(ctx, digest) // reading it fails as well
 	data, err := s.artifacts.GetBytes(ctx, fileName(digest))
 	if err != nil {
 		return Version{}, fmt.Errorf("reading the recording %s: %w", digest, err)

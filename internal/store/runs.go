@@ -165,11 +165,7 @@ func (r *Runs) Log(ctx context.Context, id string, visit func(RunFact)) (pages i
 
 // DropLog frees the log of a run that has ended.
 func (r *Runs) DropLog(ctx context.Context, id string) error {
-	stream, err := r.js.Stream(ctx, "KV_"+runLogBucket)
-	if err != nil {
-		return err
-	}
-	return stream.Purge(ctx, jetstream.WithPurgeSubject("$KV."+runLogBucket+"."+id+".*"))
+	return purgeKeys(ctx, r.js, runLogBucket, id+".*")
 }
 
 // PutResult stores how a run ended.

@@ -46,6 +46,8 @@ type Store struct {
 	builds                          jetstream.KeyValue
 	recordings                      jetstream.KeyValue
 	artifacts, shelf                jetstream.ObjectStore
+
+	uses fileUses
 }
 
 // Open creates the buckets that are missing.

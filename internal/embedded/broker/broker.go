@@ -3,7 +3,6 @@
 package broker
 
 import (
-	"strings"
 	"cmp"
 	"context"
 	"crypto/tls"
@@ -11,6 +10,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -55,6 +55,8 @@ func Start(options Options) (*Broker, error) {
 		JetStream:  true,
 		StoreDir:   options.Dir,
 		SyncAlways: true, // leases and the journal must outlive a power cut
+		// Its own limit, three quarters of the disk, would fail running tasks before ours refuses new ones.
+		JetStreamMaxStore: 1 << 60,
 
 		CustomClientAuthentication: broker,
 		AuthTimeout:                handshakeSeconds,

@@ -1,0 +1,68 @@
+package lifecycle
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/phonefleet/phonefleet/internal/store"
+	"github.com/phonefleet/phonefleet/internal/task"
+)
+
+// Prune deletes the tasks that ended before a time, but for those that spare picks by their id and their run's.
+// It tells dropped of each.
+func (t *Tasks) Prune(ctx context.Context, before time.Time, spare func(id, runID string) bool, dropped func(task.Task)) error {
+	var old []summary
+	t.index.mu.Lock()
+	for _, s := range t.index.all {
+		if s.status.Final() && s.created.Before(before) {
+			old = append(old, s)
+		}
+	}
+	t.index.mu.Unlock()
+	// Oldest first, which is the order of the disk's blocks.
+	slices.SortFunc(old, func(a, b summary) int { return a.created.Compare(b.created) })
+	for _, s := range old {
+		if spare(s.id, s.run) {
+			continue
+		}
+		if err := t.drop(ctx, s.id, before, dropped); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *Tasks) drop(ctx context.Context, id string, before time.Time, dropped func(task.Task)) error {
+	defer t.lock(id)() // against a retry
+	record, err := t.Store.Task(ctx, id)
+	if ended := record.Task; err == nil {
+		if !ended.Status.Final() || !ended.FinishedAt.Before(before) {
+			return nil
+		}
+		dropped(ended) // while no new task can have the id
+		err = t.Store.DropTask(ctx, id)
+	}
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return err
+	}
+	t.index.mu.Lock()
+	defer t.index.mu.Unlock()
+	if t.index.all[id].revision <= record.Revision || err != nil {
+		delete(t.index.all, id)
+	}
+	return nil
+}
+
+// RunsWithTasks returns the ids of the runs that have an attempt stored.
+func (t *Tasks) RunsWithTasks() []string {
+	runs := map[string]bool{}
+	t.index.mu.Lock()
+	defer t.index.mu.Unlock()
+	for _, s := range t.index.all {
+		runs[s.run] = true
+	}
+	return slices.Collect(maps.Keys(runs))
+}
