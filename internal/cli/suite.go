@@ -136,7 +136,7 @@ func (s *Submission) completeRun(suite taskfile.Suite) (spec run.Spec, err error
 	if err := cmp.Or(s.refuseEmptyFlags(), err); err != nil {
 		return spec, err
 	}
-	spec.On = sharedSelector(spec.Cases)
+	spec.On = taskfile.SharedSelector(spec.Cases)
 	if maps.Copy(spec.On, on); s.device != "" {
 		spec.On["device"] = strings.TrimSpace(s.device)
 	}
@@ -161,16 +161,6 @@ func (s *Submission) completeRun(suite taskfile.Suite) (spec run.Spec, err error
 	}
 	taskfile.ShareFlows(&spec)
 	return spec, spec.Validate()
-}
-
-// sharedSelector is what every case asks of its phone, so that no cell is made in which none could run.
-func sharedSelector(cases []run.Case) map[string]string {
-	shared := map[string]string{}
-	maps.Copy(shared, cases[0].Task.On)
-	for _, c := range cases {
-		maps.DeleteFunc(shared, func(key, value string) bool { return c.Task.On[key] != value })
-	}
-	return shared
 }
 
 func (s *Submission) applyToCases(cases []run.Case) error {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -29,7 +28,7 @@ func (c *collector) addItem(defaults draft, suitePath string, item *yaml.Node) e
 	if err := given(&pattern)(item); err != nil {
 		return err
 	}
-	paths, err := expand(suitePath, pattern)
+	paths, err := expand(c.from, suitePath, pattern)
 	if err != nil {
 		return at(item, err)
 	}
@@ -46,9 +45,9 @@ func (c *collector) addItem(defaults draft, suitePath string, item *yaml.Node) e
 }
 
 // expand lists the files that an entry names. A glob leaves out the suite itself, hidden files and other kinds of file.
-func expand(suitePath, entry string) (paths []string, err error) {
+func expand(from source, suitePath, entry string) (paths []string, err error) {
 	dir := filepath.Dir(suitePath)
-	if _, err := os.Stat(beside(dir, entry)); err == nil || !strings.ContainsAny(entry, "*?[{") {
+	if exists(from, beside(dir, entry)) || !strings.ContainsAny(entry, "*?[{") {
 		if !IsPath(strings.TrimSpace(entry)) {
 			return nil, fmt.Errorf("%.80q is no .yaml or .json file; write a goal as {goal: ...}, and a folder as FOLDER/*.yaml", entry)
 		}
@@ -56,7 +55,7 @@ func expand(suitePath, entry string) (paths []string, err error) {
 	}
 	base, pattern := doublestar.SplitPattern(filepath.ToSlash(beside("", entry)))
 	base = beside(dir, base)
-	found, err := doublestar.Glob(os.DirFS(base), pattern, doublestar.WithFilesOnly(), doublestar.WithNoFollow(), doublestar.WithFailOnIOErrors())
+	found, err := from.glob(base, pattern)
 	if err != nil {
 		return nil, fmt.Errorf("%.80q: %w; write it like tasks/*.yaml", entry, err)
 	}

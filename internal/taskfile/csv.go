@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -38,8 +37,8 @@ var (
 	separatorLine = regexp.MustCompile(`(?i)^"?sep=(.)"?[,;\t]*\n`)
 )
 
-func readTable(path string) (*table, error) {
-	file, err := os.Open(path)
+func readTable(from source, path string) (*table, error) {
+	file, err := from.open(path)
 	if err != nil {
 		return nil, fmt.Errorf("%w; give the rows' path from this file's folder", err)
 	}

@@ -69,7 +69,7 @@ func (l *loader) overlay(d *draft, node *yaml.Node, dir string, further fields) 
 		"queue_timeout": duration(&d.QueueTimeout),
 		"retries":       between(&d.retries, 0, run.MaxRetries),
 		"known_failure": given(&d.knownFailure),
-		"rows":          rows(&d.rows, dir),
+		"rows":          l.rows(&d.rows, dir),
 	}
 	for _, more := range []fields{agentFields(&d.Spec), l.fixtureFields(&d.Spec, dir), further} {
 		maps.Copy(known, more)

@@ -34,7 +34,7 @@ func (l *loader) flow(into **task.Flow, dir string) func(*yaml.Node) error {
 			name = beside(dir, name)
 		}
 		if l.flows[name] == nil {
-			found, err := FlowNamed(name, "")
+			found, err := flowNamed(l.from, name, "")
 			if err != nil {
 				return at(node, err)
 			}
@@ -110,6 +110,9 @@ func (l *loader) packages(into *[]task.Package, dir string) func(*yaml.Node) err
 				err := fields{"build": given(&app.Build), "max_age": duration(&app.MaxAge), "digest": given(&app.Digest)}.read(item)
 				*into = append(*into, app)
 				return err
+			}
+			if _, uploaded := l.from.(Uploads); uploaded {
+				return errorAt(item, "an app's file cannot be sent this way; store it with `fleetctl build push NAME FILE`, and write {build: NAME}")
 			}
 			var paths []string
 			err := words(&paths)(item)

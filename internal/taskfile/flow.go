@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -14,15 +13,17 @@ import (
 )
 
 // ReadFlow reads a flow, in JSON or YAML, and the files that it calls. The stored flows that it calls are left to the server.
-func ReadFlow(path string) (flow.Bundle, error) {
-	source, err := readFlowFile(path)
+func ReadFlow(path string) (flow.Bundle, error) { return readFlow(disk{}, path) }
+
+func readFlow(from source, path string) (flow.Bundle, error) {
+	source, err := readFlowFile(from, path)
 	if err != nil {
 		return flow.Bundle{}, err
 	}
-	return gather(path, source)
+	return gather(from, path, source)
 }
 
-func gather(path string, source []byte) (flow.Bundle, error) {
+func gather(from source, path string, source []byte) (flow.Bundle, error) {
 	source, err := flowAsJSON(source)
 	if err != nil {
 		return flow.Bundle{}, fmt.Errorf("%s: %w", path, err)
@@ -31,13 +32,13 @@ func gather(path string, source []byte) (flow.Bundle, error) {
 		if !flow.IsPath(name) {
 			return nil, flow.ErrLater
 		}
-		return readFlowFile(filepath.Join(filepath.Dir(path), filepath.FromSlash(name)))
+		return readFlowFile(from, filepath.Join(filepath.Dir(path), filepath.FromSlash(name)))
 	})
 }
 
 // readFlowFile reads just enough for a flow that is too large to be refused as such.
-func readFlowFile(path string) (data []byte, err error) {
-	file, err := os.Open(path)
+func readFlowFile(from source, path string) (data []byte, err error) {
+	file, err := from.open(path)
 	if err == nil {
 		data, err = io.ReadAll(io.LimitReader(file, flow.MaxFileBytes+1))
 		err = errors.Join(err, file.Close())
@@ -49,11 +50,13 @@ func readFlowFile(path string) (data []byte, err error) {
 }
 
 // FlowNamed returns the flow in a file, whose path begins at dir, or else a stored flow's name.
-func FlowNamed(name, dir string) (*task.Flow, error) {
+func FlowNamed(name, dir string) (*task.Flow, error) { return flowNamed(disk{}, name, dir) }
+
+func flowNamed(from source, name, dir string) (*task.Flow, error) {
 	if !IsPath(name) {
 		return &task.Flow{Name: name}, task.ValidateFlowName(name)
 	}
-	return runnable(ReadFlow(beside(dir, name)))
+	return runnable(readFlow(from, beside(dir, name)))
 }
 
 // beside resolves a path that a file in dir holds. A Windows user's backslashes work everywhere.

@@ -24,7 +24,7 @@ func LintFlow(path string) []flow.Finding {
 
 // Lint is LintFlow for a flow. For a task or a suite it gives the first error, or what is wrong with its flows.
 func Lint(path string) []flow.Finding {
-	if data, err := readFlowFile(path); err == nil && flow.IsFlow(data) {
+	if data, err := readFlowFile(disk{}, path); err == nil && flow.IsFlow(data) {
 		return LintFlow(path)
 	}
 	suite, err := LoadSuite([]string{path})

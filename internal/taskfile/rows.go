@@ -15,13 +15,13 @@ import (
 	"github.com/phonefleet/phonefleet/internal/task"
 )
 
-func rows(into **table, dir string) func(*yaml.Node) error {
+func (l *loader) rows(into **table, dir string) func(*yaml.Node) error {
 	return func(node *yaml.Node) (err error) {
 		var path string
 		if err := given(&path)(node); err != nil {
 			return err
 		}
-		*into, err = readTable(beside(dir, path))
+		*into, err = readTable(l.from, beside(dir, path))
 		return at(node, err)
 	}
 }

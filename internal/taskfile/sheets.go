@@ -12,7 +12,7 @@ import (
 
 // readSheet returns a CSV file's rows, and its columns' names in lower case with _ for spaces.
 func readSheet(path string) (columns []string, _ []row, _ error) {
-	t, err := readTable(path)
+	t, err := readTable(disk{}, path)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -24,8 +24,10 @@ type Suite struct {
 }
 
 // LoadSuite reads a suite, or task files and flows as the cases of one. It refuses the whole at the first fault, with file and line.
-func LoadSuite(paths []string) (Suite, error) {
-	c := collector{loader: newLoader(), places: map[string]run.Case{}}
+func LoadSuite(paths []string) (Suite, error) { return newLoader().suite(paths) }
+
+func (l *loader) suite(paths []string) (Suite, error) {
+	c := collector{loader: l, places: map[string]run.Case{}}
 	c.inSuite, c.suite.Single = len(paths) > 1, len(paths) == 1
 	for _, path := range paths {
 		if err := c.addArgument(path); err != nil {
@@ -153,6 +155,16 @@ func cross(cells []map[string]string, key, node *yaml.Node) (crossed []map[strin
 		}
 	}
 	return crossed, nil
+}
+
+// SharedSelector is what every case asks of its phone, so that no cell is made in which none could run.
+func SharedSelector(cases []run.Case) map[string]string {
+	shared := map[string]string{}
+	maps.Copy(shared, cases[0].Task.On)
+	for _, c := range cases {
+		maps.DeleteFunc(shared, func(key, value string) bool { return c.Task.On[key] != value })
+	}
+	return shared
 }
 
 // ShareFlows moves the cases' flows into Flows, so that each is sent once.

@@ -37,21 +37,22 @@ func Load(path string) (task.Spec, error) {
 
 // A loader reads each flow once, however many cases name it.
 type loader struct {
+	from  source
 	flows map[string]*task.Flow
 	// inSuite has files to install looked for at once, while their line is known.
 	inSuite bool
 }
 
-func newLoader() *loader { return &loader{flows: map[string]*task.Flow{}} }
+func newLoader() *loader { return &loader{from: disk{}, flows: map[string]*task.Flow{}} }
 
 // open returns a file's document, or else the flow that it is.
 func (l *loader) open(path string) (*yaml.Node, *task.Flow, error) {
-	data, err := readFlowFile(path)
+	data, err := readFlowFile(l.from, path)
 	if err != nil {
 		return nil, nil, err
 	}
 	if flow.IsFlow(data) {
-		bare, err := runnable(gather(path, data))
+		bare, err := runnable(gather(l.from, path, data))
 		return nil, bare, err
 	}
 	if len(data) > flow.MaxFileBytes {
@@ -79,7 +80,7 @@ func (l *loader) single(root *yaml.Node, dir string) (task.Spec, error) {
 }
 
 func read(path string) ([]byte, error) {
-	data, err := readFlowFile(path)
+	data, err := readFlowFile(disk{}, path)
 	if len(data) > maxFileBytes {
 		return nil, fmt.Errorf("%s is larger than 1 MiB; check that it is the right file", path)
 	}
