@@ -139,6 +139,7 @@ func (m *Machine) finish(ctx context.Context, v *Visit, failure error) error {
 	s := m.State
 	s.Ledger.enter(v, failure)
 	s.Stopped = s.Stopped || failure != nil && v.Choice("on_error") == "stop"
+	v.leaveFootprint(failure != nil)
 	v.path.Key, v.path.Open = v.next, nil
 	if v.Type.ReadsError || !m.readsError(v.path.Place) {
 		s.Turn++

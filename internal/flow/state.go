@@ -30,6 +30,8 @@ type State struct {
 	Moved map[string]int `json:"moved,omitempty"`
 	// CutOff holds the summaries of the moves with outside effects that a node's timeout left without an answer.
 	CutOff []string `json:"cut_off,omitempty"`
+	// Trail holds the main flow's nodes that have been visited, by key.
+	Trail map[string]Footprint `json:"trail,omitempty"`
 }
 
 // NewState returns the state before a flow's first node.

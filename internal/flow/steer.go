@@ -23,6 +23,7 @@ func (v *Visit) Fork(keys []string) {
 	v.effects = append(v.effects, func(s *State) {
 		for _, key := range keys {
 			s.Forks++
+			v.noteWayTo(key)
 			s.start(v.path, Place{Flow: v.path.Flow, Key: key})
 		}
 	})
