@@ -49,15 +49,19 @@ func (r *preparation) warn(format string, args ...any) {
 	r.Warnings = append(r.Warnings, r.secrets.redactor.Text(fmt.Sprintf(format, args...)))
 }
 
-// insist takes a change that is safe to repeat through the gate, until the phone has answered it.
-// An answered one is never sent again, so a late repeat of Prepare cannot reset an app under its task.
 func (r *preparation) insist(ctx context.Context, branch string, c change) (store.Entry, error) {
 	c.entry.Housekeeping = true
+	return r.untilAnswered(ctx, r.visit, branch, c)
+}
+
+// untilAnswered takes a change that is safe to repeat through the gate, anew with each try of the activity.
+// An answered one is never sent again, so a late repeat of Prepare cannot reset an app under its task.
+func (p *phone) untilAnswered(ctx context.Context, v visit, branch string, c change) (store.Entry, error) {
 	for try := 1; ; try++ {
-		c.key = store.JournalKey(r.call, fmt.Sprintf("%s-%d", branch, try))
-		entry, known, err := r.recall(ctx, c.key)
+		c.key = store.JournalKey(v.call, fmt.Sprintf("%s-%d", branch, try))
+		entry, known, err := p.recall(ctx, c.key)
 		if err == nil && !known {
-			entry, err = r.pass(ctx, r.visit, c)
+			entry, err = p.pass(ctx, v, c)
 		}
 		// An install without an answer may have taken minutes, and may still be running.
 		if err != nil || entry.Cause != store.Unreachable || !known && c.action.Kind == adapters.Install && entry.Outcome == task.Unknown {

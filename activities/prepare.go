@@ -63,13 +63,15 @@ func (p *phone) prepare(ctx context.Context, v visit, in task.PrepareInput) (pre
 	return prepared, err
 }
 
+// open launches the app until the phone has answered. Opening it twice does no harm, whereas
+// a task that began on the home screen would blame the app for what it does not find there.
 func (p *phone) open(ctx context.Context, v visit, app adapters.App) error {
-	entry, err := p.pass(ctx, v, change{
-		key:    store.JournalKey(v.call, store.MainBranch),
-		action: adapters.Action{Kind: adapters.Launch, App: app},
-		entry:  store.Entry{Summary: "Open " + app.ID},
-	})
-	// If it got no answer, the first screen shows whether the app came up.
+	c := change{action: adapters.Action{Kind: adapters.Launch, App: app}, entry: store.Entry{Summary: "Open " + app.ID}}
+	entry, err := p.untilAnswered(ctx, v, "open", c)
+	if errors.Is(err, adapters.ErrUnreachable) {
+		return p.blame(v, err)
+	}
+	// If its answer was unclear, the first screen shows whether the app came up.
 	if err != nil || entry.Outcome == task.Performed || entry.Outcome == task.Unknown && entry.Cause != store.OutOfService {
 		return err
 	}

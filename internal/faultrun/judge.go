@@ -177,8 +177,8 @@ func (r *Report) judgeVisit(v visit, outcomes map[string]Outcome) {
 	}
 	seen := map[string]bool{}
 	for _, input := range v.inputs {
-		// After a step of navigation that got no answer, a goal chooses afresh and may choose the same.
-		once := owner.Flow || nameIn(input) != "" || input.ID == payButton || input.ID == addButton
+		// After a step of navigation that got no answer, a goal chooses afresh and may choose the same. Waking and opening are meant to be repeated.
+		once := owner.Flow && input.Kind == handset.KindTap || nameIn(input) != "" || input.ID == payButton || input.ID == addButton
 		action := describe(input)
 		if once && seen[action] {
 			r.violate(ActionRepeated, "%s got %s of %q again at %s", v.phone, action, v.names, clock(input.At))

@@ -72,6 +72,8 @@ func (o Order) Spec() task.Spec {
 	}
 	if o.Flow {
 		spec.Flow, spec.Inputs = &task.Flow{Source: o.flow()}, map[string]task.InputValue{"name": {Value: o.Name}}
+		// On HarmonyOS the first Back only puts the keyboard away.
+		spec.PlatformInputs = map[string]map[string]task.InputValue{"android": {"done": {Value: "enter"}}, "harmonyos": {"done": {Value: "back"}}}
 		return spec
 	}
 	if spec.Goal = fmt.Sprintf("Tap Search and type %q", o.marks()[0]); o.Payment != NoPayment {
@@ -92,7 +94,7 @@ func (o Order) flow() string {
 	if o.Payment == NoPayment {
 		return flowtest.Chain(append(nodes, `ACTION_ASSERT_SCREEN {"text": "No results"}`)...)
 	}
-	return flowtest.Chain(append(nodes, `ACTION_GLOBAL_KEY {"key": "back"}`,
+	return flowtest.Chain(append(nodes, `ACTION_GLOBAL_KEY {"key": "${done}"}`, `ACTION_GLOBAL_KEY {"key": "back"}`,
 		tap("Blue mug"), tap("id:add_to_basket"), tap("id:basket"), tap("id:pay"), `ACTION_ASSERT_SCREEN {"text": "Order placed"}`)...)
 }
 
