@@ -54,7 +54,9 @@ func JoinThrough(ctx context.Context, conn *nats.Conn, name string, open func(ct
 	claimCtx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
 	switch _, err := conn.RequestWithContext(claimCtx, claim, nil); {
-	case err == nil || errors.Is(err, context.DeadlineExceeded):
+	case errors.Is(err, context.DeadlineExceeded): // NATS takes a while to miss a process whose machine lost power
+		return nil, fmt.Errorf("a fleethost or fleetd that ran as %q is still connected, and does not answer; if it is frozen, end it: %w", name, err)
+	case err == nil:
 		return nil, fmt.Errorf("%w: another fleethost or fleetd is running as %q; stop it, or choose another --host-name", ErrNameTaken, name)
 	case !errors.Is(err, nats.ErrNoResponders):
 		return nil, err

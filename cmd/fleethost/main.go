@@ -20,6 +20,7 @@ import (
 	"github.com/phonefleet/phonefleet/devicepool"
 	"github.com/phonefleet/phonefleet/internal/cli"
 	"github.com/phonefleet/phonefleet/internal/client"
+	"github.com/phonefleet/phonefleet/internal/connect"
 	"github.com/phonefleet/phonefleet/internal/hosting"
 	"github.com/phonefleet/phonefleet/internal/joining"
 	"github.com/phonefleet/phonefleet/internal/telemetry"
@@ -87,7 +88,7 @@ func run(ctx context.Context, out cli.Printer, settings config.Config) error {
 	defer turnAway(nil)
 	fleet := client.New(settings)
 	var firstTLS atomic.Pointer[bool]
-	host, err := hosting.Start(ctx, settings, rack, func(ctx context.Context) (wire.Backends, error) {
+	host, err := keepStarting(admitted, settings, rack, func(ctx context.Context) (wire.Backends, error) {
 		backends, err := fleet.Backends(ctx)
 		// A revoked token or an unfit protocol will not mend itself.
 		if refusal, ok := errors.AsType[*wire.Refusal](err); ok && (refusal.Status == http.StatusUnauthorized || refusal.Status == http.StatusConflict) {
@@ -115,6 +116,25 @@ func run(ctx context.Context, out cli.Printer, settings config.Config) error {
 		return cli.Usage(err)
 	}
 	return context.Cause(admitted)
+}
+
+// keepStarting outlasts an outage that begins as the host starts, and the connection that its last process left behind.
+func keepStarting(ctx context.Context, settings config.Config, rack hosting.Rack, locate connect.Locate) (*hosting.Host, error) {
+	for told := ""; ; {
+		host, err := hosting.Start(ctx, settings, rack, locate)
+		if err == nil || errors.Is(err, devicepool.ErrNameTaken) {
+			return host, err
+		}
+		if ctx.Err() == nil && err.Error() != told {
+			slog.Warn("this host cannot start yet, and keeps trying", "error", err)
+			told = err.Error()
+		}
+		select {
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		case <-time.After(time.Second):
+		}
+	}
 }
 
 // awaitServer lets racks and server boot in any order. A refusal, such as of the token, ends the wait.
