@@ -95,7 +95,7 @@ func elementRows(elements []adapters.Element) (rows [][]string) {
 }
 
 func deviceCommand() *cobra.Command {
-	return cli.Group(&cobra.Command{Use: "device", Short: "Look after phones"}, selftestCommand(), drainCommand(), quarantineCommand(), enableCommand(), labelCommand(), &cobra.Command{
+	return cli.Group(&cobra.Command{Use: "device", Short: "Look after phones"}, selftestCommand(), drainCommand(), quarantineCommand(), enableCommand(), rebootCommand(), labelCommand(), &cobra.Command{
 		Use:   "release DEVICE",
 		Short: "Free a phone whose last host is gone for good",
 		Long: `Free a phone whose last host is gone for good.

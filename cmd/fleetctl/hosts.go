@@ -16,8 +16,8 @@ import (
 )
 
 func hostCommand() *cobra.Command {
-	return cli.Group(&cobra.Command{Use: "host", Short: "Join, list and revoke rack machines"},
-		inviteCommand(),
+	return cli.Group(&cobra.Command{Use: "host", Short: "Join, list, drain and revoke rack machines"},
+		inviteCommand(), drainHostCommand(), enableHostCommand(),
 		&cobra.Command{
 			Use:   "list",
 			Short: "List the hosts",
@@ -79,7 +79,11 @@ func hostRows(hosts []wire.Host) (rows [][]string) {
 		if !host.LastSeen.IsZero() {
 			seen = host.LastSeen.Local().Format(time.DateTime)
 		}
-		rows = append(rows, []string{host.Name, string(host.State), cmp.Or(host.Version, "-"), strconv.Itoa(host.Phones), seen})
+		state := string(host.State)
+		if len(host.Holds) > 0 {
+			state += ", drained"
+		}
+		rows = append(rows, []string{host.Name, state, cmp.Or(host.Version, "-"), strconv.Itoa(host.Phones), seen})
 	}
 	return rows
 }

@@ -27,7 +27,7 @@ and either FLEET_TOKEN or FLEET_TOKEN_FILE.`,
   fleetctl submit --wait "Open Settings and view battery information"
   source <(fleetctl completion bash)`,
 	}, submitCommand(), getCommand(), artifactsCommand(), eventsCommand(), watchCommand(), listCommand(), reportCommand(), historyCommand(), cancelCommand(), retryCommand(),
-		approveCommand(), denyCommand(), answerCommand(), decideCommand(), secretCommand(), tokenCommand(), hostCommand(), auditCommand(), storageCommand(),
+		approveCommand(), denyCommand(), answerCommand(), decideCommand(), secretCommand(), tokenCommand(), hostCommand(), auditCommand(), doctorCommand(), healthCommand(), storageCommand(),
 		leaseCommand(), execCommand(), shellCommand(), screenshotCommand(),
 		devicesCommand(), screenCommand(), deviceCommand(), resourceCommand(), scheduleCommand(), buildCommand(), installCommand(), flowCommand(), lintCommand(), evalCommand())
 	root.PersistentFlags().String("server", "", "fleetd's `URL` (default: the fleetd on this machine)")

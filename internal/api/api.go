@@ -25,6 +25,7 @@ import (
 type Options struct {
 	Service *service.Service
 	Access  *service.Access
+	Health  *service.Health
 	// Rate is how many requests a token may make in a second, or zero for any number.
 	Rate    int
 	Metrics http.Handler
@@ -54,6 +55,7 @@ func New(options Options) http.Handler {
 	addFlowRoutes(routes, options.Service)
 	addRecordingRoutes(routes, options.Service)
 	addHoldRoutes(routes, options.Service)
+	addHealthRoutes(routes, options.Health)
 	addResourceRoutes(routes, options.Service)
 	addBuildRoutes(routes, options.Service)
 	addStorageRoutes(routes, options.Service)

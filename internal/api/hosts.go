@@ -33,8 +33,6 @@ func addHostRoutes(routes huma.API, a *service.Access) {
 		func(ctx context.Context, in *body[wire.JoinRequest]) (*body[wire.Joined], error) {
 			return reply(a.Join(ctx, in.Body))
 		})
-	huma.Register(routes, operation(http.MethodGet, "/v1/hosts", "list-hosts", "List the hosts"),
-		func(ctx context.Context, _ *struct{}) (*body[[]wire.Host], error) { return reply(a.Hosts(ctx)) })
 	huma.Register(routes, operation(http.MethodDelete, "/v1/hosts/{name}", "revoke-host", "Revoke a host, and cut its connections"),
 		func(ctx context.Context, in *hostRequest) (*body[wire.Host], error) {
 			return reply(a.RevokeHost(ctx, in.Name))

@@ -70,6 +70,7 @@ type Server struct {
 	vault      *secrets.Vault
 	service    *service.Service
 	access     *service.Access
+	health     *service.Health
 	closeDoors context.CancelFunc
 	worker     worker.Worker
 	// firings has a queue of its own, where they wait while no server is to start them.
@@ -104,6 +105,9 @@ func Start(ctx context.Context, options Options) (_ *Server, err error) {
 	}
 	if err == nil {
 		err = s.openDoors(ctx, options)
+	}
+	if err == nil {
+		err = s.watchHealth(options)
 	}
 	if err != nil {
 		s.tasks.Close()
@@ -198,9 +202,10 @@ func (s *Server) handler(options Options) http.Handler {
 	return api.New(api.Options{
 		Access:  s.access,
 		Rate:    options.Config.APIRate,
-		Metrics: telemetry.MetricsHandler(poolGauges{s.tasks.Pool}, storageGauges{s.service.Upkeep}),
+		Metrics: telemetry.MetricsHandler(poolGauges{s.tasks.Pool}, healthGauges{s.health}, storageGauges{s.service.Upkeep}),
 		Ready:   s.ready,
 		Service: s.service,
+		Health:  s.health,
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/phonefleet/phonefleet/adapters"
 	"github.com/phonefleet/phonefleet/devicepool"
 	"github.com/phonefleet/phonefleet/internal/deciding"
+	"github.com/phonefleet/phonefleet/internal/health"
 	"github.com/phonefleet/phonefleet/internal/remote"
 	"github.com/phonefleet/phonefleet/internal/task"
 	"github.com/phonefleet/phonefleet/internal/wire"
@@ -48,7 +49,7 @@ func (s *Service) look(ctx context.Context, name string, withApps bool) (phone d
 	if phone, err = s.device(name); err != nil {
 		return phone, view, err
 	}
-	if phone.State == devicepool.Offline || phone.State == devicepool.Unauthorized || phone.State == devicepool.Quarantined && len(phone.Holds) == 0 {
+	if !health.Answers(phone) || phone.State == devicepool.Quarantined && len(phone.Holds) == 0 {
 		return phone, view, wire.Unavailable("%s is %s: %s", phone.ID, phone.State, phone.Reason)
 	}
 	if view, err = remote.Screen(ctx, s.NATS, phone.Host, remote.Look{Phone: phone.ID, Holder: phone.Holder, WithApps: withApps}); err != nil {

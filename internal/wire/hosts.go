@@ -3,6 +3,7 @@ package wire
 import (
 	"time"
 
+	"github.com/phonefleet/phonefleet/devicepool"
 	"github.com/phonefleet/phonefleet/internal/task"
 )
 
@@ -55,12 +56,13 @@ type Joined struct {
 
 // A Host is a rack machine.
 type Host struct {
-	Name     string    `json:"name"`
-	State    HostState `json:"state" enum:"online,offline,revoked"`
-	Version  string    `json:"version"`
-	Phones   int       `json:"phones"`
-	LastSeen time.Time `json:"last_seen,omitzero" doc:"Absent if it has not reported since fleetd started."`
-	JoinedAt time.Time `json:"joined_at,omitzero" doc:"Absent for a host that runs with an admin's token."`
+	Name     string            `json:"name"`
+	State    HostState         `json:"state" enum:"online,offline,revoked"`
+	Version  string            `json:"version"`
+	Phones   int               `json:"phones"`
+	LastSeen time.Time         `json:"last_seen,omitzero" doc:"Absent if it has not reported since fleetd started."`
+	JoinedAt time.Time         `json:"joined_at,omitzero" doc:"Absent for a host that runs with an admin's token."`
+	Holds    []devicepool.Hold `json:"holds,omitempty" doc:"Set while the host is drained."`
 }
 
 // HostState says whether a Host is at work.

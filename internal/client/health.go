@@ -1,0 +1,37 @@
+package client
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+
+	"github.com/phonefleet/phonefleet/internal/wire"
+)
+
+// Probe returns nil if fleetd can take work or, with liveOnly, if it runs. It needs no token.
+func (c *Client) Probe(ctx context.Context, liveOnly bool) error {
+	path := "/ready"
+	if liveOnly {
+		path = "/health"
+	}
+	answer, err := call[struct{ Status string }](ctx, c, request{method: http.MethodGet, path: path})
+	if err == nil && answer.Status != "ok" {
+		return fmt.Errorf("%w: what answers at %s is not fleetd; check FLEET_SERVER", ErrUnreachable, path)
+	}
+	return err
+}
+
+// Doctor asks what is wrong with the fleet.
+func (c *Client) Doctor(ctx context.Context) (wire.Diagnosis, error) {
+	return call[wire.Diagnosis](ctx, c, request{method: http.MethodGet, path: "/v1/doctor"})
+}
+
+// DrainHost keeps new work off a host's phones.
+func (c *Client) DrainHost(ctx context.Context, name, reason string) (wire.Host, error) {
+	return send[wire.HostDrainRequest, wire.Host](ctx, c, http.MethodPost, "/v1/hosts/"+segment(name)+"/drain", wire.HostDrainRequest{Reason: reason})
+}
+
+// EnableHost ends DrainHost.
+func (c *Client) EnableHost(ctx context.Context, name string) (wire.Host, error) {
+	return call[wire.Host](ctx, c, request{method: http.MethodPost, path: "/v1/hosts/" + segment(name) + "/enable"})
+}
