@@ -21,6 +21,7 @@ import (
 	"github.com/phonefleet/phonefleet/internal/cli"
 	"github.com/phonefleet/phonefleet/internal/client"
 	"github.com/phonefleet/phonefleet/internal/connect"
+	"github.com/phonefleet/phonefleet/internal/health"
 	"github.com/phonefleet/phonefleet/internal/hosting"
 	"github.com/phonefleet/phonefleet/internal/joining"
 	"github.com/phonefleet/phonefleet/internal/telemetry"
@@ -80,6 +81,10 @@ func run(ctx context.Context, out cli.Printer, settings config.Config) error {
 		go func() { _ = metrics.Serve(listener) }()
 		defer func() { _ = metrics.Close() }()
 	}
+
+	pulse, stopPulse := health.KeepPulse(settings.DataDir, settings.Heartbeat)
+	defer stopPulse()
+	rack.Heard = pulse.Heard
 
 	if settings, err = awaitServer(ctx, settings); err != nil {
 		return err
