@@ -74,6 +74,12 @@ func JoinThrough(ctx context.Context, conn *nats.Conn, name string, open func(ct
 // checkName fails once another process has joined under the name, as one can while this one is cut off.
 func (h *Host) checkName(ctx context.Context) error {
 	entry, err := h.hosts.Get(ctx, keyOf(h.name))
+	if errors.Is(err, jetstream.ErrKeyNotFound) { // the server was restored from a backup
+		claim, _ := encode(h.instance) // it is a string
+		if _, err = h.hosts.Create(ctx, keyOf(h.name), claim); err == nil || errors.Is(err, jetstream.ErrKeyExists) {
+			entry, err = h.hosts.Get(ctx, keyOf(h.name))
+		}
+	}
 	if err != nil {
 		return err
 	}
