@@ -30,6 +30,7 @@ type Attempt struct {
 	Experiment      bool
 	Why             string
 	Trace, Workflow string
+	Page            string // the task's own, if it has one
 
 	Goal, Answer  string
 	Warnings      []string
