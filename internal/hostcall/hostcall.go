@@ -40,9 +40,10 @@ func Sender(message *nats.Msg) (host string, ok bool) {
 }
 
 // Serve hands every host's requests of a kind to handle, one at a time, until
-// ctx ends. Of several fleetd, one gets each request.
+// ctx ends. It joins no queue group, where a leader that froze or lost its
+// machine would take a share of the requests for minutes after it was replaced.
 func Serve(ctx context.Context, conn *nats.Conn, kind string, handle func(host string, message *nats.Msg)) error {
-	subscription, err := conn.QueueSubscribe("fleet."+kind+".*", "fleetd", func(message *nats.Msg) {
+	subscription, err := conn.Subscribe("fleet."+kind+".*", func(message *nats.Msg) {
 		if host, ok := Sender(message); ok {
 			handle(host, message)
 		}
