@@ -28,7 +28,7 @@ and either FLEET_TOKEN or FLEET_TOKEN_FILE.`,
   source <(fleetctl completion bash)`,
 	}, submitCommand(), getCommand(), artifactsCommand(), eventsCommand(), watchCommand(), listCommand(), reportCommand(), historyCommand(), cancelCommand(), retryCommand(),
 		approveCommand(), denyCommand(), answerCommand(), decideCommand(), secretCommand(), tokenCommand(), hostCommand(), auditCommand(), doctorCommand(), healthCommand(), storageCommand(),
-		leaseCommand(), execCommand(), shellCommand(), screenshotCommand(),
+		leaseCommand(), execCommand(), shellCommand(), screenshotCommand(), mcpCommand(),
 		devicesCommand(), screenCommand(), deviceCommand(), resourceCommand(), scheduleCommand(), buildCommand(), installCommand(), flowCommand(), lintCommand(), evalCommand())
 	root.PersistentFlags().String("server", "", "fleetd's `URL` (default: the fleetd on this machine)")
 	root.PersistentFlags().String("token-file", "", "read the token from this `FILE`")

@@ -15,6 +15,7 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/phonefleet/phonefleet/internal/origin"
 	"github.com/phonefleet/phonefleet/internal/run"
 	"github.com/phonefleet/phonefleet/internal/service"
 	"github.com/phonefleet/phonefleet/internal/telemetry"
@@ -29,6 +30,9 @@ type Options struct {
 	// Rate is how many requests a token may make in a second, or zero for any number.
 	Rate    int
 	Metrics http.Handler
+	// MCP is served at /mcp, under these Names only. Its tools check roles themselves.
+	MCP   http.Handler
+	Names origin.Names
 	// Ready returns why the server cannot take work, or nil.
 	Ready func(context.Context) error
 }
@@ -37,6 +41,7 @@ type Options struct {
 func New(options Options) http.Handler {
 	guarded := http.NewServeMux()
 	guarded.Handle("GET /metrics", options.Metrics) // for every role: only huma's routes pass the guard
+	guarded.Handle("/mcp", options.MCP)
 
 	config := huma.DefaultConfig("Phonefleet", "1")
 	config.OpenAPIPath, config.SchemasPath, config.CreateHooks = "/v1/openapi", "", nil
@@ -69,7 +74,9 @@ func New(options Options) http.Handler {
 	open := http.NewServeMux()
 	open.HandleFunc("GET /health", probe(func(context.Context) error { return nil }))
 	open.HandleFunc("GET /ready", probe(options.Ready))
-	open.Handle("/", requireToken(options.Access, options.Rate, guarded))
+	withToken := requireToken(options.Access, options.Rate, guarded)
+	open.Handle("/mcp", checkOrigin(options.Names, withToken))
+	open.Handle("/", withToken)
 	return open
 }
 

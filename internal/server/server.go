@@ -205,6 +205,8 @@ func (s *Server) handler(options Options) http.Handler {
 		Metrics: telemetry.MetricsHandler(poolGauges{s.tasks.Pool}, healthGauges{s.health}, storageGauges{s.service.Upkeep}),
 		Ready:   s.ready,
 		Service: s.service,
+		Names:   namesOf(options.Config),
+		MCP:     s.mcpHandler(options.Config),
 		Health:  s.health,
 	})
 }
