@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -13,7 +14,9 @@ import (
 
 // A device is one link to a phone.
 type device struct {
-	serial    string
+	serial string
+	// dialled says that the driver connects to the phone whenever the server does not list it.
+	dialled   bool
 	transport *adb.Transport
 	timeout   time.Duration
 	pace      pace
@@ -32,7 +35,7 @@ type device struct {
 
 func (d *driver) newDevice(entry adb.Entry) *device {
 	return &device{
-		serial: entry.Serial, transport: d.client.Transport(entry), timeout: d.client.Timeout,
+		serial: entry.Serial, dialled: slices.Contains(d.dial, entry.Serial), transport: d.client.Transport(entry), timeout: d.client.Timeout,
 		pace: d.pace, backends: d.backends, keeper: newKeeper(d.pace),
 		automation: make(chan struct{}, 1), recording: make(chan struct{}, 1),
 	}

@@ -3,10 +3,21 @@ package android
 import (
 	"context"
 	"errors"
+	"strings"
 )
 
+// CanReconnect is false for a phone that someone else connected over the network, because adb would drop it for good.
+func (d *device) CanReconnect() bool {
+	return d.dialled || !strings.Contains(d.serial, ":") && !strings.Contains(d.serial, "._adb")
+}
+
 // Reconnect has the adb server drop and reopen its link to this phone alone.
-func (d *device) Reconnect(ctx context.Context) error { return d.transport.Reconnect(ctx) }
+func (d *device) Reconnect(ctx context.Context) error {
+	if d.dialled {
+		return d.transport.Disconnect(ctx)
+	}
+	return d.transport.Reconnect(ctx)
+}
 
 // HasHelper reports whether screens are to be read by more than stock commands.
 func (d *device) HasHelper() bool {

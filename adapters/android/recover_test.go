@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/phonefleet/phonefleet/adapters"
+	"github.com/phonefleet/phonefleet/internal/sim/adbtest"
 	"github.com/phonefleet/phonefleet/internal/sim/handset"
 )
 
@@ -43,14 +44,25 @@ func TestAPINIsTypedOnceAndOnlyIntoTheLockScreensField(t *testing.T) {
 }
 
 func TestAPhoneAnswersAgainAfterAReconnect(t *testing.T) {
-	onBothServers(t, func(b bench) {
-		before := b.describe().BootID
-		if err := b.device.(*device).Reconnect(b.Context()); err != nil {
-			b.Fatal(err)
+	t.Parallel()
+	reconnect := func(t *testing.T, options Options) {
+		b := bench{T: t, reports: watch(t, brisk(options))}
+		b.device = b.reports.until(t, online(1))[0].Device
+		before, phone := b.describe().BootID, b.device.(*device)
+		if err := phone.Reconnect(t.Context()); err != nil || !phone.CanReconnect() {
+			t.Fatalf("got %v, and CanReconnect = %t", err, phone.CanReconnect())
 		}
-		b.device = b.reports.until(b, online(1))[0].Device // a further report, so the link did drop
+		b.device = b.reports.until(t, func(links []adapters.Link) bool { return online(1)(links) && links[0].Device != b.device })[0].Device
 		if after := b.describe().BootID; after != before {
-			b.Errorf("the boot id went from %s to %s", before, after)
+			t.Errorf("the boot id went from %s to %s", before, after)
+		}
+	}
+	t.Run("on a cable", func(t *testing.T) { reconnect(t, Options{Server: startRack(t, 1).ADBServer()}) })
+	t.Run("dialled through the real server", func(t *testing.T) {
+		server, address := adbtest.Start(t), startRack(t, 1).Phones()[0].Address()
+		reconnect(t, Options{Server: server.Address(), Dial: []string{address}})
+		if watch(t, brisk(Options{Server: server.Address()})).until(t, online(1))[0].Device.(*device).CanReconnect() {
+			t.Error("a driver that does not dial the phone would have adb drop it")
 		}
 	})
 }

@@ -138,6 +138,7 @@ func (p *patient) undergo(step Step) (err error) {
 	return err
 }
 
+func (p *patient) CanReconnect() bool                             { return true }
 func (p *patient) HasHelper() bool                                { return true }
 func (p *patient) Reconnect(context.Context) error                { return p.undergo(Reconnect) }
 func (p *patient) RestartHelper(context.Context) error            { return p.undergo(RestartHelper) }

@@ -23,6 +23,7 @@ const (
 
 // A reconnecter is a Device whose link can be dropped and opened again.
 type reconnecter interface {
+	CanReconnect() bool
 	Reconnect(ctx context.Context) error
 }
 
@@ -42,7 +43,7 @@ func (c *Carer) remedy(step Step, entry roster.Entry) func(context.Context) erro
 			return failure
 		}
 	}
-	if link, can := entry.Link.(reconnecter); can && step == Reconnect {
+	if link, can := entry.Link.(reconnecter); can && step == Reconnect && link.CanReconnect() {
 		return alone(link.Reconnect)
 	}
 	if link, can := entry.Link.(helperKeeper); can && step == RestartHelper && link.HasHelper() {
