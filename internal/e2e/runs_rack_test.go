@@ -131,7 +131,8 @@ func BenchmarkBlame(b *testing.B) {
 	f.awaitReadyPhones(13)
 	f.chain("welcome", `ACTION_ASSERT_SCREEN {"exact": "Sign in", "id": "sign_in", "timeout_ms": 200}`)
 	f.chain("flaky", `ACTION_RANDOM {"min": 0, "max": 1}`, `ACTION_ASSERT_SCREEN {"id": "sign_in", "regex": "^(Sign|Log) in.{${random_value}}$", "timeout_ms": 200}`)
-	suite := f.shopSuite("install: [{build: main}]\nmatrix: {model: [Sim Phone, Sim Phone Lite]}\nretries: 1\nblame_budget: 200\ncases:\n" + basketCases(12) +
+	suite := f.shopSuite("install: [{build: main}]\nmatrix: {model: [Sim Phone, Sim Phone Lite]}\nretries: 1\nblame_budget: 200\ncases:\n" +
+		strings.ReplaceAll(basketCases(9), "}", ", on: {model: Sim Phone}}") + "- {name: everywhere, flow: basket.json}\n" +
 		"- {name: welcome, flow: welcome.json, setup: none}\n- {name: flaky, flow: flaky.json, setup: none}\n")
 	f.pushBuild("main", handset.Package{Version: 1})
 	f.finishRun(0, suite, "--case", "welcome")
