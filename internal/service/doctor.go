@@ -47,6 +47,9 @@ func (h *Health) Doctor(ctx context.Context) wire.Diagnosis {
 		return wire.Diagnose(e.findings...) // all else would look broken too
 	}
 	e.add(wire.ServerPart, "", wire.Fine, "Temporal and NATS answer")
+	if err := h.Service.Upkeep.Room(); err != nil {
+		e.add(wire.ServerPart, "storage", wire.Problem, "%v", err)
+	}
 	h.examineHosts(ctx, e)
 	h.examineProviders(ctx, e)
 	h.examinePhones(ctx, e)
