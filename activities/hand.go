@@ -43,6 +43,12 @@ func (g *guests) admit(epoch uint64, cut func()) (leave func()) {
 	}
 }
 
+func (g *guests) count() int {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return len(g.present)
+}
+
 // evict returns once no tunnel of this lease, or of an earlier one, leads to the phone.
 func (g *guests) evict(epoch uint64) {
 	g.mu.Lock()

@@ -3,6 +3,7 @@ package activities
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"time"
 
@@ -13,8 +14,12 @@ import (
 	"github.com/phonefleet/phonefleet/internal/task"
 )
 
-// fenceInterval is how often an open tunnel reads its lease, in case its host misses the revocation.
-const fenceInterval = 2 * time.Second
+const (
+	// fenceInterval is how often an open tunnel reads its lease, in case its host misses the revocation.
+	fenceInterval = 2 * time.Second
+	// maxStreams keeps a tool that leaks them from starving the adb server that other phones share.
+	maxStreams = 256
+)
 
 // An adbDevice leads to the services of its own adbd, and to nothing else of the adb server.
 type adbDevice interface {
@@ -38,6 +43,9 @@ func (p *phone) serveTunnel(ctx context.Context, request hand.Request) (reply ha
 			reply.Features, err = phone.ADBFeatures(ctx)
 		}
 		return reply, nil, err
+	}
+	if p.guests.count() >= maxStreams {
+		return reply, nil, fmt.Errorf("%d streams are open, which is the limit; close some", maxStreams)
 	}
 	if p.tunnelled.Load() != request.Lease.Epoch {
 		if _, err := p.inHand(ctx, request, p.journalTunnel); err != nil {

@@ -114,6 +114,12 @@ func flowOf(ctx context.Context, command wire.Command) (source string, warnings 
 	if len(command.Params) > 0 && json.Unmarshal(command.Params, &params) != nil {
 		return "", nil, wire.Invalid(`params: give a JSON object, such as {"target": "Sign in"}`)
 	}
+	for _, param := range types[command.Type].Params { // lint only warns of it
+		given := func(name string) bool { return params[name] != nil }
+		if param.Required && !given(param.Name) && !slices.ContainsFunc(param.Aliases, given) {
+			return "", nil, wire.Invalid("params: %s needs %s; `fleetctl flow nodes %[1]s` describes it", command.Type, param.Name)
+		}
+	}
 	written, err := json.Marshal(params)
 	if err != nil {
 		return "", nil, err

@@ -19,6 +19,7 @@ func (l *loader) fixtureFields(spec *task.Spec, dir string) fields {
 		"resources":       textsByName(&spec.Resources),
 		"screenshots":     keyword(&spec.Screenshots, "_"),
 		"video":           boolean(&spec.Video),
+		"hold_on_failure": duration(&spec.HoldOnFailure),
 		"instrumentation": instrumentation(&spec.Instrumentation),
 	}
 }
