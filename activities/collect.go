@@ -42,14 +42,17 @@ func (p *phone) collect(ctx context.Context, v visit, in task.CollectInput) (col
 	var keeping sync.WaitGroup
 	var screenshot string
 	keeping.Go(func() {
-		screenshot = p.keepLastPicture(ctx, looking, v)
-		p.keepLastTree(ctx, looking, v)
+		if screenshot = p.keepLastPicture(ctx, looking, v); in.Failed {
+			p.keepLastTree(ctx, looking, v, true)
+		}
 	})
 	keeping.Go(func() { p.stopFilming(looking, filmPatience) })
 	if collected.Crash, err = p.findCrash(ctx, looking, v, in); err == nil && (in.Failed || collected.Crash != nil) {
 		p.keepLog(ctx, looking, v)
 	}
-	keeping.Wait()
+	if keeping.Wait(); !in.Failed {
+		p.keepLastTree(ctx, looking, v, collected.Crash != nil)
+	}
 	collected.Screenshot, collected.Warnings = screenshot, p.dossier.warned()
 	if in.Within > 0 {
 		collected.Tests = p.dossier.tests
@@ -114,10 +117,10 @@ func (p *phone) keepLastPicture(ctx, looking context.Context, v visit) (ref stri
 	return p.exhibit(ctx, v.call, task.Artifact{Name: name, Kind: task.ScreenshotArtifact}, image)
 }
 
-// keepLastTree takes the task's last look, and a new one only if that is outdated.
-func (p *phone) keepLastTree(ctx, looking context.Context, v visit) {
+// keepLastTree takes the task's last look. A dump can take seconds, so only a failure is worth a new one.
+func (p *phone) keepLastTree(ctx, looking context.Context, v visit, failed bool) {
 	screen := p.unmasked
-	if time.Since(p.latest.at) > p.clocks.SnapshotAge {
+	if screen.Fingerprint == "" || failed && time.Since(p.latest.at) > p.clocks.SnapshotAge {
 		now, err := read(looking, v.device)
 		switch {
 		case err == nil:

@@ -14,6 +14,9 @@ import (
 	"github.com/phonefleet/phonefleet/internal/task"
 )
 
+// freshLook is no more than a dump takes, so a look of that age is as good as a new one.
+const freshLook = 200 * time.Millisecond
+
 var nodeTypes = nodes.Catalogue()
 
 // A flowRun is one stretch of a flow on a phone. It implements flow.Host.
@@ -27,6 +30,8 @@ type flowRun struct {
 	reported time.Time
 	// byHand is set if a person asked for the node, and not the task.
 	byHand *hand.Request
+	// opening says that the flow has just begun, on the screen that the task read last.
+	opening bool
 }
 
 // A loadedFlow spares the stretches of one flow from reading it again.
@@ -113,6 +118,7 @@ func (r *flowRun) load(ctx context.Context) (err error) {
 	}
 	if r.checkpoint, err = r.store.Checkpoint(ctx, r.call, r.in.Branch); errors.Is(err, store.ErrNotFound) {
 		r.checkpoint.State = flow.NewState(r.flow.program.Main, firstVariables(r.record.Task.Equipped(), string(r.about.Platform)))
+		r.opening = r.in.Branch == task.MainFlow && r.in.Steps == 0
 		for name, text := range r.in.Variables {
 			r.checkpoint.State.Give(name, text)
 		}
@@ -145,6 +151,11 @@ func firstVariables(spec task.Spec, platform string) map[string]flow.Value {
 
 // Look implements flow.Host.
 func (r *flowRun) Look(ctx context.Context) (adapters.Screen, error) {
+	// Only the first node may use the task's first look, since a later one may follow a wait.
+	reuses := r.opening && r.checkpoint.State.Steps == 1 && r.unmasked.Revision == r.latest.Revision && time.Since(r.latest.at) < freshLook
+	if r.opening = false; reuses {
+		return r.secrets.redactor.Screen(r.unmasked), nil
+	}
 	screen, err := r.capture(ctx, r.visit)
 	if err == nil {
 		r.latest = sighting{Sight: task.Sight{Revision: screen.Revision, Fingerprint: screen.Fingerprint}, at: time.Now()}
