@@ -11,6 +11,7 @@ import (
 	"github.com/phonefleet/phonefleet/config"
 	"github.com/phonefleet/phonefleet/internal/cli"
 	"github.com/phonefleet/phonefleet/internal/datadir"
+	"github.com/phonefleet/phonefleet/internal/web"
 )
 
 func main() {
@@ -23,7 +24,7 @@ func main() {
   fleetd serve --data-dir /var/lib/phonefleet`,
 	}, runCommand(), withClusterFlags(devCommand()), withClusterFlags(serveCommand()), keysCommand(), backupCommand(), withClusterFlags(restoreCommand()))
 	defaults, flags := config.Defaults(), root.PersistentFlags()
-	flags.String("listen", defaults.Listen, "serve the API at this `HOST:PORT`, and Temporal and NATS on that HOST; off loopback, always with TLS")
+	flags.String("listen", defaults.Listen, "serve the API and the dashboard at this `HOST:PORT`, and Temporal and NATS on that HOST; off loopback, always with TLS")
 	flags.StringSlice("advertise", nil, "other machines reach fleetd by this `NAME[:PORT]` (may repeat; default: this machine's address)")
 	flags.Bool("tls", false, "use TLS on loopback too")
 	flags.String("tls-cert", "", "show this PEM certificate `FILE` (default: one from a CA that fleetd makes)")
@@ -78,6 +79,7 @@ func serve(command *cobra.Command, host *localHost) error {
 	out := cli.PrinterOf(command)
 	cli.Show(out, running.addresses, func(at datadir.Addresses) {
 		out.Line("fleetd is ready.")
+		out.Line("  Dashboard    %s%s", at.URL, web.Root)
 		out.Line("  API          %s", at.URL)
 		if at.UI != "" {
 			out.Line("  Temporal UI  %s", at.UI)

@@ -125,7 +125,7 @@ func Start(ctx context.Context, options Options) (_ *Server, err error) {
 	workflows.Register(s.worker)
 	activities.RegisterRuns(s.worker, s.service.Runs)
 	activities.RegisterServer(s.worker, activities.ServerOptions{Tasks: s.tasks, Agent: options.Agent, Triggers: s.service.Triggers, Webhook: options.Webhook, ApprovalTimeout: options.Config.ApprovalTimeout})
-	s.http = newHTTP(s.handler(options))
+	s.http = newHTTP(s.withDashboard(options, s.handler(options)))
 	s.firings = worker.New(s.backends.Temporal, task.ScheduleQueue, worker.Options{StickyScheduleToStartTimeout: 2 * time.Second})
 	workflows.RegisterSchedules(s.firings)
 	activities.RegisterSchedules(s.firings, s.service.Fire, options.Webhook)

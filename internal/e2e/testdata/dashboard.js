@@ -108,7 +108,7 @@ async function editAndRunAFlow(page) {
       open: { type: 'ACTION_LAUNCH_APP', params: { package_name: 'com.example.notes' }, next: 'new' },
       new: { type: 'ACTION_CLICK', params: { target: 'id:new_note', optional: true }, next: 'type' },
       type: { type: 'ACTION_INPUT_TEXT', label: markup, params: { target: 'id:note_title', text: markup }, next: 'choose' },
-      choose: { type: 'CONDITION_SWITCH', params: { expression: '1 == 2' }, branches: { true: 'never', false: 'check' } },
+      choose: { type: 'CONDITION_SWITCH', params: { expression: 'input_success == false' }, branches: { true: 'never', false: 'check' } },
       never: { type: 'ACTION_GLOBAL_KEY', params: { key: 'home' }, next: 'check' },
       check: { type: 'ACTION_ASSERT_SCREEN', params: { text: markup } },
     },
