@@ -1,0 +1,5 @@
+frontend.enableServerVersionCheck: [{value: false}]
+frontend.namespaceCount: [{value: 10000}]
+history.transferProcessorMaxPollRPS: [{value: 1000}]
+matching.numTaskqueueReadPartitions: [{value: 1}]
+matching.numTaskqueueWritePartitions: [{value: 1}]
