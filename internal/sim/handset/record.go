@@ -74,11 +74,16 @@ func (h *Handset) Record() []Input {
 
 // HoldReply lets the next matching input take effect, closes reached, and
 // keeps the sender waiting until release is called or the sender hangs up.
-// An empty kind or target matches any. Calling release twice is harmless.
+// An empty kind or target matches any. release also withdraws a hold that no input has met, and may be repeated.
 func (h *Handset) HoldReply(kind, target string) (reached <-chan struct{}, release func()) {
 	f := &trap{kind: kind, target: target, reached: make(chan struct{}), released: make(chan struct{})}
 	h.setTrap(f)
-	return f.reached, sync.OnceFunc(func() { close(f.released) })
+	return f.reached, sync.OnceFunc(func() {
+		close(f.released)
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		h.traps = slices.DeleteFunc(h.traps, func(other *trap) bool { return other == f })
+	})
 }
 
 // DropInput loses the next matching input: it has no effect, is not recorded
