@@ -145,6 +145,7 @@ func (r *route) dialTemporal(ctx context.Context) (client.Client, error) {
 	quickReturn.BaseDelay, quickReturn.MaxDelay = 100*time.Millisecond, time.Second
 	options.ConnectionOptions.DialOptions = []grpc.DialOption{
 		grpc.WithConnectParams(grpc.ConnectParams{Backoff: quickReturn, MinConnectTimeout: dialTimeout}), grpc.WithContextDialer(dial),
+		grpc.WithChainUnaryInterceptor(pollWhenConnected),
 	}
 	dialled, err := client.DialContext(ctx, options)
 	if err != nil {
@@ -170,6 +171,15 @@ func (r *route) dial(ctx context.Context, pick func(wire.Backends) string) (net.
 // Dial is for NATS.
 func (r *route) Dial(string, string) (net.Conn, error) {
 	return r.dial(context.Background(), func(now wire.Backends) string { return now.NATS })
+}
+
+// pollWhenConnected has a worker's poll wait for the connection. One that failed
+// would back off, and leave its phone idle for up to 7 s after an outage.
+func pollWhenConnected(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption) error {
+	if strings.HasSuffix(method, "/PollActivityTaskQueue") || strings.HasSuffix(method, "/PollWorkflowTaskQueue") {
+		options = append(options, grpc.WaitForReady(true))
+	}
+	return invoke(ctx, method, request, reply, conn, options...)
 }
 
 // GetHeaders is for Temporal.
