@@ -1,6 +1,6 @@
 // Package activities does the work that the workflows order: choosing and
 // bookkeeping on the server, and looking and acting in each phone's worker.
-// Every activity is safe to repeat.
+// Every activity is safe to repeat. What is exported takes internal types, so only Phonefleet's own commands can call it.
 package activities
 
 import (

@@ -96,7 +96,7 @@ func newBench(t *testing.T) *bench {
 	t.Cleanup(b.pool.Close)
 	b.around.store, err = store.Open(t.Context(), b.conn)
 	b.ok(err)
-	b.around.leases, err = devicepool.Join(t.Context(), b.conn, "rack")
+	b.around.leases, err = devicepool.Join(t.Context(), b.conn, "rack", natstest.Buckets(b.conn))
 	b.ok(err)
 	b.ok(b.around.leases.Announce(t.Context(), []devicepool.Phone{{ID: "p", State: devicepool.Ready}}, "", time.Hour))
 	b.restartWorker()

@@ -14,33 +14,18 @@ import (
 	"go.temporal.io/sdk/worker"
 
 	"github.com/phonefleet/phonefleet/adapters"
-	"github.com/phonefleet/phonefleet/config"
 	"github.com/phonefleet/phonefleet/devicepool"
 	"github.com/phonefleet/phonefleet/internal/buildcache"
-	"github.com/phonefleet/phonefleet/internal/connect"
 	"github.com/phonefleet/phonefleet/internal/hand"
 	"github.com/phonefleet/phonefleet/internal/remote"
 	"github.com/phonefleet/phonefleet/internal/roster"
 	"github.com/phonefleet/phonefleet/internal/store"
 	"github.com/phonefleet/phonefleet/internal/task"
+	"github.com/phonefleet/phonefleet/internal/wiring"
 )
 
-// HostOptions say what a host runs.
-type HostOptions struct {
-	Config   config.Config
-	Backends *connect.Backends
-	Drivers  []adapters.Driver
-	// Apps, unless it is empty, holds the only apps that may be launched.
-	Apps []adapters.App
-	// Announced is called once, when the server has heard of every phone that
-	// was attached at the start. problem says why some may be missing.
-	Announced func(phones []devicepool.Phone, problem string)
-	// Heard, unless it is nil, is called each time that the server takes an announcement.
-	Heard func(problem string)
-}
-
 type host struct {
-	HostOptions
+	wiring.Host
 	surroundings
 
 	mu      sync.Mutex
@@ -50,12 +35,12 @@ type host struct {
 
 // RunHost announces the drivers' phones and runs a worker for each, until ctx ends
 // and then, for up to the drain timeout, until their tasks have finished.
-func RunHost(ctx context.Context, options HostOptions) (err error) {
-	h := &host{HostOptions: options, phones: map[string]*phone{}, workers: map[string]worker.Worker{}}
+func RunHost(ctx context.Context, options wiring.Host) (err error) {
+	h := &host{Host: options, phones: map[string]*phone{}, workers: map[string]worker.Worker{}}
 	attached := roster.New(h.Drivers, h.Config.HostName, h.Config.Labels)
 	attached.ProbeInterval = cmp.Or(h.Config.ProbeInterval, attached.ProbeInterval)
 	h.surroundings = surroundings{conn: h.Backends.NATS, clocks: h.Config, allowed: h.Apps, suspect: attached.Suspect}
-	if h.leases, err = devicepool.JoinThrough(ctx, h.Backends.NATS, h.Config.HostName, h.Backends.Buckets.KeyValue); err != nil {
+	if h.leases, err = devicepool.Join(ctx, h.Backends.NATS, h.Config.HostName, h.Backends.Buckets.KeyValue); err != nil {
 		return err
 	}
 	if h.store, err = store.OpenThrough(ctx, h.Backends.Buckets); err != nil {

@@ -2,32 +2,18 @@ package activities
 
 import (
 	"context"
-	"time"
 
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/worker"
 
-	"github.com/phonefleet/phonefleet/internal/deciding"
-	"github.com/phonefleet/phonefleet/internal/lifecycle"
 	"github.com/phonefleet/phonefleet/internal/task"
-	"github.com/phonefleet/phonefleet/internal/triggering"
-	"github.com/phonefleet/phonefleet/internal/webhook"
+	"github.com/phonefleet/phonefleet/internal/wiring"
 )
 
-// ServerOptions are what the server's activities work with.
-type ServerOptions struct {
-	Tasks    *lifecycle.Tasks
-	Agent    *deciding.Agent
-	Triggers *triggering.Keeper
-	// Webhook may be nil.
-	Webhook         *webhook.Hook
-	ApprovalTimeout time.Duration
-}
-
-type server ServerOptions
+type server wiring.Server
 
 // RegisterServer adds the activities that touch no phone to the server's worker.
-func RegisterServer(registry worker.ActivityRegistry, options ServerOptions) {
+func RegisterServer(registry worker.ActivityRegistry, options wiring.Server) {
 	s := server(options)
 	register(registry, task.LeaseActivity, s.lease)
 	register(registry, task.DecideActivity, s.decide)

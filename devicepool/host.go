@@ -34,17 +34,8 @@ type Host struct {
 	leases, hosts jetstream.KeyValue
 }
 
-// Join claims a host name for as long as conn is open.
-func Join(ctx context.Context, conn *nats.Conn, name string) (*Host, error) {
-	js, err := jetstream.New(conn)
-	if err != nil {
-		return nil, err
-	}
-	return JoinThrough(ctx, conn, name, js.KeyValue)
-}
-
-// JoinThrough is Join for a host that has its own way to open a bucket.
-func JoinThrough(ctx context.Context, conn *nats.Conn, name string, open func(ctx context.Context, bucket string) (jetstream.KeyValue, error)) (*Host, error) {
+// Join claims a host name for as long as conn is open. open is the KeyValue method of a JetStream, or what stands in for it.
+func Join(ctx context.Context, conn *nats.Conn, name string, open func(ctx context.Context, bucket string) (jetstream.KeyValue, error)) (*Host, error) {
 	leases, err := open(ctx, leasesBucket)
 	if err != nil {
 		return nil, err

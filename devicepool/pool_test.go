@@ -29,10 +29,15 @@ func newRig(t *testing.T, phones ...string) *rig {
 	r := &rig{t: t, connect: natstest.Start(t), grants: make(chan Lease, 1000)}
 	r.open()
 	var err error
-	r.host, err = Join(t.Context(), r.connect(), "rack")
+	r.host, err = r.join("rack")
 	r.ok(err)
 	r.announce(phones...)
 	return r
+}
+
+func (r *rig) join(name string) (*Host, error) {
+	conn := r.connect()
+	return Join(r.t.Context(), conn, name, natstest.Buckets(conn))
 }
 
 func (r *rig) ok(err error) {
@@ -144,12 +149,12 @@ func TestOnlyTheOwningProcessOfTheOwningHostIsAdmitted(t *testing.T) {
 	lease := r.granted()
 	r.ok(r.host.Admit(t.Context(), lease, "pay"))
 
-	other, err := Join(t.Context(), r.connect(), "other rack")
+	other, err := r.join("other rack")
 	r.ok(err)
 	if err := other.Admit(t.Context(), lease, "tap"); !errors.Is(err, ErrStaleLease) {
 		t.Errorf("Admit on another host = %v", err)
 	}
-	if _, err := Join(t.Context(), r.connect(), "rack"); !errors.Is(err, ErrNameTaken) {
+	if _, err := r.join("rack"); !errors.Is(err, ErrNameTaken) {
 		t.Errorf("Join under a taken name = %v", err)
 	}
 	r.host.conn.Close()
@@ -159,7 +164,7 @@ func TestOnlyTheOwningProcessOfTheOwningHostIsAdmitted(t *testing.T) {
 
 	var successor *Host
 	for successor == nil { // until NATS has noticed the close
-		successor, _ = Join(t.Context(), r.connect(), "rack")
+		successor, _ = r.join("rack")
 	}
 	if err := successor.Admit(t.Context(), lease, "pay"); !errors.Is(err, ErrAlreadyAdmitted) {
 		t.Errorf("Admit of the same action by another process = %v", err)

@@ -40,7 +40,7 @@ func (t *taskRun) salvage(ctx workflow.Context, cause error) error {
 	in := t.uncollected
 	t.uncollected = nil
 	failure, hasFailed := errors.AsType[*task.Failure](cause)
-	if in == nil || hasFailed && failure.Reason == task.PhoneLost || workflow.GetVersion(ctx, "salvage", workflow.DefaultVersion, 1) < 1 {
+	if in == nil || hasFailed && failure.Reason == task.PhoneLost {
 		return cause
 	}
 	in.Failed, in.Within = true, task.Duration(salvageTime)

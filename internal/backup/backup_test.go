@@ -154,7 +154,7 @@ func openRack(t *testing.T, conn *nats.Conn) rack {
 		AwaitClose: func(ctx context.Context, _ devicepool.Ticket) error { <-ctx.Done(); return ctx.Err() },
 	}))(t)
 	t.Cleanup(r.pool.Close)
-	r.host = must(devicepool.Join(t.Context(), conn, "rack"))(t)
+	r.host = must(devicepool.Join(t.Context(), conn, "rack", natstest.Buckets(conn)))(t)
 	ok(t, r.host.Announce(t.Context(), []devicepool.Phone{{ID: "phone", State: devicepool.Ready}}, "", time.Hour))
 	return r
 }

@@ -74,7 +74,7 @@ func newRack(t testing.TB) *rack {
 		h.Conn.SetErrorHandler(func(*nats.Conn, *nats.Subscription, error) {})
 		h.store, err = store.OpenThrough(ctx, h.Client)
 		r.ok(err)
-		h.leases, err = devicepool.JoinThrough(ctx, h.Conn, name, h.KeyValue)
+		h.leases, err = devicepool.Join(ctx, h.Conn, name, h.KeyValue)
 		r.ok(err)
 		r.ok(h.leases.Announce(ctx, []devicepool.Phone{{ID: "p" + name, State: devicepool.Ready}}, "", time.Hour))
 		r.grant(h, "t"+name)
@@ -233,7 +233,7 @@ func BenchmarkStep(b *testing.B) {
 			if way == "direct" {
 				h.Conn.Close()
 				for h.store, h.leases = r.store, nil; h.leases == nil; {
-					h.leases, _ = devicepool.Join(ctx, r.server, "a")
+					h.leases, _ = devicepool.Join(ctx, r.server, "a", natstest.Buckets(r.server))
 				}
 			}
 			for step := 0; b.Loop(); step++ {

@@ -11,6 +11,7 @@ import (
 	"github.com/phonefleet/phonefleet/devicepool"
 	"github.com/phonefleet/phonefleet/internal/connect"
 	"github.com/phonefleet/phonefleet/internal/roster"
+	"github.com/phonefleet/phonefleet/internal/wiring"
 )
 
 // A Host is running until it is closed.
@@ -36,7 +37,7 @@ func Start(ctx context.Context, settings config.Config, rack Rack, locate connec
 	runCtx, h.stop = context.WithCancel(context.WithoutCancel(ctx))
 	h.running.Go(func() {
 		defer backends.Close()
-		started <- activities.RunHost(runCtx, activities.HostOptions{
+		started <- activities.RunHost(runCtx, wiring.Host{
 			Config: settings, Backends: backends, Drivers: rack.Drivers, Apps: rack.Apps, Heard: rack.Heard,
 			Announced: func(phones []devicepool.Phone, problem string) {
 				h.Phones, h.Problem = phones, problem

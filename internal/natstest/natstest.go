@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/phonefleet/phonefleet/internal/access"
 	"github.com/phonefleet/phonefleet/internal/embedded/broker"
@@ -47,5 +48,16 @@ func StartWithHosts(t testing.TB) (connectAs func(host string) *nats.Conn) {
 		}
 		t.Cleanup(conn.Close)
 		return conn
+	}
+}
+
+// Buckets opens buckets on a connection that is not confined.
+func Buckets(conn *nats.Conn) func(context.Context, string) (jetstream.KeyValue, error) {
+	return func(ctx context.Context, name string) (jetstream.KeyValue, error) {
+		js, err := jetstream.New(conn)
+		if err != nil {
+			return nil, err
+		}
+		return js.KeyValue(ctx, name)
 	}
 }

@@ -31,6 +31,7 @@ import (
 	"github.com/phonefleet/phonefleet/internal/triggering"
 	"github.com/phonefleet/phonefleet/internal/webhook"
 	"github.com/phonefleet/phonefleet/internal/wire"
+	"github.com/phonefleet/phonefleet/internal/wiring"
 	"github.com/phonefleet/phonefleet/workflows"
 )
 
@@ -124,7 +125,7 @@ func Start(ctx context.Context, options Options) (_ *Server, err error) {
 	})
 	workflows.Register(s.worker)
 	activities.RegisterRuns(s.worker, s.service.Runs)
-	activities.RegisterServer(s.worker, activities.ServerOptions{Tasks: s.tasks, Agent: options.Agent, Triggers: s.service.Triggers, Webhook: options.Webhook, ApprovalTimeout: options.Config.ApprovalTimeout})
+	activities.RegisterServer(s.worker, wiring.Server{Tasks: s.tasks, Agent: options.Agent, Triggers: s.service.Triggers, Webhook: options.Webhook, ApprovalTimeout: options.Config.ApprovalTimeout})
 	s.http = newHTTP(s.withDashboard(options, s.handler(options)))
 	s.firings = worker.New(s.backends.Temporal, task.ScheduleQueue, worker.Options{StickyScheduleToStartTimeout: 2 * time.Second})
 	workflows.RegisterSchedules(s.firings)

@@ -52,7 +52,8 @@ func newRig(t testing.TB, hosts map[string][]devicepool.Phone) *rig {
 	ok(t, err)
 	t.Cleanup(pool.Close)
 	for name, phones := range hosts {
-		host, err := devicepool.Join(t.Context(), connect(), name)
+		conn := connect()
+		host, err := devicepool.Join(t.Context(), conn, name, natstest.Buckets(conn))
 		ok(t, err)
 		ok(t, host.Announce(t.Context(), phones, "", time.Hour))
 	}
