@@ -87,7 +87,7 @@ func (e external) dial(ctx context.Context, address string) (net.Conn, error) {
 	}
 	conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
 	if err == nil && holds != nil {
-		conn = fenced{Conn: conn, holds: holds}
+		conn = &fenced{Conn: conn, holds: holds}
 	}
 	return conn, err
 }
@@ -164,7 +164,7 @@ type fenced struct {
 	holds func() bool
 }
 
-func (f fenced) Write(data []byte) (int, error) {
+func (f *fenced) Write(data []byte) (int, error) {
 	if !f.holds() {
 		_ = f.Close()
 		return 0, errFenced

@@ -3,6 +3,7 @@ package e2e
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -46,6 +47,18 @@ var build = sync.OnceValue(func() error {
 	}
 	return nil
 })
+
+// linkProgram lets a machine start a program that is on the test's PATH.
+func linkProgram(name string) error {
+	path, err := exec.LookPath(name)
+	if err == nil {
+		err = os.Symlink(path, filepath.Join(binDir, name))
+	}
+	if errors.Is(err, fs.ErrExist) {
+		return nil
+	}
+	return err
+}
 
 type syncBuffer struct {
 	mu   sync.Mutex
