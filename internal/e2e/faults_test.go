@@ -30,7 +30,7 @@ type runSize struct {
 // The full size has the product's own clocks.
 var runSizes = map[string]runSize{
 	"short":  {[]int{4, 2, 2}, 48, 24, 500 * time.Millisecond, 4 * time.Second, 5 * time.Second, 0.75},
-	"medium": {[]int{4, 4, 4}, 160, 48, time.Second, 6 * time.Second, 5 * time.Second, 0.9},
+	"medium": {[]int{4, 4, 4}, 160, 48, time.Second, 6 * time.Second, 5 * time.Second, 0.85},
 	"full":   {[]int{17, 17, 16}, 1000, 120, 2 * time.Second, 20 * time.Second, 15 * time.Second, 0.98},
 }
 

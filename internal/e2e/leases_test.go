@@ -155,7 +155,8 @@ func TestAHandoffIsDoneByHandAndItsPasswordIsNotStored(t *testing.T) {
 			t.Fatalf("%s holds %q", phone.Serial(), got)
 		}
 		approving(wire.Command{Type: "ACTION_INPUT_TEXT", Params: json.RawMessage(`{"target": "id:username", "text": "findable-user"}`)})
-		approving(wire.Command{Type: "ACTION_INPUT_TEXT", Params: json.RawMessage(`{"target": "id:password", "text": "` + apps.ShopPassword + `", "submit": true}`)})
+		approving(wire.Command{Type: "ACTION_INPUT_TEXT", Params: json.RawMessage(`{"target": "id:password", "text": "` + apps.ShopPassword + `"}`)})
+		approving(wire.TapOn("id:sign_in"))
 		ann.ctl("approve", id).wantExit(0)
 		ann.wantNoControl(id, wire.PressKey("home"), "neither waits at a handoff")
 		if ended := f.end(id, 0); !ended.Verified || phone.State().Account != "findable-user" {
@@ -195,7 +196,7 @@ func TestShellScreenshotAndHoldOnBothPlatforms(t *testing.T) {
 	id, release := holdTap(t, phone, "Battery", func() string {
 		return dev.submit("--device", phone.Serial(), "--hold-on-failure", "5m", f.write("fails.yaml", "goal: "+batteryGoal+"\nexpect: Absent words\nwithin: 1ms"))
 	})
-	next := f.submit("--device", phone.Serial(), "--priority", "1000", "--hold-on-failure", "5m", batteryGoal)
+	next := f.submit("--device", phone.Serial(), "--priority", "1000", f.write("passes.yaml", "hold_on_failure: 5m\ngoal: "+batteryGoal))
 	f.awaitReason(next, "leased")
 	release()
 	failed := f.end(id, 1)
@@ -206,8 +207,8 @@ func TestShellScreenshotAndHoldOnBothPlatforms(t *testing.T) {
 	}
 	f.person("ann", access.Approver).control(id, wire.PressKey("home"), wire.CommandDone)
 	dev.ctl("lease", "release", id).wantExit(0)
-	if passed := f.end(next, 0); passed.Hold != "" {
-		t.Errorf("a success holds its phone as %s", passed.Hold)
+	if passed := f.end(next, 0); passed.Hold != "" || passed.Spec.HoldOnFailure == 0 {
+		t.Errorf("a success with hold_on_failure %s has the hold %q", passed.Spec.HoldOnFailure, passed.Hold)
 	}
 
 	dev.ctl("lease", "--for", "25h").wantRefusal(2, "24h")

@@ -103,6 +103,7 @@ func TestAFullStoreRefusesNewWorkAndLosesNone(t *testing.T) {
 	f.restartWith("--disk-cap-mb=10", "--min-free-disk-mb=0")
 	_, metrics := get(t.Context(), t, f.at.URL+"/metrics", f.token())
 	wantContains(t, metrics, "phonefleet_storage_full 1")
+	wantContains(t, f.ctl("doctor").wantExit(5).stdout.String(), "disk_cap_mb")
 	f.ctl("approve", running).wantExit(0)
 	f.end(running, 0)
 	wantPayments(t, phones[0], 1)
