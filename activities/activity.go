@@ -16,6 +16,7 @@ import (
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/worker"
 
+	"github.com/phonefleet/phonefleet/internal/clock"
 	"github.com/phonefleet/phonefleet/internal/task"
 	"github.com/phonefleet/phonefleet/internal/telemetry"
 )
@@ -72,21 +73,11 @@ func startSpan(ctx context.Context, name string, call task.Call, try int32) (con
 func keepBeating(ctx context.Context) (stop func()) {
 	beating, stop := context.WithCancel(ctx)
 	go func() {
-		for pause(beating, heartbeatInterval) {
+		for clock.Pause(beating, heartbeatInterval) {
 			activity.RecordHeartbeat(ctx)
 		}
 	}()
 	return stop
-}
-
-// pause reports whether ctx outlived the wait.
-func pause(ctx context.Context, wait time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(wait):
-		return true
-	}
 }
 
 // newEvent starts the event that reports on work which begins now.

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/phonefleet/phonefleet/adapters"
+	"github.com/phonefleet/phonefleet/internal/clock"
 	"github.com/phonefleet/phonefleet/internal/ocr"
 	"github.com/phonefleet/phonefleet/internal/redact"
 	"github.com/phonefleet/phonefleet/internal/store"
@@ -34,7 +35,7 @@ func (p *phone) watch(ctx context.Context, v visit, enough func(screen adapters.
 		if err != nil || enough(screen, time.Since(began)) {
 			return screen, err
 		}
-		if !pause(ctx, lookInterval) {
+		if !clock.Pause(ctx, lookInterval) {
 			return screen, ctx.Err()
 		}
 	}

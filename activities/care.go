@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/phonefleet/phonefleet/adapters"
+	"github.com/phonefleet/phonefleet/internal/clock"
 	"github.com/phonefleet/phonefleet/internal/health"
 	"github.com/phonefleet/phonefleet/internal/roster"
 )
@@ -76,7 +77,7 @@ func (h *host) finishLeases(ctx context.Context, attached *roster.Roster) {
 	h.carer.Leave()
 	attached.Nudge()
 	// The first look waits for a heartbeat, so that a grant which crossed the announcement is seen.
-	for wait, answered := h.Config.Heartbeat, time.Now(); pause(ctx, wait); wait = idlePoll {
+	for wait, answered := h.Config.Heartbeat, time.Now(); clock.Pause(ctx, wait); wait = idlePoll {
 		idle, err := h.allIdle(ctx)
 		if err == nil {
 			answered = time.Now()

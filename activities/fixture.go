@@ -10,6 +10,7 @@ import (
 
 	"github.com/phonefleet/phonefleet/adapters"
 	"github.com/phonefleet/phonefleet/devicepool"
+	"github.com/phonefleet/phonefleet/internal/clock"
 	"github.com/phonefleet/phonefleet/internal/installed"
 	"github.com/phonefleet/phonefleet/internal/store"
 	"github.com/phonefleet/phonefleet/internal/task"
@@ -167,7 +168,7 @@ func (p *phone) restore(ctx context.Context, lease devicepool.Lease) error {
 	brief, cancel := context.WithTimeout(ctx, p.clocks.CommandTimeout)
 	defer cancel()
 	device, about, err := p.device()
-	for err != nil && pause(brief, 100*time.Millisecond) { // a host that has just started may not have found it yet
+	for err != nil && clock.Pause(brief, 100*time.Millisecond) { // a host that has just started may not have found it yet
 		device, about, err = p.device()
 	}
 	var refused []string

@@ -10,6 +10,7 @@ import (
 
 	"github.com/phonefleet/phonefleet/adapters"
 	"github.com/phonefleet/phonefleet/devicepool"
+	"github.com/phonefleet/phonefleet/internal/clock"
 	"github.com/phonefleet/phonefleet/internal/store"
 	"github.com/phonefleet/phonefleet/internal/task"
 	"github.com/phonefleet/phonefleet/internal/telemetry"
@@ -121,7 +122,7 @@ func (p *phone) send(ctx context.Context, v visit, c change) (store.Entry, error
 			entry.Outcome, entry.Detail = task.Refused, detail
 			return entry, nil
 		}
-		pause(ctx, resendDelay)
+		clock.Pause(ctx, resendDelay)
 	}
 }
 

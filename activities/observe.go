@@ -8,6 +8,7 @@ import (
 
 	"github.com/phonefleet/phonefleet/adapters"
 	"github.com/phonefleet/phonefleet/internal/check"
+	"github.com/phonefleet/phonefleet/internal/clock"
 	"github.com/phonefleet/phonefleet/internal/store"
 	"github.com/phonefleet/phonefleet/internal/task"
 )
@@ -78,7 +79,7 @@ func (p *phone) verify(ctx context.Context, v visit, in task.VerifyInput) (task.
 	if err != nil {
 		return task.Verified{}, err
 	}
-	if !pause(ctx, time.Duration(in.Move.Wait)) {
+	if !clock.Pause(ctx, time.Duration(in.Move.Wait)) {
 		return task.Verified{}, ctx.Err()
 	}
 	shows := func(now adapters.Screen) bool { return now.Fingerprint != in.Before.Fingerprint }

@@ -15,6 +15,7 @@ import (
 	"github.com/phonefleet/phonefleet/config"
 	"github.com/phonefleet/phonefleet/devicepool"
 	"github.com/phonefleet/phonefleet/internal/buildcache"
+	"github.com/phonefleet/phonefleet/internal/clock"
 	"github.com/phonefleet/phonefleet/internal/health"
 	"github.com/phonefleet/phonefleet/internal/remote"
 	"github.com/phonefleet/phonefleet/internal/roster"
@@ -202,7 +203,7 @@ func (p *phone) drain(ctx context.Context, lease devicepool.Lease) error {
 		return err
 	}
 	// An unanswered command may run on in the adb server or on the phone.
-	if entry.Unsettled() && !pause(ctx, min(time.Until(lease.Intent.At.Add(p.clocks.CommandTimeout)), p.clocks.CommandTimeout)) {
+	if entry.Unsettled() && !clock.Pause(ctx, min(time.Until(lease.Intent.At.Add(p.clocks.CommandTimeout)), p.clocks.CommandTimeout)) {
 		return ctx.Err()
 	}
 	return p.restore(ctx, lease)

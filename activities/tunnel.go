@@ -9,6 +9,7 @@ import (
 
 	"github.com/phonefleet/phonefleet/adapters"
 	"github.com/phonefleet/phonefleet/devicepool"
+	"github.com/phonefleet/phonefleet/internal/clock"
 	"github.com/phonefleet/phonefleet/internal/hand"
 	"github.com/phonefleet/phonefleet/internal/store"
 	"github.com/phonefleet/phonefleet/internal/task"
@@ -121,7 +122,7 @@ func (p *phone) openTunnel(asking context.Context, phone adbDevice, request hand
 	})
 	go func() {
 		defer stop()
-		for pause(ctx, fenceInterval) {
+		for clock.Pause(ctx, fenceInterval) {
 			if p.checkFence(ctx, request.Call) != nil {
 				return
 			}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"github.com/phonefleet/phonefleet/devicepool"
 	"github.com/phonefleet/phonefleet/internal/cli"
 	"github.com/phonefleet/phonefleet/internal/client"
+	"github.com/phonefleet/phonefleet/internal/clock"
 	"github.com/phonefleet/phonefleet/internal/task"
 	"github.com/phonefleet/phonefleet/internal/taskfile"
 	"github.com/phonefleet/phonefleet/internal/wire"
@@ -75,35 +77,51 @@ func drainCommand() *cobra.Command {
 	return command
 }
 
-// awaitIdle waits out a restart of fleetd too, since the holds are stored.
 func awaitIdle(ctx context.Context, s session, drained []devicepool.Phone) ([]devicepool.Phone, error) {
-	for told := ""; ; {
-		phones, err := s.fleet.Devices(ctx)
-		phones = slices.DeleteFunc(phones, func(p devicepool.Phone) bool {
-			return !slices.ContainsFunc(drained, func(d devicepool.Phone) bool { return d.ID == p.ID })
-		})
-		if at := slices.IndexFunc(phones, func(p devicepool.Phone) bool { return len(p.Holds) == 0 }); at >= 0 {
-			return nil, fmt.Errorf("%s was enabled during the wait, and takes work; drain it again", phones[at].ID)
-		}
-		var why string
-		switch at := slices.IndexFunc(phones, func(p devicepool.Phone) bool { return p.Busy }); {
-		case errors.Is(err, client.ErrUnreachable):
-			why = "fleetd, which does not answer"
-		case err != nil || at < 0:
-			return phones, err
-		case phones[at].Holder != "":
-			why = phones[at].Holder + " on " + phones[at].ID
+	return awaitPhones(ctx, s, drained, func(phone devicepool.Phone) (string, error) {
+		switch {
+		case len(phone.Holds) == 0:
+			return "", fmt.Errorf("%s was enabled during the wait, and takes work; drain it again", phone.ID)
+		case phone.Busy:
+			return fmt.Sprintf("the host of %s to confirm that nothing is in flight; if it is gone for good, run `fleetctl device release %[1]s`", phone.ID), nil
 		default:
-			why = fmt.Sprintf("the host of %s to confirm that nothing is in flight; if it is gone for good, run `fleetctl device release %[1]s`", phones[at].ID)
+			return "", nil
+		}
+	})
+}
+
+// awaitPhones returns the phones once awaited gives nothing for any. It waits out a restart of fleetd too, since holds are stored.
+func awaitPhones(ctx context.Context, s session, held []devicepool.Phone, awaited func(devicepool.Phone) (string, error)) ([]devicepool.Phone, error) {
+	for told := ""; ; {
+		var why string
+		phones, err := s.fleet.Devices(ctx)
+		if errors.Is(err, client.ErrUnreachable) {
+			why = "fleetd, which does not answer"
+		} else if err != nil {
+			return nil, err
+		}
+		phones = slices.DeleteFunc(phones, func(p devicepool.Phone) bool {
+			return !slices.ContainsFunc(held, func(h devicepool.Phone) bool { return h.ID == p.ID })
+		})
+		for _, phone := range phones {
+			what, err := awaited(phone)
+			if err != nil {
+				return nil, err
+			}
+			if what != "" && phone.Holder != "" {
+				what = phone.Holder + " on " + phone.ID
+			}
+			why = cmp.Or(why, what)
+		}
+		if why == "" {
+			return phones, nil
 		}
 		if why != told {
 			told = why
 			s.out.Note("Waiting for %s.", why)
 		}
-		select {
-		case <-ctx.Done():
+		if !clock.Pause(ctx, drainPoll) {
 			return nil, ctx.Err()
-		case <-time.After(drainPoll):
 		}
 	}
 }

@@ -2,15 +2,12 @@ package main
 
 import (
 	"context"
-	"errors"
 	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/phonefleet/phonefleet/devicepool"
 	"github.com/phonefleet/phonefleet/internal/cli"
-	"github.com/phonefleet/phonefleet/internal/client"
 	"github.com/phonefleet/phonefleet/internal/health"
 	"github.com/phonefleet/phonefleet/internal/wire"
 )
@@ -42,38 +39,13 @@ func rebootCommand() *cobra.Command {
 	return command
 }
 
-// awaitReboots waits out a restart of fleetd too, since the orders are stored.
 func awaitReboots(ctx context.Context, s session, ordered []devicepool.Phone) ([]devicepool.Phone, error) {
-	for told := ""; ; {
-		phones, err := s.fleet.Devices(ctx)
-		phones = slices.DeleteFunc(phones, func(p devicepool.Phone) bool {
-			return !slices.ContainsFunc(ordered, func(o devicepool.Phone) bool { return o.ID == p.ID })
-		})
-		at := slices.IndexFunc(phones, func(p devicepool.Phone) bool {
-			_, rebooting := health.Rebooting(p)
-			return rebooting
-		})
-		var why string
-		switch {
-		case errors.Is(err, client.ErrUnreachable):
-			why = "fleetd, which does not answer"
-		case err != nil || at < 0:
-			return phones, err
-		case phones[at].Holder != "":
-			why = phones[at].Holder + " on " + phones[at].ID
-		default:
-			why = phones[at].ID + " to restart"
+	return awaitPhones(ctx, s, ordered, func(phone devicepool.Phone) (string, error) {
+		if _, rebooting := health.Rebooting(phone); rebooting {
+			return phone.ID + " to restart", nil
 		}
-		if why != told {
-			told = why
-			s.out.Note("Waiting for %s.", why)
-		}
-		select {
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		case <-time.After(drainPoll):
-		}
-	}
+		return "", nil
+	})
 }
 
 func drainHostCommand() *cobra.Command {

@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/phonefleet/phonefleet/internal/clock"
 	"github.com/phonefleet/phonefleet/internal/election"
 	"github.com/phonefleet/phonefleet/internal/pki"
 	"github.com/phonefleet/phonefleet/internal/wire"
@@ -108,7 +109,7 @@ func (f *front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			why = "the fleetd that leads does not answer the others; check that it runs, and its peer_address"
 			slog.Debug("the leader does not answer", "leader", now.leader.URL, "error", err)
 		}
-		if time.Now().After(deadline) || !pause(r.Context(), 100*time.Millisecond) {
+		if time.Now().After(deadline) || !clock.Pause(r.Context(), 100*time.Millisecond) {
 			refuse(w, why)
 			return
 		}

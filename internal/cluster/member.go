@@ -10,6 +10,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/phonefleet/phonefleet/internal/clock"
 	"github.com/phonefleet/phonefleet/internal/connect"
 	"github.com/phonefleet/phonefleet/internal/election"
 	"github.com/phonefleet/phonefleet/internal/streams"
@@ -132,7 +133,7 @@ func (m *Member) run(ctx context.Context, settled chan<- error) {
 			giveUp(err)
 		} else if ctx.Err() == nil {
 			slog.Warn("this fleetd no longer leads", "reason", err)
-			pause(ctx, m.election.Self.Lease/3) // another may do better
+			clock.Pause(ctx, m.election.Self.Lease/3) // another may do better
 		}
 	}
 	if !joined {

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
+
+	"github.com/phonefleet/phonefleet/internal/clock"
 )
 
 const (
@@ -33,7 +35,7 @@ func meet(ctx context.Context, conn *nats.Conn, own string) (*peers, error) {
 		return nil, err
 	}
 	go func() {
-		for more := true; more; more = pause(ctx, peerInterval) {
+		for more := true; more; more = clock.Pause(ctx, peerInterval) {
 			_ = conn.Publish(peersSubject, []byte(own)) // the next one makes up for it
 		}
 	}()

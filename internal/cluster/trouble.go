@@ -13,6 +13,7 @@ import (
 	"go.temporal.io/api/serviceerror"
 	"google.golang.org/grpc/codes"
 
+	"github.com/phonefleet/phonefleet/internal/clock"
 	"github.com/phonefleet/phonefleet/internal/wire"
 )
 
@@ -30,7 +31,7 @@ func persist(ctx context.Context, what string, patience time.Duration, try func(
 			slog.Warn("waiting for "+what, "error", err)
 			told = true
 		}
-		if !pause(ctx, 250*time.Millisecond) {
+		if !clock.Pause(ctx, 250*time.Millisecond) {
 			return ctx.Err()
 		}
 	}
@@ -67,14 +68,5 @@ func explain(err error, backend string) error {
 		return fmt.Errorf("%w, so fewer nodes than nats_replicas may be up", err)
 	default:
 		return err
-	}
-}
-
-func pause(ctx context.Context, wait time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(wait):
-		return true
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"go.temporal.io/api/serviceerror"
 	temporal "go.temporal.io/sdk/client"
 
+	"github.com/phonefleet/phonefleet/internal/clock"
 	"github.com/phonefleet/phonefleet/internal/faultrun"
 	"github.com/phonefleet/phonefleet/internal/sim"
 	"github.com/phonefleet/phonefleet/internal/sim/handset"
@@ -58,7 +59,7 @@ func (s *saboteur) begin(ctx context.Context, fault faultrun.Fault) {
 			s.mu.Unlock()
 		}
 		if mend != nil {
-			faultrun.Pause(ctx, fault.Lasts)
+			clock.Pause(ctx, fault.Lasts)
 			mend()
 		}
 	})
@@ -79,7 +80,7 @@ func (s *saboteur) claim(ctx context.Context, kind faultrun.Kind, planned int) (
 		if busy.TryLock() {
 			return host, busy
 		}
-		if !faultrun.Pause(ctx, 20*time.Millisecond) {
+		if !clock.Pause(ctx, 20*time.Millisecond) {
 			return nil, nil
 		}
 	}
@@ -183,7 +184,7 @@ func (s *saboteur) stopOne(ctx context.Context, phone *sim.Phone, stop func(task
 			}
 			found = err != nil // fleetd is away
 		}
-		if !faultrun.Pause(ctx, 100*time.Millisecond) {
+		if !clock.Pause(ctx, 100*time.Millisecond) {
 			return
 		}
 	}

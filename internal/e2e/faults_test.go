@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/phonefleet/phonefleet/internal/client"
+	"github.com/phonefleet/phonefleet/internal/clock"
 	"github.com/phonefleet/phonefleet/internal/faultrun"
 	"github.com/phonefleet/phonefleet/internal/task"
 )
@@ -91,7 +92,7 @@ func TestFaultRun(t *testing.T) {
 }
 
 func giveUpOnAStandstill(ctx context.Context, customer *faultrun.Customer, giveUp func()) {
-	for before := 0; faultrun.Pause(ctx, 2*patience); {
+	for before := 0; clock.Pause(ctx, 2*patience); {
 		ended, _ := customer.Progress()
 		if ended == before {
 			giveUp()

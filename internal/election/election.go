@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/phonefleet/phonefleet/internal/clock"
 )
 
 const key = "leader"
@@ -81,7 +83,7 @@ func (e Election) write(ctx context.Context, leader Candidate, revision uint64) 
 func (e Election) Campaign(ctx context.Context, follow func(leader Candidate, alive bool)) (*Term, error) {
 	var seen uint64
 	var since time.Time
-	for ; ctx.Err() == nil; pause(ctx, e.Self.Lease/10) {
+	for ; ctx.Err() == nil; clock.Pause(ctx, e.Self.Lease/10) {
 		leader, revision, err := e.read(ctx)
 		if err != nil { // what keeps us from reading may keep the leader from renewing, so its lease starts anew
 			slog.Debug("cannot see who leads", "error", err)
@@ -127,7 +129,7 @@ func (e Election) begin(revision uint64, asked time.Time) *Term {
 
 func (t *Term) keep(revision uint64) error {
 	e := t.election
-	for pause(t.ctx, e.Self.Lease/5) {
+	for clock.Pause(t.ctx, e.Self.Lease/5) {
 		if time.Since(*t.renewed.Load()) > max(e.Patience, e.Self.Lease) {
 			return ErrCutOff
 		}
@@ -159,14 +161,5 @@ func (t *Term) Resign() {
 	<-t.stopped
 	if leader, revision, err := t.election.read(context.Background()); err == nil && leader.ID == t.election.Self.ID {
 		_, _ = t.election.write(context.Background(), Candidate{}, revision) // or else the lease runs out
-	}
-}
-
-func pause(ctx context.Context, wait time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(wait):
-		return true
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/phonefleet/phonefleet/internal/client"
+	"github.com/phonefleet/phonefleet/internal/clock"
 	"github.com/phonefleet/phonefleet/internal/task"
 	"github.com/phonefleet/phonefleet/internal/wire"
 )
@@ -61,7 +62,7 @@ func (c *Customer) Run(ctx context.Context, atOnce int) {
 			c.Before(i)
 		}
 		following.Go(func() {
-			for !c.visit(ctx, i) && Pause(ctx, pollInterval) { //nolint:revive // The condition does the work.
+			for !c.visit(ctx, i) && clock.Pause(ctx, pollInterval) { //nolint:revive // The condition does the work.
 			}
 			<-slots
 		})
@@ -129,14 +130,4 @@ func (c *Customer) GiveUp(phone string) (_ task.Task, found bool) {
 		}
 	}
 	return task.Task{}, false
-}
-
-// Pause reports whether ctx outlived the wait.
-func Pause(ctx context.Context, wait time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(wait):
-		return true
-	}
 }

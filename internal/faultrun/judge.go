@@ -165,14 +165,14 @@ func (r *Report) judgeVisit(v visit, outcomes map[string]Outcome) {
 	var owner Outcome
 	switch {
 	case len(v.names) > 1:
-		r.violate(TwoHolders, "%s took the marks of %q with no restart between them, after %s", v.phone, v.names, clock(v.inputs[0].At))
+		r.violate(TwoHolders, "%s took the marks of %q with no restart between them, after %s", v.phone, v.names, timeOfDay(v.inputs[0].At))
 		return
 	case len(v.names) == 1:
 		owner = outcomes[v.names[0]]
 	}
 	for _, payment := range payments {
 		if owner.Payment != Allowed && (owner.ApprovedAt.IsZero() || payment.At.Before(owner.ApprovedAt)) {
-			r.violate(NotApproved, "%s paid for %q at %s", v.phone, v.names, clock(payment.At))
+			r.violate(NotApproved, "%s paid for %q at %s", v.phone, v.names, timeOfDay(payment.At))
 		}
 	}
 	seen := map[string]bool{}
@@ -181,7 +181,7 @@ func (r *Report) judgeVisit(v visit, outcomes map[string]Outcome) {
 		once := owner.Flow && input.Kind == handset.KindTap || nameIn(input) != "" || input.ID == payButton || input.ID == addButton
 		action := describe(input)
 		if once && seen[action] {
-			r.violate(ActionRepeated, "%s got %s of %q again at %s", v.phone, action, v.names, clock(input.At))
+			r.violate(ActionRepeated, "%s got %s of %q again at %s", v.phone, action, v.names, timeOfDay(input.At))
 		}
 		seen[action] = true
 	}
@@ -261,4 +261,4 @@ func describe(input sim.Input) string {
 	return fmt.Sprintf("the %s %q", input.Kind, input.Target)
 }
 
-func clock(at time.Time) string { return at.Format("15:04:05.000") }
+func timeOfDay(at time.Time) string { return at.Format("15:04:05.000") }

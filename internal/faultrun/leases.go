@@ -166,5 +166,5 @@ func obstacle(operations []porcupine.Operation, info porcupine.LinearizationInfo
 		return "the check ran out of time"
 	}
 	first := slices.MinFunc(left, func(a, b porcupine.Operation) int { return cmp.Compare(a.Return, b.Return) })
-	return fmt.Sprintf("%s came at %s, when %s", first.Input, clock(time.Unix(0, first.Return)), state)
+	return fmt.Sprintf("%s came at %s, when %s", first.Input, timeOfDay(time.Unix(0, first.Return)), state)
 }

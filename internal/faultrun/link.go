@@ -6,6 +6,8 @@ import (
 	"net"
 	"sync"
 	"time"
+
+	"github.com/phonefleet/phonefleet/internal/clock"
 )
 
 // A Link is a TCP proxy between one host and its server, which can fail as a network does.
@@ -114,7 +116,7 @@ func (l *Link) pump(ctx context.Context, to io.Writer, from io.Reader) {
 	}()
 	for next := range packets {
 		if wait := time.Until(next.due); wait > 0 {
-			Pause(ctx, wait)
+			clock.Pause(ctx, wait)
 		}
 		l.mu.Lock()
 		flowing := l.flowing

@@ -12,6 +12,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/phonefleet/phonefleet/devicepool"
+	"github.com/phonefleet/phonefleet/internal/clock"
 )
 
 // LeaseState is as the pool stores it.
@@ -45,7 +46,7 @@ func WatchLeases(ctx context.Context, conn *nats.Conn) *LeaseWatch {
 	go func() {
 		reconnected := conn.StatusChanged(nats.CONNECTED)
 		defer conn.RemoveStatusListener(reconnected)
-		for w.follow(ctx, conn, reconnected); Pause(ctx, 20*time.Millisecond); {
+		for w.follow(ctx, conn, reconnected); clock.Pause(ctx, 20*time.Millisecond); {
 			w.follow(ctx, conn, reconnected)
 		}
 	}()

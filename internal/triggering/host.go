@@ -12,6 +12,7 @@ import (
 
 	"github.com/phonefleet/phonefleet/adapters"
 	"github.com/phonefleet/phonefleet/devicepool"
+	"github.com/phonefleet/phonefleet/internal/clock"
 	"github.com/phonefleet/phonefleet/internal/flow"
 	"github.com/phonefleet/phonefleet/internal/hostcall"
 	"github.com/phonefleet/phonefleet/internal/phonewatch"
@@ -52,7 +53,7 @@ func Watch(ctx context.Context, conn *nats.Conn, host string, phoneOf func(id st
 	defer background.Wait()
 	var wanted []watch
 	watchers := map[watch]watcher{}
-	for ok := true; ok; ok = pause(ctx, askInterval) {
+	for ok := true; ok; ok = clock.Pause(ctx, askInterval) {
 		if now, err := ask[struct{}, []watch](ctx, conn, watchKind, host, struct{}{}); err == nil {
 			wanted = now
 		}
@@ -104,7 +105,7 @@ func (p Phone) deliver(ctx context.Context, conn *nats.Conn, host string, report
 			if _, err := ask[report, struct{}](ctx, conn, reportKind, host, next); err == nil {
 				break
 			}
-			if !pause(ctx, askInterval) {
+			if !clock.Pause(ctx, askInterval) {
 				return
 			}
 		}

@@ -17,6 +17,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"go.temporal.io/sdk/client"
 
+	"github.com/phonefleet/phonefleet/internal/clock"
 	"github.com/phonefleet/phonefleet/internal/lifecycle"
 	"github.com/phonefleet/phonefleet/internal/store"
 	"github.com/phonefleet/phonefleet/internal/task"
@@ -86,7 +87,7 @@ func (k *Keeper) Start(ctx context.Context) error {
 	k.started = true
 	k.mu.Unlock()
 	k.background.Go(func() {
-		for pause(ctx, settleInterval) {
+		for clock.Pause(ctx, settleInterval) {
 			k.settleAll(ctx)
 		}
 	})

@@ -6,7 +6,6 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/phonefleet/phonefleet/internal/trigger"
 )
@@ -89,13 +88,4 @@ func (k *Keeper) windUpLocked(ctx context.Context, e *enabling) error {
 		delete(k.enabled, e.ID)
 	}
 	return err
-}
-
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
 }

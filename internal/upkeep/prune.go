@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/phonefleet/phonefleet/internal/clock"
 	"github.com/phonefleet/phonefleet/internal/task"
 	"github.com/phonefleet/phonefleet/internal/wire"
 )
@@ -13,7 +14,7 @@ import (
 // KeepPruning applies the retention until ctx ends.
 func (k *Keeper) KeepPruning(ctx context.Context) {
 	retention := k.options.Retention
-	for wait := time.Duration(0); retention > 0 && pause(ctx, wait); wait = min(max(retention/10, time.Second), time.Hour) {
+	for wait := time.Duration(0); retention > 0 && clock.Pause(ctx, wait); wait = min(max(retention/10, time.Second), time.Hour) {
 		if _, err := k.Prune(ctx, time.Now().Add(-retention)); err != nil && ctx.Err() == nil {
 			slog.Warn("old data could not be pruned, and will be again", "error", err)
 		}

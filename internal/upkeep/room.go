@@ -8,6 +8,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/phonefleet/phonefleet/internal/clock"
 	"github.com/phonefleet/phonefleet/internal/datadir"
 	"github.com/phonefleet/phonefleet/internal/task"
 	"github.com/phonefleet/phonefleet/internal/wire"
@@ -21,7 +22,7 @@ const (
 
 // KeepMeasuring keeps Room up to date until ctx ends.
 func (k *Keeper) KeepMeasuring(ctx context.Context) {
-	for pause(ctx, measureInterval) {
+	for clock.Pause(ctx, measureInterval) {
 		if _, err := k.Storage(ctx); err != nil && ctx.Err() == nil {
 			slog.Debug("the stores could not be measured", "error", err)
 		}

@@ -66,12 +66,3 @@ func (k *Keeper) Backup(ctx context.Context, to io.Writer) error {
 	defer give()
 	return backup.Write(ctx, k.options.Tasks.Store.JetStream(), k.options.SecretsKey, to)
 }
-
-func pause(ctx context.Context, wait time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(wait):
-		return true
-	}
-}
