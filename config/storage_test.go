@@ -14,7 +14,7 @@ func TestRetentionIsReadAsPeopleWriteIt(t *testing.T) {
 		t.Setenv("FLEET_RETENTION", text)
 		return Load(pflag.NewFlagSet("", pflag.ContinueOnError), Defaults())
 	}
-	for text, want := range map[string]time.Duration{"": 30 * day, "0": 0, "0d": 0, "7d": 7 * day, " 90 Days ": 90 * day, "12H": 12 * time.Hour} {
+	for text, want := range map[string]time.Duration{"": 30 * day, "0": 0, "0d": 0, "7d": 7 * day, " 90 Days ": 90 * day, "12H": 12 * time.Hour} { //nolint:gocritic // The spaces are the point.
 		if settings, err := load(text); err != nil || settings.Retention != want {
 			t.Errorf("%q gives %s and %v, want %s", text, settings.Retention, err, want)
 		}

@@ -214,7 +214,7 @@ func TestOversizedFrequentAndForeignRequestsAreRefused(t *testing.T) {
 		if request.Header.Set("Authorization", "Bearer "+token); change != nil {
 			change(request)
 		}
-		response := must(web.Do(request))(t)
+		response := must(web.Do(request))(t) //nolint:bodyclose // It is closed below; must hides that from the linter.
 		_, _ = io.Copy(io.Discard, response.Body)
 		_ = response.Body.Close()
 		return response.StatusCode, response.Header

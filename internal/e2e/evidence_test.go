@@ -125,7 +125,7 @@ func picturesOfAGoal(t *testing.T, f *fleet, phone *sim.Phone) {
 
 	request := must(http.NewRequestWithContext(t.Context(), http.MethodGet, f.at.URL+"/v1/tasks/"+ended.ID+"/artifacts/tree.json", nil))(t)
 	request.Header.Set("Authorization", "Bearer "+f.token())
-	response := must(http.DefaultClient.Do(request))(t)
+	response := must(http.DefaultClient.Do(request))(t) //nolint:bodyclose // It is closed below; must hides that from the linter.
 	defer func() { _ = response.Body.Close() }()
 	if header := response.Header; header.Get("Content-Type") != "application/json" || header.Get("X-Content-Type-Options") != "nosniff" ||
 		!bytes.Equal(must(io.ReadAll(response.Body))(t), []byte(content["tree"])) {

@@ -146,12 +146,13 @@ func (c *Carer) treatLocked(ctx context.Context, ch *chart, entry roster.Entry) 
 	now, ready := time.Now(), entry.State == devicepool.Ready
 	blind := ready && ch.findings[screenProbe] != ""
 	sick := (entry.Silent || blind) && c.Config.RecoveryDelay > 0
-	if sick {
+	switch {
+	case sick:
 		ch.ladder.sick(now, c.Config.RecoveryDelay, entry.State == devicepool.Preparing)
-	} else if ready {
+	case ready:
 		ch.ladder.well(now)
 		ch.refusal = ""
-	} else if entry.State != devicepool.Preparing { // its driver or a person sees to it, and its return may be a boot
+	case entry.State != devicepool.Preparing: // its driver or a person sees to it, and its return may be a boot
 		ch.ladder.due = time.Time{}
 	}
 	switch {

@@ -14,10 +14,10 @@ import (
 )
 
 const (
-	// PINSecret is the secret that unlocks a phone with no PINLabel. The label can name
-	// only secrets that begin so, because a host gives labels too and must reach no other.
+	// PINSecret is the secret that unlocks a phone with no PINLabel.
 	PINSecret = "UNLOCK_PIN"
-	PINLabel  = "unlock"
+	// PINLabel can name only secrets that begin as PINSecret does, because a host gives labels too and must reach no other.
+	PINLabel = "unlock"
 
 	reportAttempts = 3
 )

@@ -29,7 +29,7 @@ func StartWithHosts(t testing.TB) (connectAs func(host string) *nats.Conn) {
 	doors := &access.Doors{Key: token}
 	doors.Consult(func(shown string) (access.Pass, bool) {
 		host, ok := strings.CutPrefix(shown, token)
-		return access.Pass{Host: host, Valid: context.Background()}, ok
+		return access.Pass{Host: host, Valid: context.WithoutCancel(t.Context())}, ok
 	})
 	server, err := broker.Start(broker.Options{Dir: t.TempDir(), IP: "127.0.0.1", Doors: doors})
 	if err != nil {

@@ -66,7 +66,7 @@ func (k *runCheck) input(ctx context.Context) (input store.RunInput, err error) 
 		return input, wire.Invalid("%v", err)
 	}
 	k.warnOfRepeats(spec)
-	input.Spec, input.Warnings, input.LastGood = spec, append(k.warnings, leftOut...), map[string]task.Build{}
+	input.Spec, input.Warnings, input.LastGood = spec, slices.Concat(k.warnings, leftOut), map[string]task.Build{}
 	for _, build := range planner.Builds(spec) {
 		if good, err := k.Tasks.Store.LastGoodBuild(ctx, build.Name, spec.Name); err == nil {
 			input.LastGood[build.Name] = good
