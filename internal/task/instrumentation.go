@@ -108,6 +108,9 @@ func isArgument(text string) bool {
 	return utf8.ValidString(text) && !strings.ContainsFunc(text, unicode.IsControl)
 }
 
+// title is the same each time, because it sorts what it takes from the map.
+//
+//workflowcheck:ignore
 func (i Instrumentation) title() string {
 	what := strings.Join(slices.Compact(slices.Sorted(maps.Values(i.Package))), " and ")
 	if len(i.Tests) == 1 {
