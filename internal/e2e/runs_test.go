@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -41,7 +42,9 @@ func (f *fleet) startRun(spec run.Spec) string {
 
 func (f *fleet) endRun(id string, status task.Status, reason ...string) run.Run {
 	f.t.Helper()
-	ended := must(f.api.WatchRun(f.t.Context(), id, nil, nil))(f.t)
+	ctx, cancel := context.WithTimeout(f.t.Context(), 2*patience)
+	defer cancel()
+	ended := must(f.api.WatchRun(ctx, id, nil, nil))(f.t)
 	if ended.Status != status {
 		f.t.Fatalf("the run %s, want %s: %+v", ended.Status, status, ended)
 	}

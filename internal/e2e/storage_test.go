@@ -65,7 +65,9 @@ func TestRetentionDeletesWhatHasEndedAndFreesItsKeys(t *testing.T) {
 	}
 	wantContains(t, f.ctl("build", "list").wantExit(0).String(), newest[:12])
 
-	f.restartWith("--retention", "30d")
+	f.restartWith("--retention", "30d") // after a kill, NATS finds the earlier revisions of what was purged
+	f.ctl("get", ended).wantRefusal(2, "fleetctl storage")
+	f.ctl("get", ran).wantRefusal(2, "retention")
 	if again, ranAgain := work(); again != ended || ranAgain != ran || len(tappedAt(phones[0])) != 4 {
 		t.Errorf("the keys gave %s and %s, and the phone has the taps %v; want the same work done anew", again, ranAgain, tappedAt(phones[0]))
 	}
@@ -127,7 +129,7 @@ func TestARestoredFleetRepeatsNothingAndKeepsItsHosts(t *testing.T) {
 	ended := f.finish(0, batteryGoal)
 	paying := f.submit(f.payTask())
 	f.awaitQuestion(paying, "")
-	suite := f.startRun(tapSuite("nightly", 7, 8))
+	suite := f.startRun(tapSuite("nightly", 7, 8, 9, 10, 11, 12)) // more than it starts at once
 
 	plain, keyed := filepath.Join(f.home, "plain.gz"), filepath.Join(f.home, "keyed.gz")
 	ci.run("fleetd", "backup", plain).wantRefusal(2, "admin")

@@ -48,6 +48,9 @@ type Tasks struct {
 // Open loads the stored tasks, opens the device pool and starts reconciling.
 func Open(ctx context.Context, conn *nats.Conn, temporalClient client.Client, grace time.Duration) (*Tasks, error) {
 	stored, err := store.Open(ctx, conn)
+	if err == nil {
+		err = stored.Rebury(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}

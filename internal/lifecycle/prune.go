@@ -24,22 +24,32 @@ func (t *Tasks) Prune(ctx context.Context, before time.Time, spare func(id, runI
 	t.index.mu.Unlock()
 	// Oldest first, which is the order of the disk's blocks.
 	slices.SortFunc(old, func(a, b summary) int { return a.created.Compare(b.created) })
+	old = slices.DeleteFunc(old, func(s summary) bool { return spare(s.id, s.run) })
+	doomed := map[string]uint64{}
 	for _, s := range old {
-		if spare(s.id, s.run) {
-			continue
+		if record, err := t.Store.Task(ctx, s.id); err != nil && !errors.Is(err, store.ErrNotFound) {
+			return err
+		} else if err == nil && record.Task.Status.Final() && record.Task.FinishedAt.Before(before) {
+			doomed[s.id] = record.Revision
 		}
-		if err := t.drop(ctx, s.id, before, dropped); err != nil {
+	}
+	if err := t.Store.CondemnTasks(ctx, doomed, before); err != nil {
+		return err
+	}
+	for _, s := range old {
+		if err := t.drop(ctx, s.id, doomed[s.id], dropped); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (t *Tasks) drop(ctx context.Context, id string, before time.Time, dropped func(task.Task)) error {
+// drop spares a task that is not at the condemned revision.
+func (t *Tasks) drop(ctx context.Context, id string, condemned uint64, dropped func(task.Task)) error {
 	defer t.lock(id)() // against a retry
 	record, err := t.Store.Task(ctx, id)
 	if ended := record.Task; err == nil {
-		if !ended.Status.Final() || !ended.FinishedAt.Before(before) {
+		if record.Revision != condemned {
 			return nil
 		}
 		dropped(ended) // while no new task can have the id

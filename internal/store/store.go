@@ -43,7 +43,7 @@ type Store struct {
 	tokens, members, flows          jetstream.KeyValue
 	tasks, events, journal, secrets jetstream.KeyValue
 	checkpoints                     jetstream.KeyValue
-	builds                          jetstream.KeyValue
+	builds, graves                  jetstream.KeyValue
 	recordings                      jetstream.KeyValue
 	artifacts, shelf                jetstream.ObjectStore
 
@@ -62,6 +62,7 @@ func Open(ctx context.Context, conn *nats.Conn) (*Store, error) {
 	s, err := OpenThrough(ctx, js)
 	if err == nil {
 		s.js = js
+		s.graves, err = js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: gravesBucket})
 	}
 	return s, err
 }

@@ -5,9 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"regexp"
-	"slices"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -17,6 +15,9 @@ import (
 
 // longestUpload is how long chunks may lack the object that they belong to.
 const longestUpload = 24 * time.Hour
+
+// queueBucket is the device pool's.
+const queueBucket = "queue"
 
 // The first group of each is the id of the object's owner.
 var (
@@ -180,32 +181,21 @@ func (w *sweep) dropLooseChunks(ctx context.Context, from objects, kept []object
 	return err
 }
 
-// sweepMarkers frees what deleting a key leaves behind. The queue alone gains one with each task.
+// sweepMarkers frees what the queue keeps of each task that has left it. A ticket that a crash
+// then brings back is dropped as a dead waiter. Other buckets keep their few markers, which
+// stop a deleted secret or flow from coming back; graves.go has the reason.
 func (w *sweep) sweepMarkers(ctx context.Context) error {
-	sizes, err := w.Sizes(ctx)
-	if err != nil {
+	stream, err := w.js.Stream(ctx, "KV_"+queueBucket)
+	if errors.Is(err, jetstream.ErrStreamNotFound) { // no pool has been opened
+		return nil
+	} else if err != nil {
 		return err
 	}
-	for _, bucket := range slices.Sorted(maps.Keys(sizes)) {
-		stream, err := w.js.Stream(ctx, "KV_"+bucket)
-		if errors.Is(err, jetstream.ErrStreamNotFound) { // it is of another kind
-			continue
+	old := func(message rawstream.Message) bool { return message.Time.Before(w.before) }
+	return w.readHead(ctx, queueBucket, old, func(_ string, message rawstream.Message) error {
+		if message.Deleted() {
+			return rawstream.Drop(ctx, stream, message)
 		}
-		if err == nil {
-			err = rawstream.Read(ctx, stream, "$KV."+bucket+".>", func(message rawstream.Message) error {
-				switch {
-				case !message.Time.Before(w.before):
-					return rawstream.ErrEnough
-				case message.Deleted():
-					return rawstream.Drop(ctx, stream, message)
-				default:
-					return nil
-				}
-			})
-		}
-		if err != nil {
-			return fmt.Errorf("the %s store: %w", bucket, err)
-		}
-	}
-	return nil
+		return nil
+	})
 }

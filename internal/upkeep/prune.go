@@ -29,16 +29,16 @@ func (k *Keeper) Prune(ctx context.Context, before time.Time) (pruned wire.Prune
 	}
 	defer give()
 	tasks, runs := k.options.Tasks, k.options.Runs
-	expired := map[string]bool{}
+	expired := map[string]uint64{} // revisions
 	for _, record := range runs.Records() {
 		if record.Run.Status.Final() && record.Run.FinishedAt.Before(before) && !record.Announce {
-			expired[record.Run.ID] = true
+			expired[record.Run.ID] = record.Revision
 		}
 	}
 	needed := k.options.Needed()
 	if err := tasks.Prune(ctx, before, func(id, runID string) bool {
 		_, ofRun := runs.Record(runID)
-		return ofRun && !expired[runID] || slices.Contains(needed, id)
+		return ofRun && expired[runID] == 0 || slices.Contains(needed, id)
 	}, func(ended task.Task) {
 		k.options.Erase(ctx, ended.WorkflowID)
 		pruned.Tasks++
@@ -47,6 +47,9 @@ func (k *Keeper) Prune(ctx context.Context, before time.Time) (pruned wire.Prune
 	}
 	for _, id := range tasks.RunsWithTasks() { // an attempt may have ended after its run
 		delete(expired, id)
+	}
+	if err := tasks.Store.CondemnRuns(ctx, expired, before); err != nil {
+		return pruned, err
 	}
 	for id := range expired {
 		k.options.Erase(ctx, id)
