@@ -94,7 +94,7 @@ func whyFull(now wire.Storage) string {
 	}
 }
 
-// Meter returns a reader that fails once what is stored of it has filled the stores.
+// Meter returns a reader that fails once what has been read from it would fill the stores.
 func (k *Keeper) Meter(ctx context.Context, upload io.Reader) io.Reader {
 	if k == nil {
 		return upload
@@ -103,21 +103,27 @@ func (k *Keeper) Meter(ctx context.Context, upload io.Reader) io.Reader {
 }
 
 type meter struct {
-	upload     io.Reader
-	measure    func() (wire.Storage, error)
+	upload  io.Reader
+	measure func() (wire.Storage, error)
+	// expected counts what has been read as stored, because the store lags behind its reader.
+	expected   wire.Storage
 	unmeasured int
 }
 
 func (m *meter) Read(buffer []byte) (int, error) {
 	if m.unmeasured >= measureBytes {
-		m.unmeasured = 0
-		if now, err := m.measure(); err != nil {
+		now, err := m.measure()
+		if err != nil {
 			return 0, err
-		} else if now.Full != "" {
-			return 0, wire.NoRoom("the upload does not fit, and was dropped. With it, " + now.Full)
 		}
+		now.UsedBytes = max(now.UsedBytes, m.expected.UsedBytes)
+		m.expected, m.unmeasured = now, 0
 	}
 	n, err := m.upload.Read(buffer)
 	m.unmeasured += n
+	m.expected.UsedBytes += int64(n)
+	if full := whyFull(m.expected); full != "" {
+		return 0, wire.NoRoom("the upload does not fit, and was dropped. With it, " + full)
+	}
 	return n, err
 }
