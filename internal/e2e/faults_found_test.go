@@ -17,13 +17,17 @@ func (r *rig) order(order faultrun.Order) string {
 
 func TestAppIsOpenedAgainIfItsLaunchWasLost(t *testing.T) {
 	t.Parallel()
-	r := startRig(t, "none", []int{1})
-	r.phones[0].DropInput(handset.KindLaunch, "")
-	r.end(r.order(faultrun.Order{Name: "t1", Flow: true, Payment: faultrun.Allowed}), 0)
-	if traps := r.phones[0].Handset().Traps(); traps != 0 {
-		t.Error("no launch was lost")
+	f, phones := startBoth(t, newMachine(t))
+	for _, phone := range phones {
+		phone.DropInput(handset.KindLaunch, "")
+		spec := faultrun.Order{Name: "t1", Flow: true, Payment: faultrun.Allowed}.Spec()
+		spec.Device = phone.Serial()
+		loadShop(t, phone, handset.Data{Account: "qa"})
+		if f.end(f.submitSpec(spec), 0); phone.Handset().Traps() != 0 {
+			t.Errorf("%s lost no launch", phone.Serial())
+		}
+		wantTaps(t, phone, "Pay", 1)
 	}
-	wantTaps(t, r.phones[0], "Pay", 1)
 }
 
 func TestHostComesBackFromAPowerCut(t *testing.T) {
