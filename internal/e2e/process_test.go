@@ -4,12 +4,15 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
+	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -23,7 +26,11 @@ const patience = 2 * time.Minute
 var binDir string
 
 func TestMain(m *testing.M) {
-	var err error
+	// These tests mostly wait, so even two cores carry five. -parallel still overrides this.
+	err := flag.Set("test.parallel", strconv.Itoa(max(5, runtime.GOMAXPROCS(0))))
+	if err != nil {
+		panic(err)
+	}
 	if binDir, err = os.MkdirTemp("", "phonefleet-bin-"); err != nil {
 		panic(err)
 	}
@@ -91,6 +98,8 @@ type machine struct {
 	dataDir string
 	env     []string
 	stdin   io.Reader // of the next process
+	// atHome starts programs in the home directory, and names its files as a user there would.
+	atHome bool
 }
 
 func newMachine(t testing.TB, env ...string) *machine {
@@ -111,7 +120,12 @@ func (m *machine) start(program string, args ...string) *process {
 	m.t.Helper()
 	p := &process{t: m.t, command: exec.Command(filepath.Join(binDir, program), args...), done: make(chan struct{})}
 	p.command.Env, p.command.Stdout, p.command.Stderr = m.env, &p.stdout, &p.stderr
-	p.command.Stdin = m.stdin
+	if p.command.Stdin = m.stdin; m.atHome {
+		p.command.Dir = m.home
+		for i, arg := range p.command.Args {
+			p.command.Args[i] = strings.TrimPrefix(arg, m.home+"/")
+		}
+	}
 	if err := p.command.Start(); err != nil {
 		m.t.Fatal(err)
 	}
