@@ -54,7 +54,7 @@ func TestEveryRouteRefusesABadOrWeakToken(t *testing.T) {
 	f := newMachine(t).startFleet("serve")
 	good := map[access.Role]string{}
 	for _, role := range access.Roles {
-		good[role] = f.createToken("a-"+string(role), role)
+		good[role] = f.createToken("a-"+string(role), role, fmt.Sprint("--tunnel=", role != access.Viewer))
 	}
 	bad := map[string]string{
 		"missing": "", "wrong": good[access.Admin] + "a",

@@ -131,12 +131,12 @@ func TestDashboardWithoutScripts(t *testing.T) {
 	erase := tasks[0].ID
 	question := f.awaitQuestion(erase, "")
 	queued := f.submit("--device", phones[0].Serial(), batteryGoal)
-	f.awaitReason(queued, "busy")
+	f.awaitReason(queued, "leased")
 	wantContains(t, strings.ToLower(viewer.get("/ui/queue")), strings.ToLower(f.task(queued).Reason))
 
 	// Flows: a draft, saving over somebody's change, and notes.
 	model.Say(pressHome)
-	wantContains(t, submitter.post(http.StatusOK, "/ui/flows/draft", "request", "Go home"), pressHome, `data-node="b"`, "has not been run")
+	wantContains(t, submitter.post(http.StatusOK, "/ui/flows/draft", "request", "Go home"), `"key": "home"`, `data-node="b"`, "has not been run")
 	opened := valueOf(t, submitter.post(http.StatusOK, "/ui/flows/save", "name", "go home", "source", pressHome), "version")
 	admin.post(http.StatusOK, "/ui/flows/save", "name", "go home", "stored", "go home", "version", opened, "source", pressHome)
 	wantContains(t, submitter.post(http.StatusConflict, "/ui/flows/save", "name", "go home", "stored", "go home", "version", opened, "source", "mine"), "saved this flow since", "mine</textarea>")

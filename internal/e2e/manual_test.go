@@ -94,6 +94,7 @@ func newReader(t *testing.T, page string) *reader {
 	api, adb, hdc, control := closedAddress(t), closedAddress(t), closedAddress(t), closedAddress(t)
 	m := newMachine(t, "PATH="+binDir+":"+os.Getenv("PATH"), "FLEET_PROVIDER=local", "NO_PROXY=*",
 		"LLM_BASE_URL="+chat.URL, "LLM_API_KEY="+chat.Key, "LLM_MODEL="+chat.Model, "TYPESAFE_BASE_URL="+jev.URL, "TYPESAFE_API_KEY="+jev.Key)
+	m.atHome = true
 	r := &reader{fleet: &fleet{machine: m}}
 	r.furnish()
 	if !strings.Contains(page, "fleetsim") {
@@ -165,9 +166,9 @@ func (r *reader) enter(line string) {
 	r.t.Helper()
 	r.stdin = strings.NewReader("2580") // for a secret that is typed
 	if line = r.own.Replace(line); !staying.MatchString(line) {
-		r.run("bash", "-c", "cd; "+line).wantExit(0)
+		r.run("bash", "-c", line).wantExit(0)
 		return
 	}
 	line, _, _ = strings.Cut(line, " &")
-	r.start("bash", "-c", "cd; exec "+line).awaitReady()
+	r.start("bash", "-c", "exec "+line).awaitReady()
 }

@@ -95,6 +95,7 @@ func TestBothPlatformsAreEquals(t *testing.T) {
 	f.ctl("submit", "--platform", "harmonyos", "--install", filepath.Join(m.home, "builds/extra.apk"), batteryGoal).wantRefusal(2, "harmonyos")
 	f.ctl("submit", "--install", m.write("text.apk", "not a zip"), batteryGoal).wantRefusal(2, "text.apk", "complete .apk")
 	stage(t, phones[1], "install-unsigned")
+	m.write("builds/extra.hap", string(handset.Package{ID: extraID, Version: 2}.File())) // the same file would not be installed again
 	wantFailure(t, f.finish(1, "--platform", "harmonyos", install), task.UnsupportedTask, "9568320")
 }
 

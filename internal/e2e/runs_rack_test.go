@@ -96,7 +96,7 @@ func TestRunsOnARack(t *testing.T) {
 
 	t.Log("cases that signed in are retried on a sibling, and the phone that fails them is quarantined")
 	stage(t, bad, "shop-broken")
-	ended := f.finishRun(0, f.shopSuite("on: {model: Sim Phone}\nretries: 1\ncases:\n"+basketCases(10)), "--case", "basket*")
+	ended := f.finishRun(0, f.shopSuite("on: {model: Sim Phone}\nretries: 1\ncases:\n"+basketCases(24)), "--case", "basket*")
 	for _, c := range ended.Cases {
 		if onBad := c.Attempts[0].Device == bad.Serial(); onBad != (c.Verdict == run.Flaky) || onBad != (c.Blame == run.BlamePhone) {
 			t.Errorf("got %+v", c)

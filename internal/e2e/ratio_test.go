@@ -1,0 +1,292 @@
+package e2e
+
+import (
+	"bytes"
+	"context"
+	"encoding/hex"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
+	"go.temporal.io/sdk/activity"
+	temporal "go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/worker"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/phonefleet/phonefleet/devicepool"
+	"github.com/phonefleet/phonefleet/internal/sim"
+	"github.com/phonefleet/phonefleet/internal/task"
+	"github.com/phonefleet/phonefleet/internal/wire"
+)
+
+const (
+	ratioTaps   = 30
+	ratioPhones = 200
+)
+
+// BenchmarkRatio measures Phonefleet beside a limit or a peer, in turns and on the same simulated phones.
+// Each round of -benchtime measures both once, and the medians are reported.
+func BenchmarkRatio(b *testing.B) {
+	b.Run("FlowStock", func(b *testing.B) { flowAgainstBareLoop(b, "stock") })
+	b.Run("FlowFast", func(b *testing.B) { flowAgainstBareLoop(b, "fast") })
+	b.Run("FlowMobileMCP", func(b *testing.B) { flowAgainstPeer(b, mobileMCP) })
+	b.Run("FlowAgentDevice", func(b *testing.B) { flowAgainstPeer(b, agentDevice) })
+	b.Run("AgentStep", agentStep)
+	b.Run("FlowRate", func(b *testing.B) { rateAgainstEmptyActivities(b, nextFlow(900)) })
+	b.Run("AgentRate", func(b *testing.B) { rateAgainstEmptyActivities(b, nextGoal(task.MaxSteps)) })
+	b.Run("FirstCommand", firstCommand)
+}
+
+func compare(b *testing.B, unit string, ours, theirs func() float64) {
+	var our, their []float64
+	for b.Loop() {
+		our, their = append(our, ours()), append(their, theirs())
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(median(our), "ours-"+unit)
+	b.ReportMetric(median(their), "theirs-"+unit)
+	b.ReportMetric(median(our)/median(their), "ratio")
+}
+
+func median(values []float64) float64 {
+	slices.Sort(values)
+	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
+}
+
+func millis(d time.Duration) float64 { return d.Seconds() * 1000 }
+
+// timeFlow runs from the submission until the client has the verdict, so it includes the lease and the evidence.
+func (f *tracedFleet) timeFlow() float64 {
+	f.awaitIdle()
+	return millis(f.pagers[0].timeTaps(f.t, ratioTaps, func() {
+		if ended := f.complete(nextFlow(ratioTaps)); ended.Status != task.Succeeded {
+			f.t.Fatalf("the flow %s: %v", ended.Status, ended.Failure)
+		}
+	}))
+}
+
+func (f *tracedFleet) awaitIdle() {
+	eventually(f.t, "every phone to be ready", func() bool {
+		return len(must(f.api.Devices(f.t.Context(), "state="+string(devicepool.Ready)))(f.t)) == len(f.pagers)
+	})
+}
+
+func flowAgainstBareLoop(b *testing.B, latency string) {
+	f := startTraced(b, nil, 0)
+	adbServer, phone := f.addPhones(1, latency), f.pagers[0]
+	compare(b, "ms", f.timeFlow, func() float64 {
+		return millis(phone.timeTaps(b, ratioTaps, func() { bareLoop(b, adbServer, phone, ratioTaps, 0) }))
+	})
+}
+
+// agentStep takes a step's time from the phone's record, as the mean gap between taps.
+func agentStep(b *testing.B) {
+	const thinking = 100 * time.Millisecond
+	f := startTraced(b, nil, thinking)
+	adbServer, phone := f.addPhones(1, "fast"), f.pagers[0]
+	gap := func(work func()) func() float64 {
+		return func() float64 {
+			phone.timeTaps(b, ratioTaps, work)
+			taps := slices.DeleteFunc(phone.Record(), func(input sim.Input) bool { return input.Kind != "tap" })
+			return millis(taps[len(taps)-1].At.Sub(taps[len(taps)-ratioTaps].At)) / (ratioTaps - 1)
+		}
+	}
+	compare(b, "ms", gap(func() { f.complete(nextGoal(ratioTaps)) }), gap(func() { bareLoop(b, adbServer, phone, ratioTaps, thinking) }))
+}
+
+// stepRate counts steps for a while once every phone has made one, so that starting and ending count for neither side.
+func stepRate(t testing.TB, steps func(phone int) int64) float64 {
+	const window = 20 * time.Second
+	total := func() (sum int64) {
+		for phone := range ratioPhones {
+			sum += steps(phone)
+		}
+		return sum
+	}
+	for phone := range ratioPhones {
+		eventually(t, "each phone's first step", func() bool { return steps(phone) > 0 })
+	}
+	before := total()
+	time.Sleep(window)
+	return float64(total()-before) / window.Seconds()
+}
+
+// rateAgainstEmptyActivities gives each measurement a new server, because ending 200 workflows keeps one busy.
+func rateAgainstEmptyActivities(b *testing.B, spec task.Spec) {
+	compare(b, "steps/s", func() float64 {
+		f := startTraced(b, nil, 0)
+		defer f.kill()
+		f.addPhones(ratioPhones, "none")
+		for range ratioPhones {
+			f.begin(spec)
+		}
+		rate := stepRate(b, func(phone int) int64 { return f.pagers[phone].turned.Load() })
+		if failed := must(f.api.List(b.Context(), wire.Filter{Status: []task.Status{task.Failed}}))(b); len(failed) > 0 {
+			b.Fatalf("a task failed: %v", failed[0].Failure)
+		}
+		return rate
+	}, func() float64 {
+		f := startTraced(b, nil, 0)
+		defer f.kill()
+		empty := startEmpty(f.fleet, ratioPhones)
+		defer empty.stop()
+		for phone := range ratioPhones {
+			empty.begin(phone, 4*task.MaxSteps)
+		}
+		return stepRate(b, func(phone int) int64 { return empty.done[phone].Load() / 4 })
+	})
+}
+
+func (f *tracedFleet) kill() {
+	for _, daemon := range append(f.hosts, f.fleetd) {
+		daemon.kill()
+	}
+}
+
+// firstCommand reads from the task's trace when its first command went to the phone.
+func firstCommand(b *testing.B) {
+	const tries = 9
+	spans := &receiver{spans: map[string]*tracepb.Span{}}
+	f := startTraced(b, spans, 0)
+	f.addPhones(1, "none")
+	empty := startEmpty(f.fleet, 1)
+	defer empty.stop()
+	compare(b, "ms", func() float64 {
+		submitted := map[string]time.Time{}
+		for range tries {
+			f.awaitIdle()
+			time.Sleep(200 * time.Millisecond)
+			began := time.Now()
+			submitted[f.complete(nextFlow(1)).TraceID] = began
+		}
+		var waits []float64
+		for trace, began := range submitted {
+			eventually(b, "a task's commands to be exported", func() bool { return !spans.firstCommand(trace).IsZero() })
+			waits = append(waits, millis(spans.firstCommand(trace).Sub(began)))
+		}
+		return median(waits)
+	}, func() float64 {
+		var times []float64
+		for range tries {
+			time.Sleep(200 * time.Millisecond)
+			began := time.Now()
+			if err := empty.begin(0, 1).Get(b.Context(), nil); err != nil {
+				b.Fatal(err)
+			}
+			times = append(times, millis(time.Since(began)))
+		}
+		return median(times)
+	})
+}
+
+func (r *receiver) firstCommand(trace string) (first time.Time) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, span := range r.spans {
+		began := time.Unix(0, int64(span.GetStartTimeUnixNano()))
+		if hex.EncodeToString(span.GetTraceId()) == trace && strings.HasPrefix(span.GetName(), "adb ") && (first.IsZero() || began.Before(first)) {
+			first = began
+		}
+	}
+	return first
+}
+
+// emptyWork is Temporal alone: workflows of activities that do nothing, with a worker for each phone and the product's worker options.
+type emptyWork struct {
+	t       testing.TB
+	client  temporal.Client
+	done    []atomic.Int64
+	workers []worker.Worker
+}
+
+const emptyName = "empty"
+
+func startEmpty(f *fleet, phones int) *emptyWork {
+	e := &emptyWork{t: f.t, client: f.backends().Temporal, done: make([]atomic.Int64, phones)}
+	central := worker.New(e.client, emptyName, worker.Options{MaxConcurrentWorkflowTaskPollers: 16})
+	central.RegisterWorkflowWithOptions(func(ctx workflow.Context, phone, activities int) (err error) {
+		ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{TaskQueue: fmt.Sprint(emptyName, phone), StartToCloseTimeout: time.Minute})
+		for i := 0; i < activities && err == nil; i++ {
+			err = workflow.ExecuteActivity(ctx, emptyName).Get(ctx, nil)
+		}
+		return err
+	}, workflow.RegisterOptions{Name: emptyName})
+	e.workers = append(e.workers, central)
+	for phone := range phones {
+		w := worker.New(e.client, fmt.Sprint(emptyName, phone), worker.Options{DisableWorkflowWorker: true, MaxConcurrentActivityTaskPollers: 1})
+		w.RegisterActivityWithOptions(func(context.Context) error {
+			e.done[phone].Add(1)
+			return nil
+		}, activity.RegisterOptions{Name: emptyName})
+		e.workers = append(e.workers, w)
+	}
+	for _, w := range e.workers {
+		if err := w.Start(); err != nil {
+			f.t.Fatal(err)
+		}
+	}
+	return e
+}
+
+func (e *emptyWork) begin(phone, activities int) temporal.WorkflowRun {
+	return must(e.client.ExecuteWorkflow(e.t.Context(), temporal.StartWorkflowOptions{TaskQueue: emptyName}, emptyName, phone, activities))(e.t)
+}
+
+func (e *emptyWork) stop() {
+	var stopping sync.WaitGroup
+	for _, w := range e.workers {
+		stopping.Go(w.Stop)
+	}
+	stopping.Wait()
+}
+
+// BenchmarkScale queues ten one-tap flows for each phone at once, and runs them all. The large case takes about half an hour.
+func BenchmarkScale(b *testing.B) {
+	for _, phones := range []int{100, 1000} {
+		b.Run(fmt.Sprint(phones), func(b *testing.B) {
+			tasks := 10 * phones
+			for b.Loop() {
+				f := startTraced(b, nil, 0)
+				f.addPhones(phones, "none")
+				cpu := func() (sum time.Duration) {
+					for _, daemon := range append(f.hosts, f.fleetd) {
+						sum += daemon.cpuTime()
+					}
+					return sum
+				}
+				before := cpu()
+				for range tasks {
+					f.begin(nextFlow(1))
+				}
+				open := wire.Filter{Status: []task.Status{task.Queued, task.Running, task.Recovering}, Limit: 1}
+				for len(must(f.api.List(b.Context(), open))(b)) > 0 {
+					time.Sleep(time.Second)
+				}
+				b.ReportMetric(millis(cpu()-before)/float64(tasks), "cpu-ms/task")
+				b.ReportMetric(f.fleetd.megabytes("VmHWM"), "fleetd-MB")
+				taps := 0
+				for _, phone := range f.pagers {
+					taps += int(phone.turned.Load())
+				}
+				if taps != tasks {
+					b.Errorf("%d tasks made %d taps", tasks, taps)
+				}
+				f.kill()
+			}
+		})
+	}
+}
+
+func (p *process) cpuTime() time.Duration {
+	const tick = 10 * time.Millisecond
+	stat := must(os.ReadFile(fmt.Sprintf("/proc/%d/stat", p.command.Process.Pid)))(p.t)
+	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+	return time.Duration(must(strconv.Atoi(fields[11]))(p.t)+must(strconv.Atoi(fields[12]))(p.t)) * tick
+}
