@@ -21,8 +21,9 @@ import (
 	"github.com/phonefleet/phonefleet/internal/telemetry"
 )
 
-// heartbeatInterval is also the longest that a running activity takes to learn of a cancellation.
-const heartbeatInterval = time.Second
+// Temporal writes each heartbeat to its database, so one a second from 200 phones would use up the embedded server.
+// An activity on a phone need not wait for one to be stopped: collecting and drain dismiss it.
+const heartbeatInterval = 3 * time.Second
 
 type input interface{ Caller() task.Call }
 

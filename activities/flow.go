@@ -14,8 +14,11 @@ import (
 	"github.com/phonefleet/phonefleet/internal/task"
 )
 
-// freshLook is no more than a dump takes, so a look of that age is as good as a new one.
-const freshLook = 200 * time.Millisecond
+const (
+	// freshLook is no more than a dump takes, so a look of that age is as good as a new one.
+	freshLook          = 200 * time.Millisecond
+	undisturbedStretch = time.Minute
+)
 
 var nodeTypes = nodes.Catalogue()
 
@@ -47,8 +50,7 @@ func (p *phone) runFlow(ctx context.Context, v visit, in task.FlowInput) (stretc
 		return stretch, err
 	}
 	state := r.checkpoint.State
-	machine := flow.Machine{Program: p.flow.program, State: state, Environment: r.environment()}
-	pause, err := machine.Run(ctx, time.Now().Add(time.Duration(in.For)))
+	pause, err := r.runNodes(ctx)
 	// Also after an error or a cancellation, so that the task shows how far it came.
 	saving, cancel := context.WithTimeout(context.WithoutCancel(ctx), p.clocks.CommandTimeout)
 	defer cancel()
@@ -82,6 +84,17 @@ func (p *phone) runFlow(ctx context.Context, v visit, in task.FlowInput) (stretc
 		}
 	}
 	return stretch, err
+}
+
+// runNodes goes on past the stretch's time while nobody else wants the phone, because each further activity costs Temporal as much as several steps.
+func (r *flowRun) runNodes(ctx context.Context) (flow.Pause, error) {
+	machine := flow.Machine{Program: r.flow.program, State: r.checkpoint.State, Environment: r.environment()}
+	for began := time.Now(); ; {
+		pause, err := machine.Run(ctx, time.Now().Add(time.Duration(r.in.For)))
+		if err != nil || pause != (flow.Pause{}) || r.waiting.Load() > 0 || time.Since(began) > undisturbedStretch {
+			return pause, err
+		}
+	}
 }
 
 func (r *flowRun) environment() flow.Environment {

@@ -52,6 +52,8 @@ type phone struct {
 	// tunnelled is the epoch of the last lease whose tunnel is in the journal.
 	tunnelled atomic.Uint64
 
+	// waiting counts those who want the turn.
+	waiting atomic.Int32
 	// turn is held for every use of the phone, and guards the fields below.
 	turn chan struct{}
 	// latest is the last screen that a task saw, until an action outdates it.
@@ -136,6 +138,8 @@ func leased[In input, Out any](p *phone, run func(context.Context, visit, In) (O
 }
 
 func (p *phone) take(ctx context.Context) error {
+	p.waiting.Add(1)
+	defer p.waiting.Add(-1)
 	select {
 	case p.turn <- struct{}{}:
 		return nil
@@ -185,6 +189,9 @@ func (p *phone) peek(ctx context.Context, look remote.Look) (view remote.View, e
 // drain returns once nothing that was sent under a revoked lease can still reach the phone.
 func (p *phone) drain(ctx context.Context, lease devicepool.Lease) error {
 	p.guests.evict(lease.Epoch)
+	if running := p.occupant.Load(); running != nil && running.call.Lease.Epoch <= lease.Epoch {
+		running.stop()
+	}
 	if err := p.take(ctx); err != nil {
 		return err
 	}

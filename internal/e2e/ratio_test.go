@@ -10,7 +10,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -21,7 +20,6 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/phonefleet/phonefleet/devicepool"
-	"github.com/phonefleet/phonefleet/internal/sim"
 	"github.com/phonefleet/phonefleet/internal/task"
 	"github.com/phonefleet/phonefleet/internal/wire"
 )
@@ -29,6 +27,8 @@ import (
 const (
 	ratioTaps   = 30
 	ratioPhones = 200
+	// activitiesPerStep is for observe, decide, act and verify.
+	activitiesPerStep = 4
 )
 
 // BenchmarkRatio measures Phonefleet beside a limit or a peer, in turns and on the same simulated phones.
@@ -94,28 +94,37 @@ func agentStep(b *testing.B) {
 	gap := func(work func()) func() float64 {
 		return func() float64 {
 			phone.timeTaps(b, ratioTaps, work)
-			taps := slices.DeleteFunc(phone.Record(), func(input sim.Input) bool { return input.Kind != "tap" })
-			return millis(taps[len(taps)-1].At.Sub(taps[len(taps)-ratioTaps].At)) / (ratioTaps - 1)
+			taps := phone.tapTimes()
+			return millis(taps[len(taps)-1].Sub(taps[len(taps)-ratioTaps])) / (ratioTaps - 1)
 		}
 	}
 	compare(b, "ms", gap(func() { f.complete(nextGoal(ratioTaps)) }), gap(func() { bareLoop(b, adbServer, phone, ratioTaps, thinking) }))
 }
 
-// stepRate counts steps for a while once every phone has made one, so that starting and ending count for neither side.
-func stepRate(t testing.TB, steps func(phone int) int64) float64 {
-	const window = 20 * time.Second
-	total := func() (sum int64) {
-		for phone := range ratioPhones {
-			sum += steps(phone)
-		}
-		return sum
-	}
+// stepRate watches for a while once every phone has made a step, so that starting and ending count for neither side.
+// It sums each phone's own pace, because the phones move in waves that a plain count would cut through.
+func stepRate(t testing.TB, steps func(phone int) []time.Time) (rate float64) {
+	const window = 25 * time.Second
 	for phone := range ratioPhones {
-		eventually(t, "each phone's first step", func() bool { return steps(phone) > 0 })
+		eventually(t, "each phone's first step", func() bool { return len(steps(phone)) > 0 })
 	}
-	before := total()
+	began := time.Now()
 	time.Sleep(window)
-	return float64(total()-before) / window.Seconds()
+	for phone := range ratioPhones {
+		if at := slices.DeleteFunc(steps(phone), began.After); len(at) > 1 {
+			rate += float64(len(at)-1) / at[len(at)-1].Sub(at[0]).Seconds()
+		}
+	}
+	return rate
+}
+
+func (p *pager) tapTimes() (times []time.Time) {
+	for _, input := range p.Record() {
+		if input.Kind == "tap" {
+			times = append(times, input.At)
+		}
+	}
+	return times
 }
 
 // rateAgainstEmptyActivities gives each measurement a new server, because ending 200 workflows keeps one busy.
@@ -124,10 +133,12 @@ func rateAgainstEmptyActivities(b *testing.B, spec task.Spec) {
 		f := startTraced(b, nil, 0)
 		defer f.kill()
 		f.addPhones(ratioPhones, "none")
+		f.ctl("device", "drain", "--on", "id=*").wantExit(0) // so that all begin together
 		for range ratioPhones {
 			f.begin(spec)
 		}
-		rate := stepRate(b, func(phone int) int64 { return f.pagers[phone].turned.Load() })
+		f.ctl("device", "enable", "--on", "id=*").wantExit(0)
+		rate := stepRate(b, func(phone int) []time.Time { return f.pagers[phone].tapTimes() })
 		if failed := must(f.api.List(b.Context(), wire.Filter{Status: []task.Status{task.Failed}}))(b); len(failed) > 0 {
 			b.Fatalf("a task failed: %v", failed[0].Failure)
 		}
@@ -138,9 +149,9 @@ func rateAgainstEmptyActivities(b *testing.B, spec task.Spec) {
 		empty := startEmpty(f.fleet, ratioPhones)
 		defer empty.stop()
 		for phone := range ratioPhones {
-			empty.begin(phone, 4*task.MaxSteps)
+			empty.begin(phone, activitiesPerStep*task.MaxSteps)
 		}
-		return stepRate(b, func(phone int) int64 { return empty.done[phone].Load() / 4 })
+		return stepRate(b, empty.stepTimes)
 	})
 }
 
@@ -202,14 +213,18 @@ func (r *receiver) firstCommand(trace string) (first time.Time) {
 type emptyWork struct {
 	t       testing.TB
 	client  temporal.Client
-	done    []atomic.Int64
+	mu      sync.Mutex
+	done    map[int][]time.Time // when each activity ran, by phone
 	workers []worker.Worker
+	// arriving holds each workflow at its first activity until all have one. Running workflows would starve new ones.
+	arriving sync.WaitGroup
 }
 
 const emptyName = "empty"
 
 func startEmpty(f *fleet, phones int) *emptyWork {
-	e := &emptyWork{t: f.t, client: f.backends().Temporal, done: make([]atomic.Int64, phones)}
+	e := &emptyWork{t: f.t, client: f.backends().Temporal, done: map[int][]time.Time{}}
+	e.arriving.Add(phones)
 	central := worker.New(e.client, emptyName, worker.Options{MaxConcurrentWorkflowTaskPollers: 16})
 	central.RegisterWorkflowWithOptions(func(ctx workflow.Context, phone, activities int) (err error) {
 		ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{TaskQueue: fmt.Sprint(emptyName, phone), StartToCloseTimeout: time.Minute})
@@ -221,8 +236,13 @@ func startEmpty(f *fleet, phones int) *emptyWork {
 	e.workers = append(e.workers, central)
 	for phone := range phones {
 		w := worker.New(e.client, fmt.Sprint(emptyName, phone), worker.Options{DisableWorkflowWorker: true, MaxConcurrentActivityTaskPollers: 1})
+		arrive := sync.OnceFunc(e.arriving.Done)
 		w.RegisterActivityWithOptions(func(context.Context) error {
-			e.done[phone].Add(1)
+			arrive()
+			e.arriving.Wait()
+			e.mu.Lock()
+			defer e.mu.Unlock()
+			e.done[phone] = append(e.done[phone], time.Now())
 			return nil
 		}, activity.RegisterOptions{Name: emptyName})
 		e.workers = append(e.workers, w)
@@ -237,6 +257,15 @@ func startEmpty(f *fleet, phones int) *emptyWork {
 
 func (e *emptyWork) begin(phone, activities int) temporal.WorkflowRun {
 	return must(e.client.ExecuteWorkflow(e.t.Context(), temporal.StartWorkflowOptions{TaskQueue: emptyName}, emptyName, phone, activities))(e.t)
+}
+
+func (e *emptyWork) stepTimes(phone int) (times []time.Time) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for step := range slices.Chunk(e.done[phone], activitiesPerStep) {
+		times = append(times, step[0])
+	}
+	return times
 }
 
 func (e *emptyWork) stop() {

@@ -46,13 +46,15 @@ type leases struct {
 
 	mu    sync.Mutex
 	byKey map[string]lease
+	// byHost caches tenancies, which nearly every call needs. Its slices are never changed.
+	byHost map[string][]store.Tenancy
 	// watched is the revision up to which the copy has every change, and changed is closed at the next.
 	watched uint64
 	changed chan struct{}
 }
 
 func followLeases(ctx context.Context, js jetstream.JetStream) (_ *leases, err error) {
-	l := &leases{byKey: map[string]lease{}, changed: make(chan struct{})}
+	l := &leases{byKey: map[string]lease{}, byHost: map[string][]store.Tenancy{}, changed: make(chan struct{})}
 	if l.bucket, err = js.KeyValue(ctx, leasesBucket); err != nil {
 		return nil, err
 	}
@@ -81,24 +83,40 @@ func followLeases(ctx context.Context, js jetstream.JetStream) (_ *leases, err e
 }
 
 func (l *leases) note(stored jetstream.KeyValueEntry) lease {
+	l.mu.Lock()
+	known := l.byKey[stored.Key()]
+	l.mu.Unlock()
+	if known.stored.Seq == stored.Revision() {
+		return known
+	}
 	record, _ := decodeLease(entry{In: leasesBucket, Name: stored.Key(), Data: stored.Value(), Seq: stored.Revision()}) // the pool logs it
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if record.stored.Seq > l.byKey[stored.Key()].stored.Seq {
+	if before := l.byKey[stored.Key()]; record.stored.Seq > before.stored.Seq {
 		l.byKey[stored.Key()] = record
+		if record.Host != before.Host || record.tenancy() != before.tenancy() {
+			delete(l.byHost, before.Host)
+			delete(l.byHost, record.Host)
+		}
 	}
 	return record
 }
 
-func (l *leases) tenancies(host string) (tenancies []store.Tenancy) {
+func (l *leases) tenancies(host string) []store.Tenancy {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for _, record := range l.byKey {
-		if record.Host == host {
-			tenancies = append(tenancies, store.Tenancy{Phone: record.Phone, Task: record.Ticket.Task, Attempt: record.Ticket.Attempt, Ended: record.State == free})
+	if l.byHost[host] == nil {
+		for _, record := range l.byKey {
+			if record.Host == host {
+				l.byHost[host] = append(l.byHost[host], record.tenancy())
+			}
 		}
 	}
-	return tenancies
+	return l.byHost[host]
+}
+
+func (l lease) tenancy() store.Tenancy {
+	return store.Tenancy{Phone: l.Phone, Task: l.Ticket.Task, Attempt: l.Ticket.Attempt, Ended: l.State == free}
 }
 
 func (l *leases) do(ctx context.Context, e *exchange) (answer, error) {

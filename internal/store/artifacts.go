@@ -18,6 +18,20 @@ func (s *Store) PutArtifact(ctx context.Context, call task.Call, kind string, da
 
 // Artifact returns what PutArtifact stored.
 func (s *Store) Artifact(ctx context.Context, ref string) ([]byte, error) {
+	// The object store makes a consumer for each read, which costs more than all else in a step's Decide.
+	if s.rawArtifacts.Stream != nil {
+		info, err := s.artifacts.GetInfo(ctx, ref)
+		if err != nil {
+			return nil, err
+		}
+		if info.Chunks == 1 {
+			only, err := s.rawArtifacts.GetLastMsgForSubject(ctx, s.rawArtifacts.chunks(info.NUID))
+			if err != nil {
+				return nil, err
+			}
+			return only.Data, nil
+		}
+	}
 	return s.artifacts.GetBytes(ctx, ref)
 }
 

@@ -44,8 +44,11 @@ func HostMay(tenancies []Tenancy, bucket, key string, write bool) bool {
 
 // covers takes a key that starts with a task and an attempt. A later attempt is another host's.
 func (t Tenancy) covers(key, separator string, write bool) bool {
-	rest, ours := strings.CutPrefix(key, t.Task+separator)
+	id, rest, _ := strings.Cut(key, separator)
+	if id != t.Task {
+		return false
+	}
 	number, _, _ := strings.Cut(rest, separator)
 	attempt, err := strconv.Atoi(number)
-	return ours && err == nil && (attempt == t.Attempt || !write && attempt < t.Attempt)
+	return err == nil && (attempt == t.Attempt || !write && attempt < t.Attempt)
 }

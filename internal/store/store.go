@@ -46,6 +46,8 @@ type Store struct {
 	builds, graves                  jetstream.KeyValue
 	recordings                      jetstream.KeyValue
 	artifacts, shelf                jetstream.ObjectStore
+	// rawArtifacts is missing on a host.
+	rawArtifacts objects
 
 	uses fileUses
 }
@@ -63,6 +65,9 @@ func Open(ctx context.Context, conn *nats.Conn) (*Store, error) {
 	if err == nil {
 		s.js = js
 		s.graves, err = js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: gravesBucket})
+	}
+	if err == nil {
+		s.rawArtifacts, err = s.objectsOf(ctx, artifactsBucket)
 	}
 	return s, err
 }

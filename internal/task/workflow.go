@@ -289,7 +289,7 @@ type FinishInput struct {
 
 // HeartbeatTimeout is how long Temporal waits for a sign of life from an
 // activity before it tries again.
-const HeartbeatTimeout = 5 * time.Second
+const HeartbeatTimeout = 7 * time.Second
 
 var markdownEscaper = strings.NewReplacer(
 	`\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "[", `\[`, "]", `\]`, "<", `\<`, ">", `\>`, "#", `\#`, "~", `\~`, "|", `\|`)
