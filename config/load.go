@@ -105,7 +105,7 @@ func readFile(path string) (written map[string]yaml.Node, err error) {
 		return nil, errors.New("it is larger than 1 MiB; check that it is the right file")
 	}
 	if err := yaml.Unmarshal(data, &written); err != nil {
-		return nil, fmt.Errorf("%w; write it as YAML or JSON in UTF-8, with one `key: value` a line", err)
+		return nil, fmt.Errorf("%w; write it as YAML or JSON in UTF-8, with plain spaces and one `key: value` a line", err)
 	}
 	return written, nil
 }

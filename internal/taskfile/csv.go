@@ -70,7 +70,7 @@ func parseTable(text string) (t table, err error) {
 	case err != nil:
 		return t, err
 	case len(all) < 2:
-		return t, errors.New("it has no data row; put the inputs' names on the first line, and a case on each further one")
+		return t, errors.New("it has no data row; put the columns' names on the first line, and a row of values on each further one")
 	case len(all) > run.MaxCases+1:
 		return t, fmt.Errorf("it has more than %d rows; split it", run.MaxCases)
 	}

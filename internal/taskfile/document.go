@@ -53,7 +53,7 @@ func parseDocument(data []byte) (*yaml.Node, error) {
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
-			return nil, fmt.Errorf("%s; write YAML or JSON, save it as UTF-8, indent with spaces, and quote text that holds \": \"", strings.TrimPrefix(err.Error(), "yaml: "))
+			return nil, fmt.Errorf("%s; write YAML or JSON, save it as UTF-8, use plain spaces (no tabs or no-break spaces), and quote text that holds \": \"", strings.TrimPrefix(err.Error(), "yaml: "))
 		case isNull(document.Content[0]):
 		case root != nil:
 			return nil, errorAt(&document, "a second document begins; keep one task in a file")
