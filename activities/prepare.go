@@ -68,13 +68,10 @@ func (p *phone) prepare(ctx context.Context, v visit, in task.PrepareInput) (pre
 func (p *phone) open(ctx context.Context, v visit, app adapters.App) error {
 	c := change{action: adapters.Action{Kind: adapters.Launch, App: app}, entry: store.Entry{Summary: "Open " + app.ID}}
 	entry, err := p.untilAnswered(ctx, v, "open", c)
-	if err == nil && entry.Outcome == task.Unknown { // hdc answers with nothing if its server restarts in mid-command
-		entry, err = p.untilAnswered(ctx, v, "reopen", c)
-	}
 	if errors.Is(err, adapters.ErrUnreachable) {
 		return p.blame(v, err)
 	}
-	// If its answer was unclear twice, the first screen shows whether the app came up.
+	// If its answer was unclear, the first screen shows whether the app came up.
 	if err != nil || entry.Outcome == task.Performed || entry.Outcome == task.Unknown && entry.Cause != store.OutOfService {
 		return err
 	}

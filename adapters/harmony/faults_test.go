@@ -161,7 +161,7 @@ func TestTapIsSentAtMostOnceAndItsErrorIsTruthful(t *testing.T) {
 	}{
 		{"link-lost-after-action", 1, []error{adapters.ErrUnreachable}},
 		{"injection-fails", 0, nil},
-		{"empty-reply", 0, nil},
+		{"empty-reply", 0, []error{adapters.ErrUnreachable}},
 		{"usb-abnormal", 0, []error{adapters.ErrUnreachable, adapters.ErrNotPerformed}},
 		{"hdc-too-old", 0, []error{adapters.ErrOutOfService, adapters.ErrNotPerformed}},
 	} {

@@ -51,7 +51,7 @@ var inputRefused = rejection{
 
 // input runs a uiInput command that takes about the given time.
 func (p *performance) input(ctx context.Context, command hdc.Command, takes time.Duration) error {
-	output, err := p.change(ctx, command, takes, inputRefused)
+	output, err := p.changeAloud(ctx, command, takes, inputRefused)
 	if p.confirm(ctx, output, "No Error", err) {
 		return nil
 	}

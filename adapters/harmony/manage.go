@@ -47,6 +47,9 @@ func (p *performance) manage(ctx context.Context, action adapters.Action) error 
 
 func (p *performance) clearData(ctx context.Context, id string) error {
 	err := p.demand(ctx, hdc.Cmd("bm clean", "-n", id, "-d"), "clean bundle data files successfully", noSuchApp)
+	if errors.Is(err, errSilent) { // here that is an answer
+		err = fmt.Errorf("bm clean %w: it printed nothing", errNoSuccess)
+	}
 	if errors.Is(err, errNoSuccess) {
 		return fmt.Errorf("%w: check that the app is installed and that the phone is in developer mode", err)
 	}

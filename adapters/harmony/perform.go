@@ -82,6 +82,16 @@ func (p *performance) change(ctx context.Context, command hdc.Command, extra tim
 	return result.Text(), p.account(result, err, rejections...)
 }
 
+// changeAloud is change for a command that always prints something. hdc ends
+// a reply in the same way whether the command finished or its server restarted.
+func (p *performance) changeAloud(ctx context.Context, command hdc.Command, extra time.Duration, rejections ...rejection) (string, error) {
+	output, err := p.change(ctx, command, extra, rejections...)
+	if err == nil && output == "" {
+		err = errSilent
+	}
+	return output, err
+}
+
 // account notes whether a command may have changed the phone, and returns its error.
 func (p *performance) account(result hdc.Result, err error, rejections ...rejection) error {
 	if err == nil || errors.Is(err, hdc.ErrRefused) {
@@ -95,11 +105,14 @@ func (p *performance) account(result hdc.Result, err error, rejections ...reject
 	return err
 }
 
-var errNoSuccess = errors.New("did not report success")
+var (
+	errNoSuccess = errors.New("did not report success")
+	errSilent    = fmt.Errorf("%w: the command got no answer: check the hdc server, and the phone's cable", adapters.ErrUnreachable)
+)
 
 // demand fails unless the command prints success, because no exit status reaches us.
 func (p *performance) demand(ctx context.Context, command hdc.Command, success string, rejections ...rejection) error {
-	output, err := p.change(ctx, command, 0, rejections...)
+	output, err := p.changeAloud(ctx, command, 0, rejections...)
 	if p.confirm(ctx, output, success, err) {
 		return nil
 	}

@@ -17,6 +17,8 @@ import (
 const (
 	payButton = "pay"
 	addButton = "add_to_basket"
+	// HarmonyOS types into an empty field by a command that taps it first, so each mark may bring such a tap.
+	markField = "Search products"
 )
 
 // A History is all that a run left behind.
@@ -178,7 +180,7 @@ func (r *Report) judgeVisit(v visit, outcomes map[string]Outcome) {
 	seen := map[string]bool{}
 	for _, input := range v.inputs {
 		// After a step of navigation that got no answer, a goal chooses afresh and may choose the same. Waking and opening are meant to be repeated.
-		once := owner.Flow && input.Kind == handset.KindTap || nameIn(input) != "" || input.ID == payButton || input.ID == addButton
+		once := owner.Flow && input.Kind == handset.KindTap && input.Target != markField || nameIn(input) != "" || input.ID == payButton || input.ID == addButton
 		action := describe(input)
 		if once && seen[action] {
 			r.violate(ActionRepeated, "%s got %s of %q again at %s", v.phone, action, v.names, timeOfDay(input.At))
