@@ -60,6 +60,9 @@ func (p *phone) act(ctx context.Context, v visit, in task.ActInput) (task.Acted,
 	if entry.Cause == store.Unsupported {
 		return task.Acted{}, task.Fail(task.UnsupportedTask, "ACTION_UNSUPPORTED", "%s cannot do this step (%s): %s", p.id, entry.Summary, entry.Detail)
 	}
+	if entry.Unadmitted { // the agent would count a refusal against the move
+		entry.Outcome = task.Stale
+	}
 	return task.Acted{Outcome: entry.Outcome, Detail: entry.Detail}, p.lost(entry)
 }
 

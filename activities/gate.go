@@ -149,6 +149,7 @@ func (p *phone) lost(entry store.Entry) error {
 
 func unsent(entry store.Entry, err error) store.Entry {
 	entry.Outcome, entry.Detail, entry.Cause = task.Refused, "it was not sent: "+err.Error(), store.Unreachable
+	entry.Unadmitted = true
 	return entry
 }
 

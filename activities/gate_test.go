@@ -299,3 +299,12 @@ func TestCountdownStopsAnApprovedTapButNotAnAllowedOne(t *testing.T) {
 		t.Errorf("an approval carries over to another time: %v", err)
 	}
 }
+
+func TestAMoveThatTheStoresStoppedIsChosenAgainAndNotRefused(t *testing.T) {
+	b := newBench(t)
+	in := b.begin("")
+	b.worker.unsaved[store.JournalKey(in.Call, store.MainBranch)] = unsent(store.Entry{Summary: in.Move.Summary}, context.Canceled)
+	if acted, err := b.act(in); err != nil || acted.Outcome != task.Stale || b.device.taps != 0 {
+		t.Errorf("got %+v, %v and %d taps, want a stale move and no tap", acted, err, b.device.taps)
+	}
+}

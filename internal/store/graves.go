@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-
 	"github.com/phonefleet/phonefleet/internal/rawstream"
 )
 
@@ -25,7 +24,7 @@ type grave struct {
 	Through uint64    `json:"through"`
 	Spared  []string  `json:"spared,omitempty"`
 	// Before is a time by which all of them had ended.
-	Before  time.Time `json:"before"`
+	Before time.Time `json:"before"`
 }
 
 // CondemnTasks must come before DropTask. It takes the tasks' revisions by id, and a time before which they all ended.

@@ -31,6 +31,8 @@ type Entry struct {
 	Outcome task.Outcome `json:"outcome,omitempty"` // empty until it is known
 	Detail  string       `json:"detail,omitempty"`
 	Cause   Cause        `json:"cause,omitempty"`
+	// Unadmitted marks a refusal by the fleet's own stores, which says nothing about the phone or the app.
+	Unadmitted bool `json:"unadmitted,omitempty"`
 	// Seen says that the screen showed an unanswered action to have happened.
 	Seen bool `json:"seen,omitempty"`
 }
