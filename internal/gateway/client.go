@@ -8,6 +8,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/phonefleet/phonefleet/internal/clock"
 	"github.com/phonefleet/phonefleet/internal/hostcall"
 )
 
@@ -37,8 +38,18 @@ func (c Client) subject() string { return hostcall.Subject(storeKind, c.Host) }
 func (c Client) ask(ctx context.Context, subject string, timeout time.Duration, asked call, body []byte) (answer, error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
+	// The answer to a call goes down with its connection, so a restart of fleetd need not cost the whole timeout.
+	reconnects := c.Conn.Stats().Reconnects
+	cutOff := func() bool { return c.Conn.Stats().Reconnects != reconnects }
+	defer time.AfterFunc(slowCall, func() {
+		for !cutOff() && clock.Pause(ctx, slowCall) { //nolint:revive // waiting is the point
+		}
+		cancel()
+	}).Stop()
 	message, err := c.Conn.RequestMsgWithContext(ctx, pack(subject, asked, body))
-	if err != nil {
+	if err != nil && cutOff() {
+		return answer{}, nats.ErrDisconnected
+	} else if err != nil {
 		return answer{}, err
 	}
 	got, err := unpack[answer](message)

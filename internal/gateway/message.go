@@ -25,6 +25,7 @@ const (
 
 	keyTimeout    = 5 * time.Second // as JetStream's client has
 	objectTimeout = 30 * time.Second
+	slowCall      = 250 * time.Millisecond
 	// watchWait is how long fleetd holds a watch before it answers that nothing changed.
 	watchWait  = 3 * time.Second
 	chunkBytes = 512 << 10
