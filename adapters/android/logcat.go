@@ -29,7 +29,7 @@ var (
 
 	javaProcess   = regexp.MustCompile(`^Process: ([^\s,]+), PID`)
 	fatalSignal   = regexp.MustCompile(`^Fatal signal \d+.*\(([^()]*)\)$`)
-	nativeProcess = regexp.MustCompile(`^pid: (\d+), tid: .*>>> (\S+) <<<`)
+	nativeProcess = regexp.MustCompile(`^pid: (\d+), (?:ppid: \d+, )?tid: .*>>> (\S+) <<<`)
 	notResponding = regexp.MustCompile(`^ANR in (\S+)`)
 )
 

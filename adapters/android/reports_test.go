@@ -156,3 +156,12 @@ func TestARunningServerIsSharedIfOursAndOtherwiseLeftAlone(t *testing.T) {
 		}
 	}
 }
+
+func TestANativeCrashOfASubprocessIsFoundWhereTheLogNamesItsParent(t *testing.T) {
+	crashes := parseCrashes(`01-02 03:04:07.000   400   401 F libc    : Fatal signal 11 (SIGSEGV), code 1, fault addr 0x0 in tid 401 (render), pid 400 (ample.shop:sync)
+01-02 03:04:08.000   500   500 F DEBUG   : pid: 400, ppid: 90, tid: 401, name: render  >>> com.example.shop:sync <<<
+`, shopApp)
+	if len(crashes) != 1 || !strings.Contains(crashes[0].Report, "ppid") {
+		t.Errorf("crashes = %+v", crashes)
+	}
+}

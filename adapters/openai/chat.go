@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"regexp"
 	"strings"
 
 	sdk "github.com/openai/openai-go/v3"
@@ -70,7 +69,7 @@ func (p *provider) Chat(ctx context.Context, messages []adapters.Message) (strin
 		if err != nil {
 			return usage, err
 		}
-		content := strings.TrimSpace(leadingReasoning.ReplaceAllString(first.Message.Content, ""))
+		content := afterReasoning(first.Message.Content)
 		if err = unfinished(first, content, &maxTokens); err == nil {
 			text = content
 		}
@@ -78,8 +77,6 @@ func (p *provider) Chat(ctx context.Context, messages []adapters.Message) (strin
 	})
 	return text, usage, err
 }
-
-var leadingReasoning = regexp.MustCompile(`(?s)^\s*<think>.*?</think>`)
 
 // complete makes one request.
 func (p *provider) complete(ctx context.Context, params sdk.ChatCompletionNewParams, maxTokens int64) (sdk.ChatCompletionChoice, adapters.Usage, error) {
@@ -136,13 +133,18 @@ func encode[Data any](data Data) (string, error) {
 	return strings.ReplaceAll(text.String(), "<", `\u003c`), err
 }
 
-// bare drops the reasoning and the code fence that some models put around their answer.
-func bare(content string) string {
+// afterReasoning needs no opening tag, which some chat templates put in the prompt.
+func afterReasoning(content string) string {
 	const endOfReasoning = "</think>"
 	if end := strings.LastIndex(content, endOfReasoning); end >= 0 && !json.Valid([]byte(content)) {
 		content = content[end+len(endOfReasoning):]
 	}
-	content = strings.TrimSpace(content)
+	return strings.TrimSpace(content)
+}
+
+// bare drops the reasoning and the code fence that some models put around their answer.
+func bare(content string) string {
+	content = afterReasoning(content)
 	if fenced, ok := strings.CutPrefix(content, "```"); ok {
 		content = strings.TrimSuffix(strings.TrimPrefix(fenced, "json"), "```")
 	}

@@ -129,7 +129,7 @@ func refusal(status int, body []byte, sentKey bool) *failure {
 		return &failure{reason: requestRefused, noList: true, text: "has no such route or model; check the base URL and the model's name"}
 	case status < http.StatusBadRequest:
 		return &failure{reason: requestRefused, text: "answered with a redirect or no result; set the base URL to the API's final address"}
-	case status == http.StatusBadRequest && (says("max_tokens_exceeded") || says("context_length_exceeded")):
+	case status == http.StatusBadRequest && slices.ContainsFunc(tooLong, says):
 		return &failure{reason: requestTooLarge, retry: smaller, text: "found the request too long even with less of the screen; use a model with a longer context"}
 	case status == http.StatusRequestEntityTooLarge:
 		return &failure{reason: requestTooLarge, text: "found the request too large; raise the server's limit"}
@@ -139,3 +139,6 @@ func refusal(status int, body []byte, sentKey bool) *failure {
 	}
 	return &failure{reason: requestRefused, text: "refused the request; check that the server and the model speak this API"}
 }
+
+// tooLong is how Jev, OpenAI, llama.cpp and vLLM say that a request exceeds the context.
+var tooLong = []string{"max_tokens_exceeded", "context_length_exceeded", "exceed_context_size_error", "maximum context length"}
