@@ -63,7 +63,7 @@ func (p *phone) act(ctx context.Context, v visit, in task.ActInput) (task.Acted,
 	if entry.Unadmitted { // the agent would count a refusal against the move
 		entry.Outcome = task.Stale
 	}
-	return task.Acted{Outcome: entry.Outcome, Detail: entry.Detail}, p.lost(entry)
+	return task.Acted{Outcome: entry.Outcome, Detail: entry.Detail, Unadmitted: entry.Unadmitted}, p.lost(entry)
 }
 
 // lookAgain says why a move no longer suits the screen, or nothing if it does.

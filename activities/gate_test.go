@@ -304,7 +304,7 @@ func TestAMoveThatTheStoresStoppedIsChosenAgainAndNotRefused(t *testing.T) {
 	b := newBench(t)
 	in := b.begin("")
 	b.worker.unsaved[store.JournalKey(in.Call, store.MainBranch)] = unsent(store.Entry{Summary: in.Move.Summary}, context.Canceled)
-	if acted, err := b.act(in); err != nil || acted.Outcome != task.Stale || b.device.taps != 0 {
+	if acted, err := b.act(in); err != nil || acted.Outcome != task.Stale || !acted.Unadmitted || b.device.taps != 0 {
 		t.Errorf("got %+v, %v and %d taps, want a stale move and no tap", acted, err, b.device.taps)
 	}
 }

@@ -132,11 +132,12 @@ func (t *taskRun) loop(ctx workflow.Context, turn *task.DecideInput) (task.Resul
 				return failed(refusal(*decision.Question, reply)), nil
 			}
 		}
-		outcome, seen, err := t.step(ctx, turn.Call, move, turn.Screen)
+		acted, seen, err := t.step(ctx, turn.Call, move, turn.Screen)
 		if err != nil {
 			return task.Result{}, err
 		}
-		if stale++; outcome != task.Stale || move.Risk == "" {
+		outcome := acted.Outcome
+		if stale++; outcome != task.Stale || acted.Unadmitted || move.Risk == "" {
 			stale = 0
 		} else if stale == task.MaxStale {
 			return failed(task.ScreenKeepsChanging(move.Summary, move.Risk)), nil
@@ -168,7 +169,7 @@ func (t *taskRun) picture(ctx workflow.Context, screen task.Sight) error {
 }
 
 // step makes one move and looks at what came of it.
-func (t *taskRun) step(ctx workflow.Context, call task.Call, move task.Move, screen task.Sight) (task.Outcome, task.Verified, error) {
+func (t *taskRun) step(ctx workflow.Context, call task.Call, move task.Move, screen task.Sight) (task.Acted, task.Verified, error) {
 	acted := task.Acted{Outcome: task.Performed}
 	if move.Action != nil {
 		// Temporal may run Act again. The phone's journal then returns the first run's record.
@@ -176,13 +177,13 @@ func (t *taskRun) step(ctx workflow.Context, call task.Call, move task.Move, scr
 		acted, err = execute[task.Acted](ctx, t.phoneQueue(), task.ActActivity,
 			fmt.Sprintf("Step %d: %s", call.Step, move.Summary), task.ActInput{Call: call, Move: move, Screen: screen})
 		if err != nil {
-			return "", task.Verified{}, err
+			return acted, task.Verified{}, err
 		}
 	}
 	seen, err := execute[task.Verified](ctx, t.phoneQueue(), task.VerifyActivity,
 		fmt.Sprintf("Step %d: look after %s (%s)", call.Step, move.Summary, acted.Outcome),
 		task.VerifyInput{Call: call, Before: screen, Move: move, Outcome: acted.Outcome})
-	return acted.Outcome, seen, err
+	return acted, seen, err
 }
 
 // judge holds the agent's success against the task's own checks.

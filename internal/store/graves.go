@@ -15,7 +15,11 @@ import (
 // could come back as it was while queued, and run a second time. A marker for each would grow
 // without end; a grave says in one record what has been purged.
 
-const gravesBucket = "graves"
+const (
+	gravesBucket = "graves"
+	// clockSlack is more than the clocks of fleetd and NATS differ by.
+	clockSlack = time.Hour
+)
 
 // A grave covers the records of one bucket up to a revision, apart from the spared ones.
 type grave struct {
@@ -94,11 +98,13 @@ func (s *Store) Rebury(ctx context.Context) error {
 	// A task that takes the id of a pruned one must not find that one's progress.
 	for _, bucket := range []string{journalBucket, checkpointsBucket, evidenceBucket} {
 		old := func(message rawstream.Message) bool { return message.Time.Before(g.Before) }
-		if err := s.readHead(ctx, bucket, old, func(key string, _ rawstream.Message) error {
+		if err := s.readHead(ctx, bucket, old, func(key string, message rawstream.Message) error {
 			id, _, _ := strings.Cut(key, ".")
-			_, err := s.tasks.Get(ctx, id)
+			record, err := s.Task(ctx, id)
 			if errors.Is(err, ErrNotFound) {
 				return s.DropTask(ctx, id)
+			} else if err == nil && message.Time.Before(record.Task.CreatedAt.Add(-clockSlack)) {
+				return purgeKeys(ctx, s.js, bucket, key)
 			}
 			return err
 		}); err != nil {
@@ -117,6 +123,8 @@ func (s *Store) rebury(ctx context.Context, bucket string) (grave, error) {
 	return g, s.readHead(ctx, bucket, g.covers, func(key string, _ rawstream.Message) error {
 		if _, spared := slices.BinarySearch(g.Spared, key); spared {
 			return nil
+		} else if bucket == tasksBucket { // a prune may have been cut short before it
+			return s.DropTask(ctx, key)
 		}
 		return purgeKeys(ctx, s.js, bucket, key)
 	})

@@ -205,6 +205,8 @@ type ActInput struct {
 type Acted struct {
 	Outcome Outcome `json:"outcome"`
 	Detail  string  `json:"detail,omitempty"`
+	// Unadmitted says that a Stale move was stopped by the fleet's stores, and not by the screen.
+	Unadmitted bool `json:"unadmitted,omitempty"`
 }
 
 // VerifyInput looks at the screen after a Move, or checks Expect at the end.
