@@ -81,9 +81,10 @@ func TestAHostJoinsOnceAndCanBeRevoked(t *testing.T) {
 	release()
 	waiting.wantExit(0)
 	wantTaps(t, phone, "Battery", 1)
-	if hosts := decode[[]wire.Host](f.ctl("host", "list", "--json").wantExit(0)); len(hosts) != 1 || hosts[0].State != wire.HostOnline || hosts[0].Phones != 1 {
-		t.Errorf("the hosts are %+v", hosts)
-	}
+	eventually(t, "the host's next heartbeat", func() bool {
+		hosts := decode[[]wire.Host](f.ctl("host", "list", "--json").wantExit(0))
+		return len(hosts) == 1 && hosts[0].State == wire.HostOnline && hosts[0].Phones == 1
+	})
 
 	id, _ := holdTap(t, phone, switchLabel, func() string { return f.submit(switchGoal) })
 	spare := startRack(t, sim.Options{Android: 1, SerialPrefix: "spare"})

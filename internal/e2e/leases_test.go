@@ -140,9 +140,10 @@ func TestAHandoffIsDoneByHandAndItsPasswordIsNotStored(t *testing.T) {
 		if question := f.awaitQuestion(id, ""); question.Type != task.Handoff {
 			t.Fatalf("it asks %+v", question)
 		}
-		if listed := must(ann.api.Leases(t.Context()))(t); len(listed) != 1 || listed[0].Kind != wire.HandoffLease || !listed[0].MayControl {
-			t.Errorf("the leases are %+v", listed)
-		}
+		eventually(t, "the handoff among the leases", func() bool { // lists follow the records by a moment
+			listed := must(ann.api.Leases(t.Context()))(t)
+			return len(listed) == 1 && listed[0].Kind == wire.HandoffLease && listed[0].MayControl
+		})
 		ann.ctl("shell", id, "id").wantRefusal(2, "handoff")
 		approving := func(command wire.Command) {
 			command.Approve = true
