@@ -18,7 +18,7 @@ func (s *Store) PutArtifact(ctx context.Context, call task.Call, kind string, da
 
 // Artifact returns what PutArtifact stored.
 func (s *Store) Artifact(ctx context.Context, ref string) ([]byte, error) {
-	// The object store makes a consumer for each read, which costs more than all else in a step's Decide.
+	// The object store makes a consumer for each read, and a step's Decide makes three reads.
 	if s.rawArtifacts.Stream != nil {
 		info, err := s.artifacts.GetInfo(ctx, ref)
 		if err != nil {
