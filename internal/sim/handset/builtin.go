@@ -21,7 +21,7 @@ func (h *Handset) ShowBuiltin(ctx context.Context, in Input, id string, page fun
 		return in, func() {
 			h.closeBuiltinLocked()
 			delete(h.processes, id)
-			h.pushLocked(&App{ID: id, Start: builtinPage, Pages: map[string]func(*Session) Page{builtinPage: page}}, builtinPage, h.front.ID)
+			h.pushLocked(&App{ID: id, Label: id, Start: builtinPage, Pages: map[string]func(*Session) Page{builtinPage: page}}, builtinPage, h.front.ID)
 		}
 	})
 }
@@ -42,7 +42,7 @@ func (h *Handset) closeBuiltinLocked() {
 		return
 	}
 	covered := find(h.installedLocked(), h.processes[h.front.ID].top().arg)
-	if h.stopLocked(h.front.ID); covered != nil && h.processes[covered.ID] != nil {
+	if h.stopLocked(h.front.ID); covered != nil && h.processLocked(covered) != nil {
 		h.bringLocked(covered)
 	}
 }

@@ -46,10 +46,11 @@ func (h *Handset) Crashes() []Crash {
 func (h *Handset) Crash(id string, kind CrashKind, reason string) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.processes[id] == nil {
+	p := h.processes[id]
+	if p == nil {
 		return ErrNotRunning
 	}
-	h.crashLocked(find(h.installedLocked(), id), kind, reason)
+	h.crashLocked(p.app, kind, reason)
 	return nil
 }
 

@@ -67,6 +67,7 @@ type Handset struct {
 
 // process is a running app.
 type process struct {
+	app   *App
 	pid   int
 	stack []*visit
 	hung  bool
@@ -173,11 +174,19 @@ func (h *Handset) pageLocked() Page {
 	return h.front.Pages[top.page](&Session{h: h, app: h.front, visit: top})
 }
 
+// processLocked is nil unless the app runs. A page of the system's that has the app's id does not count.
+func (h *Handset) processLocked(app *App) *process {
+	if p := h.processes[app.ID]; p != nil && p.app.Start == app.Start {
+		return p
+	}
+	return nil
+}
+
 func (h *Handset) pushLocked(app *App, page, arg string) {
-	p := h.processes[app.ID]
+	p := h.processLocked(app)
 	if p == nil {
 		h.lastPID++
-		p = &process{pid: h.lastPID}
+		p = &process{app: app, pid: h.lastPID}
 		h.processes[app.ID] = p
 		h.logLocked(LogEntry{PID: SystemPID, Level: "I", Tag: "AppManager", Message: fmt.Sprintf("Start proc %d:%s", p.pid, app.ID)})
 	}
@@ -190,7 +199,7 @@ func (h *Handset) pushLocked(app *App, page, arg string) {
 
 // launchLocked resumes a running app where it was left, as phones do.
 func (h *Handset) launchLocked(app *App) (resumed bool) {
-	if h.processes[app.ID] == nil {
+	if h.processLocked(app) == nil {
 		h.pushLocked(app, app.Start, "")
 		if slices.Contains(app.Faults, CrashAtLaunch) {
 			h.crashLocked(app, Exception, "the start page has no layout")

@@ -201,3 +201,29 @@ func TestDroppedInstallLeavesNoTrace(t *testing.T) {
 		t.Errorf("error %v, installed %t, record %v", err, installed, h.Record())
 	}
 }
+
+func TestBuiltinPageCanCrash(t *testing.T) {
+	h := newHandset()
+	must(t, h.Browse(t.Context(), "a.browser", "https://example.com"), h.Crash("a.browser", handset.Exception, "staged"))
+	if state := h.State(); state.Package != apps.LauncherID || len(state.Crashes) != 1 {
+		t.Errorf("in %s, with crashes %+v", state.Package, state.Crashes)
+	}
+}
+
+func TestAppDoesNotResumeOnABuiltinPageOfTheSameID(t *testing.T) {
+	h, ctx := newHandset(), t.Context()
+	must(t, h.Install(ctx, handset.Package{ID: "a.browser", Label: "Mine"}), h.Browse(ctx, "a.browser", "https://example.com"))
+	app, _ := h.App("a.browser")
+	if resumed, err := h.Launch(ctx, app, ""); resumed || err != nil || h.State().Page != "Mine" {
+		t.Errorf("resumed %t, error %v, on %s", resumed, err, h.State().Page)
+	}
+}
+
+func TestCrashingTestOfAnAppThatCannotStartCrashesOnce(t *testing.T) {
+	h := newHandset()
+	must(t, h.Install(t.Context(), handset.Package{ID: "a.b", Faults: []string{handset.CrashAtLaunch}}))
+	app, _ := h.App("a.b")
+	if alive, err := h.RunTest(t.Context(), app, handset.Test{Outcome: handset.TestCrashes}, ""); alive || err != nil || len(h.Crashes()) != 1 {
+		t.Errorf("alive %t, error %v, crashes %+v", alive, err, h.Crashes())
+	}
+}

@@ -40,7 +40,7 @@ func (a *App) TestsOf(filter string) []Test {
 func (h *Handset) RunTest(ctx context.Context, target *App, test Test, arguments string) (alive bool, err error) {
 	err = h.receive(ctx, func() (Input, func()) {
 		return Input{Kind: KindTest, Target: test.Class + "#" + test.Method, Text: arguments}, func() {
-			if h.launchLocked(target); test.Outcome == TestCrashes {
+			if h.launchLocked(target); test.Outcome == TestCrashes && h.processLocked(target) != nil {
 				h.crashLocked(target, Exception, test.Message)
 			}
 		}
