@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strconv"
 	"sync"
 
@@ -137,7 +139,8 @@ func (i *installSessions) take(id string) (installSession, bool) {
 
 // merged joins the parts into one app, or says why they are none.
 func (session installSession) merged() (whole apk, refusal string) {
-	for name, part := range session.parts {
+	for _, name := range slices.Sorted(maps.Keys(session.parts)) {
+		part := session.parts[name]
 		switch {
 		case part.corrupt:
 			return apk{}, "INSTALL_PARSE_FAILED_NOT_APK: Failed to parse /data/app/vmdl.tmp/" + name + ": Failed to load asset path"

@@ -191,7 +191,7 @@ func (r *logReader) prefix(m logMessage) string {
 
 func (s *System) logcat(ctx context.Context, p *shell.Process) error {
 	o := parseOptions(p.Args, "-b", "-v", "-t", "-T", "--pid")
-	for option := range o.values {
+	for _, option := range o.names() {
 		if !slices.Contains([]string{"-b", "-v", "-t", "-T", "--pid", "-d", "-c", "-s", "-B"}, option) {
 			return p.Fail(1, "logcat: Unknown option '%s'.", option)
 		}

@@ -1,6 +1,7 @@
 package android
 
 import (
+	"maps"
 	"slices"
 	"strings"
 )
@@ -50,3 +51,6 @@ func (o options) operand(i int) string {
 	}
 	return ""
 }
+
+// names lists the options given, sorted.
+func (o options) names() []string { return slices.Sorted(maps.Keys(o.values)) }

@@ -80,7 +80,7 @@ func (s *System) pgrep(_ context.Context, p *shell.Process) error {
 
 func (s *System) pkill(_ context.Context, p *shell.Process) error {
 	o, signal := parseOptions(p.Args, "-l"), shell.SignalTerminate
-	for option := range o.values {
+	for _, option := range o.names() {
 		if named, ok := shell.ParseSignal(option[1:]); ok {
 			signal = named
 		}

@@ -100,7 +100,7 @@ func (s *System) df(_ context.Context, p *shell.Process) error {
 	}
 	// The old tool knows no options, and takes each for a path.
 	p.Printf("Filesystem               Size     Used     Free   Blksize\n")
-	for option := range parseOptions(p.Args).values {
+	for _, option := range parseOptions(p.Args).names() {
 		_ = p.Fail(0, "%s: No such file or directory", option)
 	}
 	gigabytes := func(kilobytes int64) string { return fmt.Sprintf("%.1fG", float64(kilobytes)/(1<<20)) }

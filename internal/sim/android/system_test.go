@@ -201,3 +201,14 @@ func TestOlderPhoneLacksNewerCommands(t *testing.T) {
 	p.want("dumpsys thermalservice", "Can't find service: thermalservice", 0)
 	p.want("dumpsys activity activities", "mResumedActivity: ", 0)
 }
+
+func TestRefusalsAreWordedAlikeEachTime(t *testing.T) {
+	p, old := fullPhone(t, 33), fullPhone(t, 22)
+	p.run("echo junk >/sdcard/junk")
+	for range 20 {
+		p.want("logcat -x -y -z", "Unknown option '-x'", 1)
+		old.want("df -h -k", "-h: No such file or directory\n-k:", 0)
+		id := regexp.MustCompile(`\d+`).FindString(p.run("pm install-create"))
+		p.want("for part in a b c; do pm install-write "+id+" $part /sdcard/junk; done; pm install-commit "+id, "vmdl.tmp/a:", 1)
+	}
+}
