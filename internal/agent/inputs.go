@@ -143,6 +143,9 @@ func (s *step) resolve() verdict {
 			return value
 		})
 	}
+	if open.decided() {
+		return open
+	}
 	if s.meansInput(want) {
 		want.Value, open = s.inputFor(want.Input)
 	} else if want.Input = ""; want.Kind == goal.Type && goal.Reference.FindString(s.memory.Todo[0].Value) == s.memory.Todo[0].Value {

@@ -33,6 +33,19 @@ func TestAMissingInputIsAskedForOnce(t *testing.T) {
 	}
 }
 
+func TestAGivenInputDoesNotHideAMissingOne(t *testing.T) {
+	p := newPhone(layouts[0], menu("Kiosk", field("Remark")))
+	p.inApp = true
+	turn := agent.Turn{Goal: "Type the topic into ${field}", App: fakeApp, Inputs: map[string]task.InputValue{"topic": {Value: "mugs"}}}
+	if r := run(t, p, local.New(), turn); r.reason() != "INPUT_MISSING" || len(r.moves) > 0 {
+		t.Errorf("with nobody to ask: %v", r)
+	}
+	turn.CanAsk = true
+	if r := run(t, attendedPhone{p, func(task.Question) string { return "Remark" }}, local.New(), turn); !r.verified() || len(r.asked) != 1 {
+		t.Errorf("asked %v after %v", r.asked, r)
+	}
+}
+
 func TestAPersonSaysWhichButton(t *testing.T) {
 	second := button("Archive", "")
 	p := newPhone(layouts[0], menu("Notes", header("Milk"), button("Archive", ""), header("Eggs"), second))
