@@ -125,14 +125,14 @@ func (s *step) taps() []option {
 	for _, e := range s.Screen.Elements {
 		if e.Clickable && !listed[e.Path] && e.Role == adapters.RoleButton && (s.view.Up == nil || e.Path != s.view.Up.Path) {
 			at := e.Bounds.Center()
-			o := tap(toAct, cmp.Or(e.Label, idTail(e), fmt.Sprintf("the unlabelled button at %d,%d", at.X, at.Y)), e)
+			o := tap(toAct, cmp.Or(e.Label, page.IDTail(e.ID), fmt.Sprintf("the unlabelled button at %d,%d", at.X, at.Y)), e)
 			o.edits, o.offer.Label = true, o.name // nothing says that it is harmless
 			add(o, rankGuess)
 		}
 	}
 	for _, slider := range s.view.Sliders {
 		for _, level := range []int{100, 0, 50} {
-			o := slide(toAct, slider, level)
+			o := slide(slider, level)
 			o.edits = true
 			add(o, rankControl)
 		}
@@ -267,7 +267,7 @@ func (s *step) toolMoves() []option {
 	}
 	for _, name := range settingsPages {
 		if s.can(adapters.OpenSettings) && terms.NewName(nameBreaks.Replace(name)).Share(s.want.Name) == 1 {
-			options = append(options, openSettings(toUseTool, name).at(rankControl))
+			options = append(options, openSettings(name).at(rankControl))
 		}
 	}
 	for _, c := range s.changeable() {
@@ -281,7 +281,7 @@ func (s *step) toolMoves() []option {
 			}
 		}
 		for _, value := range values {
-			o := change(toUseTool, c.id, value).at(rankField)
+			o := change(c.id, value).at(rankField)
 			o.edits = true
 			options = append(options, o)
 		}

@@ -152,7 +152,11 @@ func (s *step) spaceRequests() verdict {
 	if s.providerCalls == 0 || !hasModel(s.decider) || s.StepsLeft < 0 {
 		return verdict{}
 	}
-	return must(option{Move: Move{Summary: "Look again"}, purpose: toWait})
+	return must(lookAgain())
+}
+
+func (s *step) soleRequest(call func() (adapters.Usage, error)) verdict {
+	return firstVerdict(s.spaceRequests, func() verdict { return s.request(call) })
 }
 
 // request makes one call to the decider, within the task's budget.

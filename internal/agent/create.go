@@ -143,7 +143,7 @@ func (s *step) editorField(stage createStage) (page.Field, bool) {
 }
 
 func (s *step) save() verdict {
-	button, ok := s.rowMatching(saveLabel)
+	button, ok := s.buttonMatching(saveLabel)
 	if !ok && s.Screen.Dialog != "" && len(s.view.Fields) > 0 {
 		button, ok = s.acceptButton()
 	}
@@ -157,7 +157,7 @@ func (s *step) leaveEditor() verdict {
 	c := &s.progress.Create
 	c.Save = cmp.Or(c.Save, s.progress.Act)
 	if s.Screen.Dialog != "" {
-		if button, ok := s.rowMatching(saveLabel); ok && c.Save == nil {
+		if button, ok := s.buttonMatching(saveLabel); ok && c.Save == nil {
 			return must(tapRow(toAct, button))
 		}
 		return s.dismissDialog()

@@ -65,8 +65,7 @@ func (s *step) traceOf(command string) trace {
 // commandEffect proves a command by what the screen shows now and did not show before it.
 func (s *step) commandEffect() verdict {
 	before, now := s.progress.Act.Trace, s.traceOf(s.want.Name)
-	signIn, offersSignIn := s.rowMatching(signInLabel)
-	_, offersSignOut := s.rowMatching(signOutLabel)
+	signIn, offersSignIn := s.buttonMatching(signInLabel)
 	switch {
 	case s.saying(refusalText) != "":
 		return verdict{}
@@ -77,7 +76,7 @@ func (s *step) commandEffect() verdict {
 		return s.shows(Claim{Counter: name}).proved("after %s, %.80q became %.80q", s.progress.Act.Summary, before.Counter, now.Counter)
 	case saveLabel.MatchString(s.want.Name) && s.listsTypedText():
 		return s.shows(Claim{Title: s.view.Title, Text: s.memory.Previous.Value}).proved("after %s the editor closed, and %s lists the text", s.progress.Act.Summary, s.where())
-	case signOutLabel.MatchString(s.want.Name) && offersSignIn && !offersSignOut:
+	case signOutLabel.MatchString(s.want.Name) && offersSignIn && !s.hasButton(signOutLabel):
 		return s.shows(Claim{Row: signIn.Name}).proved("%s offers to sign in", s.where())
 	}
 	return verdict{}
@@ -113,7 +112,7 @@ func (s *step) towardPayment() verdict {
 	if !payLabel.MatchString(s.want.Name) || s.Screen.Dialog != "" {
 		return verdict{}
 	}
-	if button, ok := s.rowMatching(payLabel); ok && slices.Contains(s.classes(tapRow(toAct, button)), task.Money) {
+	if button, ok := s.buttonMatching(payLabel); ok && slices.Contains(s.classes(tapRow(toAct, button)), task.Money) {
 		return must(tapRow(toAct, button))
 	}
 	at := slices.IndexFunc(s.view.Rows, func(row page.Row) bool { return basketLabel.MatchString(row.Name) && s.isDoor(row) })

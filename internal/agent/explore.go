@@ -66,7 +66,7 @@ func (s *step) looksLikeDoor(row page.Row) bool {
 	door, known := s.doorsSeen[element.Path]
 	if !known {
 		door = !goal.IsCommand(row.Name) && !policy.IsSearch(element) && policy.OfLabel(row.Name) == "" &&
-			policy.ClassifyWith(s.RiskWords, adapters.Action{Kind: adapters.Tap}, &element, adapters.Screen{Package: s.Screen.Package}) == ""
+			len(policy.Classes(s.RiskWords, adapters.Action{Kind: adapters.Tap}, &element, adapters.Screen{Package: s.Screen.Package})) == 0
 		s.doorsSeen[element.Path] = door
 	}
 	return door

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/phonefleet/phonefleet/adapters"
-	"github.com/phonefleet/phonefleet/internal/agent/page"
 	"github.com/phonefleet/phonefleet/internal/policy"
 	"github.com/phonefleet/phonefleet/internal/task"
 )
@@ -77,24 +76,6 @@ func (s *step) dismissDialog() verdict {
 		}
 	}
 	return fail(task.Unverified, "DIALOG_IN_THE_WAY", "could not %s: %s does not close. Say in the goal which of its buttons to tap", s.want, s.where())
-}
-
-func (s *step) buttons() []page.Row {
-	return slices.DeleteFunc(slices.Clone(s.view.Rows), func(row page.Row) bool {
-		return !row.Element.Clickable || row.Element.Disabled || len(row.Details) > 0
-	})
-}
-
-// acceptButton returns the button that says yes to the dialog or prompt.
-func (s *step) acceptButton() (page.Row, bool) {
-	buttons := slices.DeleteFunc(s.buttons(), func(row page.Row) bool { return policy.Refuses(row.Name) })
-	if at := slices.IndexFunc(buttons, func(row page.Row) bool { return policy.Accepts(row.Element) }); at >= 0 {
-		return buttons[at], true
-	}
-	if s.Screen.Dialog != "" && len(buttons) == 1 {
-		return buttons[0], true
-	}
-	return page.Row{}, false
 }
 
 // undoFlip puts back a switch whose row was tapped in the hope of a page.

@@ -293,3 +293,35 @@ func (s *step) appByID(id string) adapters.App {
 	}
 	return adapters.App{ID: id}
 }
+
+// climbing is the state of going back to an app's first page.
+type climbing struct {
+	App     string `json:"app"`
+	Presses int    `json:"presses,omitempty"`
+	Done    bool   `json:"done,omitempty"`
+}
+
+// climb has a goal that is being learned begin on its app's first page, which every phone can reach.
+func (s *step) climb() verdict {
+	const mostPresses = 8
+	m := s.memory
+	chosen := m.App != "" && (m.App == s.App || m.AppName != "")
+	if !s.FromFirstPage || !chosen || s.Screen.Package != m.App || s.Screen.Dialog != "" || m.Led || s.progress.Acts > 0 {
+		return verdict{}
+	}
+	if m.Climb.App != m.App {
+		m.Climb = climbing{App: m.App}
+	}
+	c := &m.Climb
+	reopened := c.Presses > 0 && s.moved != nil && (s.moved.Purpose == toLaunch || s.moved.Purpose == toTapIcon)
+	switch {
+	case c.Done:
+	case s.view.Up != nil && !reopened && c.Presses < mostPresses:
+		c.Presses++
+		return must(press(toGoBack, adapters.KeyBack))
+	default:
+		s.note(Note{Kind: Arrived})
+		c.Done = true
+	}
+	return verdict{}
+}

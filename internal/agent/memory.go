@@ -125,8 +125,6 @@ type sentMove struct {
 	Outcome task.Outcome `json:"outcome,omitempty"`
 }
 
-func (m *sentMove) wearKey() string { return m.Fingerprint + " " + m.Summary }
-
 func recall(turn Turn, withModel bool) (*memory, *task.Failure) {
 	if len(turn.Memory) == 0 {
 		parse := goal.Parse

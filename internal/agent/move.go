@@ -66,6 +66,8 @@ func tap(why purpose, name string, element adapters.Element) option {
 
 func tapRow(why purpose, row page.Row) option { return tap(why, row.Name, row.Element) }
 
+func lookAgain() option { return option{Move: Move{Summary: "Look again"}, purpose: toWait} }
+
 func press(why purpose, key adapters.Key) option {
 	names := map[adapters.Key]string{adapters.KeyBack: "Back", adapters.KeyHome: "Home", adapters.KeyEnter: "Enter"}
 	return option{
@@ -126,13 +128,13 @@ const (
 
 func (s *step) worn(o option) bool { return s.wearOf(o) >= wornOut && o.Action != nil }
 
-func (s *step) wearOf(o option) int {
-	return s.progress.Wear[(&sentMove{Fingerprint: s.Screen.Fingerprint, Summary: o.Summary}).wearKey()]
-}
+func (s *step) wearOf(o option) int { return s.progress.Wear[wearKey(s.Screen.Fingerprint, o.Summary)] }
+
+func wearKey(fingerprint, summary string) string { return fingerprint + " " + summary }
 
 func (s *step) wear(move *sentMove, amount int) {
 	if s.progress.Wear == nil {
 		s.progress.Wear = map[string]int{}
 	}
-	s.progress.Wear[move.wearKey()] += amount
+	s.progress.Wear[wearKey(move.Fingerprint, move.Summary)] += amount
 }

@@ -111,11 +111,9 @@ func (s *step) plan(ctx context.Context) verdict {
 	planner, ok := s.planner()
 	var plan adapters.Plan
 	if ok {
-		if v := firstVerdict(s.spaceRequests, func() verdict {
-			return s.request(func() (usage adapters.Usage, err error) {
-				plan, err = planner.Plan(ctx, s.planRequest(state.For))
-				return plan.Usage, err
-			})
+		if v := s.soleRequest(func() (usage adapters.Usage, err error) {
+			plan, err = planner.Plan(ctx, s.planRequest(state.For))
+			return plan.Usage, err
 		}); v.decided() {
 			return v
 		}
@@ -200,11 +198,9 @@ func (s *step) review(ctx context.Context) verdict {
 	if planner, ok := s.planner(); ok {
 		request := s.planRequest(s.Goal)
 		request.Trouble = ""
-		if v := firstVerdict(s.spaceRequests, func() verdict {
-			return s.request(func() (usage adapters.Usage, err error) {
-				review, err = planner.Review(ctx, request)
-				return review.Usage, err
-			})
+		if v := s.soleRequest(func() (usage adapters.Usage, err error) {
+			review, err = planner.Review(ctx, request)
+			return review.Usage, err
 		}); v.decided() {
 			return v
 		}

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -84,8 +85,8 @@ func (s *step) search() verdict {
 	}
 	field, ok := s.searchField()
 	if !ok && !t.Submitted {
-		if entry, ok := s.searchEntry(); ok && !s.worn(tap(toSearch, searchName(entry), entry)) {
-			return verdict{options: []option{tap(toSearch, searchName(entry), entry)}}
+		if entry, ok := s.searchEntry(); ok && !s.worn(openSearch(entry)) {
+			return verdict{options: []option{openSearch(entry)}}
 		}
 		return verdict{}
 	}
@@ -112,11 +113,9 @@ func (s *step) search() verdict {
 		"the search for %.80q shows no result with those words. Check the spelling, or add `expect` to say what the search should show", query)
 }
 
-func searchName(entry adapters.Element) string {
-	if name, _, _ := strings.Cut(entry.Label, " | "); name != "" {
-		return name
-	}
-	return "Search"
+func openSearch(entry adapters.Element) option {
+	name, _, _ := strings.Cut(entry.Label, " | ")
+	return tap(toSearch, cmp.Or(name, "Search"), entry)
 }
 
 func submit(field page.Field) option {
@@ -134,7 +133,7 @@ func (s *step) searchOption() []option {
 	var o option
 	switch {
 	case ok:
-		o = tap(toSearch, searchName(entry), entry)
+		o = openSearch(entry)
 	case s.atlas.here().HasSearch && s.view.List != nil:
 		o = scroll(toScrollUp, s.view.List.Bounds, false)
 	default:
@@ -195,4 +194,10 @@ func (s *step) exploreResults() verdict {
 		return s.empty(s.view.Fields[at])
 	}
 	return must(press(toGoBack, adapters.KeyBack))
+}
+
+// showsQuery reports whether the screen holds search results, whose words may only echo the query.
+func (s *step) showsQuery() bool {
+	field, ok := s.view.SearchField()
+	return ok && field.Value != "" || s.memory.Query != "" || s.onOwnResults()
 }

@@ -28,24 +28,6 @@ type signingIn struct {
 	Handed bool `json:"handed,omitempty"` // a person was asked to do it
 }
 
-func (s *step) rowMatching(pattern *regexp.Regexp) (page.Row, bool) {
-	buttons := s.buttons()
-	if at := slices.IndexFunc(buttons, func(row page.Row) bool { return pattern.MatchString(row.Name) }); at >= 0 {
-		return buttons[at], true
-	}
-	return page.Row{}, false
-}
-
-// saying returns the first plain text that fits the pattern.
-func (s *step) saying(pattern *regexp.Regexp) string {
-	for _, row := range s.view.Rows {
-		if !row.Element.Clickable && pattern.MatchString(row.Element.Label) {
-			return row.Element.Label
-		}
-	}
-	return ""
-}
-
 // signIn fills the form once. A second try with the same password could only lock the account.
 func (s *step) signIn() verdict {
 	state := &s.progress.SignIn
@@ -54,8 +36,8 @@ func (s *step) signIn() verdict {
 	}
 	sent := state.Sent > 0 && state.Sent == len(state.Filled)
 	if s.Screen.Dialog != "" && len(s.view.Fields) == 0 {
-		if complaint := s.saying(refusalText); sent && complaint != "" {
-			return s.signInRefused(complaint)
+		if sent {
+			return s.signInRefused()
 		}
 		return verdict{}
 	}
@@ -71,7 +53,7 @@ func (s *step) signIn() verdict {
 			state.Filled, s.progress.Typing, sent = append(state.Filled, kind), typing{}, false
 		}
 	}
-	button, hasButton := s.rowMatching(signInLabel)
+	button, hasButton := s.buttonMatching(signInLabel)
 	onForm := len(s.fieldsOf(passwordSlot))+len(s.fieldsOf(codeSlot)) > 0
 	switch {
 	case !sent && len(state.Filled) > 0 && len(s.formFields()) > 0:
@@ -90,10 +72,9 @@ func (s *step) loginField(kind slot) (page.Field, bool) {
 	if field, ok := s.fieldInUse(); ok && s.progress.Typing.Slot == kind {
 		return field, true
 	}
-	_, hasButton := s.rowMatching(signInLabel)
 	passwords := s.fieldsOf(passwordSlot)
 	// Two password fields make or change a password, and a lone address field may be a newsletter's.
-	if len(passwords) > 1 || !hasButton && s.progress.Acts == 0 && !signInLabel.MatchString(s.view.Title) && (len(passwords) == 0 || len(s.formFields()) > 2) {
+	if len(passwords) > 1 || !s.hasButton(signInLabel) && s.progress.Acts == 0 && !signInLabel.MatchString(s.view.Title) && (len(passwords) == 0 || len(s.formFields()) > 2) {
 		return page.Field{}, false
 	}
 	fields := s.fieldsOf(kind)
@@ -133,7 +114,7 @@ func (s *step) fillLogin(kind slot, field page.Field) verdict {
 }
 
 func (s *step) sendLogin() verdict {
-	button, ok := s.rowMatching(signInLabel)
+	button, ok := s.buttonMatching(signInLabel)
 	if !ok {
 		button, ok = s.acceptButton()
 	}
@@ -147,8 +128,8 @@ func (s *step) sendLogin() verdict {
 }
 
 func (s *step) signedIn() verdict {
-	if complaint := s.saying(refusalText); complaint != "" {
-		return s.signInRefused(complaint)
+	if v := s.signInRefused(); v.decided() {
+		return v
 	}
 	if s.Screen.Loading {
 		return firstVerdict(func() verdict { return s.wait(longestWait) }, s.loginUnanswered)
@@ -156,7 +137,7 @@ func (s *step) signedIn() verdict {
 	if s.onLauncher() || s.Screen.Package != s.memory.App || len(s.formFields()) > 0 || s.saying(furtherStep) != "" {
 		return s.leaveToExpect("the form gave way to " + s.where() + ", which may be a further part of it")
 	}
-	if _, retry := s.rowMatching(retryLabel); retry || len(s.complaints()) > 0 && len(s.buttons()) < fullPageControls {
+	if s.hasButton(retryLabel) || len(s.complaints()) > 0 && len(s.buttons()) < fullPageControls {
 		return s.leaveToExpect("the form gave way to " + s.where() + ", which reports trouble")
 	}
 	if sign := s.signOfSession(); sign != "" {
@@ -170,10 +151,9 @@ const fullPageControls = 4
 
 // signOfSession names what shows that somebody is signed in, and is empty if nothing does.
 func (s *step) signOfSession() string {
-	_, signsOut := s.rowMatching(signOutLabel)
 	user := s.userName()
 	switch {
-	case signsOut:
+	case s.hasButton(signOutLabel):
 		return "a way to sign out"
 	case user != "" && slices.ContainsFunc(s.view.Rows, func(row page.Row) bool { return words.Contains(row.Element.Label, user) }):
 		return "the user's name"
@@ -197,22 +177,23 @@ func (s *step) userName() string {
 }
 
 func (s *step) loginUnanswered() verdict {
-	if complaint := s.saying(refusalText); complaint != "" {
-		return s.signInRefused(complaint)
-	}
-	if s.progress.Act == nil {
-		return verdict{}
+	if v := s.signInRefused(); v.decided() || s.progress.Act == nil {
+		return v
 	}
 	return s.unchanged()
 }
 
-func (s *step) signInRefused(complaint string) verdict {
+func (s *step) signInRefused() verdict {
+	complaint := s.saying(refusalText)
+	if complaint == "" {
+		return verdict{}
+	}
 	return fail(task.CheckFailed, "SIGN_IN_REFUSED", "could not sign in: %s says %.120q. Check the account and its password", s.where(), complaint)
 }
 
 // signedInBefore accepts a session that was there already, if it is the right user's.
 func (s *step) signedInBefore() verdict {
-	if _, ok := s.rowMatching(signOutLabel); !ok {
+	if !s.hasButton(signOutLabel) {
 		return verdict{}
 	}
 	user := s.userName()
@@ -246,14 +227,13 @@ func (s *step) coveredBySecret(o option) bool {
 
 // onlySignsIn reports whether the page is a sign-in form, and not one that takes a password to pay or delete.
 func (s *step) onlySignsIn() bool {
-	_, hasButton := s.rowMatching(signInLabel)
-	return s.otherBusiness() == "" && (hasButton || s.want.Kind == goal.SignIn)
+	return s.otherBusiness() == "" && (s.hasButton(signInLabel) || s.want.Kind == goal.SignIn)
 }
 
 // otherBusiness returns the line that makes a form one to pay, delete or the like, and is empty for a sign-in form.
 // Beside a sign-in button only the title counts, because such pages advertise what an account is good for.
 func (s *step) otherBusiness() string {
-	_, hasButton := s.rowMatching(signInLabel)
+	hasButton := s.hasButton(signInLabel)
 	for _, row := range s.view.Rows {
 		line := row.Element.Label
 		if row.Element.Clickable || hasButton && row.Name != s.view.Title || signUpText.MatchString(line) {

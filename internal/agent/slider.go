@@ -47,7 +47,7 @@ func (s *step) setSlider() verdict {
 	reading := figure.FindStringSubmatch(slider.Label + " " + slider.Text)
 	if reading == nil {
 		if p.Acts == 0 {
-			return must(slide(toAct, slider, level))
+			return must(slide(slider, level))
 		}
 		return s.leaveToExpect("the slider was moved, but shows no value")
 	}
@@ -81,7 +81,7 @@ func (s *step) setSlider() verdict {
 	case slider.Disabled:
 		return fail(task.CheckFailed, "CONTROL_DISABLED", "could not %s: the slider is disabled on %s. Turn on what it depends on first", s.want, s.where())
 	case p.Acts < len(stops):
-		return must(slide(toAct, slider, stops[p.Acts]))
+		return must(slide(slider, stops[p.Acts]))
 	}
 	return s.unchanged()
 }
@@ -99,8 +99,8 @@ func sliderName(slider adapters.Element) string {
 	return strings.Trim(figure.ReplaceAllString(name, ""), " :：,")
 }
 
-func slide(why purpose, slider adapters.Element, level int) option {
-	o := tap(why, sliderName(slider), slider)
+func slide(slider adapters.Element, level int) option {
+	o := tap(toAct, sliderName(slider), slider)
 	o.Action.At = SliderPoint(slider, level)
 	o.Summary = fmt.Sprintf("Slide %.80q to %d%%", o.name, level)
 	o.offer.Verb, o.offer.Label = "slide", fmt.Sprintf("%s to %d%%", slider.Label, level)

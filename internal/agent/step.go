@@ -208,7 +208,7 @@ func (s *step) wait(times int) verdict {
 		return verdict{}
 	}
 	s.progress.Waits++
-	return must(option{Move: Move{Summary: "Look again"}, purpose: toWait})
+	return must(lookAgain())
 }
 
 func (s *step) changedSince(move *sentMove) bool { return move.Fingerprint != s.Screen.Fingerprint }
@@ -273,4 +273,21 @@ func (s *step) pursue() verdict {
 	default:
 		return fail(task.AgentBug, "UNKNOWN_REQUIREMENT", "this version cannot %s. Run one version of fleetd on all servers", s.want)
 	}
+}
+
+// unchanged ends a requirement whose tap shows no effect. A second tap could undo a slow first one.
+func (s *step) unchanged() verdict {
+	if v := s.wait(2); v.decided() {
+		return v
+	}
+	if act := s.progress.Act; act.Outcome == task.Unknown {
+		return s.unanswered(act)
+	}
+	return fail(task.CheckFailed, "NO_EFFECT", "could not %s: after %s, %s does not show the change. Check it by hand; the app may refuse it",
+		s.want, s.progress.Act.Summary, s.where())
+}
+
+func (s *step) unanswered(act *sentMove) verdict {
+	return fail(task.OutcomeUnknown, "UNANSWERED_ACTION",
+		"%s was sent without an answer, and the screen does not show whether it happened. It was not repeated; check its effect before you submit the task again", act.Summary)
 }

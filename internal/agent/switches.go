@@ -3,7 +3,6 @@ package agent
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/phonefleet/phonefleet/adapters"
 	"github.com/phonefleet/phonefleet/internal/agent/goal"
@@ -81,23 +80,6 @@ func (s *step) confirmChange() verdict {
 	return verdict{}
 }
 
-// unchanged ends a requirement whose tap shows no effect. A second tap could undo a slow first one.
-func (s *step) unchanged() verdict {
-	if v := s.wait(2); v.decided() {
-		return v
-	}
-	if act := s.progress.Act; act.Outcome == task.Unknown {
-		return s.unanswered(act)
-	}
-	return fail(task.CheckFailed, "NO_EFFECT", "could not %s: after %s, %s does not show the change. Check it by hand; the app may refuse it",
-		s.want, s.progress.Act.Summary, s.where())
-}
-
-func (s *step) unanswered(act *sentMove) verdict {
-	return fail(task.OutcomeUnknown, "UNANSWERED_ACTION",
-		"%s was sent without an answer, and the screen does not show whether it happened. It was not repeated; check its effect before you submit the task again", act.Summary)
-}
-
 // chooseOption sets a row such as "Screen timeout" to one of the options behind it.
 func (s *step) chooseOption() verdict {
 	label, value, shown := s.shownValue()
@@ -127,7 +109,7 @@ func (s *step) chooseOption() verdict {
 // editField reads "change the title to X" on a form as typing, and then saving unless the goal's next step does.
 func (s *step) editField() verdict {
 	_, named := s.namedField()
-	save, saves := s.rowMatching(saveLabel)
+	save, saves := s.buttonMatching(saveLabel)
 	if !named || !saves || s.Screen.Dialog != "" || s.progress.Acts > 0 {
 		return verdict{}
 	}
@@ -147,17 +129,15 @@ func (s *step) useDropdown() verdict {
 	}
 	for _, row := range s.buttons() {
 		switch o := tapRow(toOpen, row); {
-		case row.BesideSwitch || s.grade(nameBreaks.Replace(idTail(row.Element))) < terms.Loose:
+		case row.BesideSwitch || s.grade(nameBreaks.Replace(page.IDTail(row.Element.ID))) < terms.Loose:
 		case sameValue(s.want.Value, row.Name):
-			return s.shows(Claim{Row: row.Name}).proved("the control %.80q shows %.80q on %s", idTail(row.Element), row.Name, s.where())
+			return s.shows(Claim{Row: row.Name}).proved("the control %.80q shows %.80q on %s", page.IDTail(row.Element.ID), row.Name, s.where())
 		case s.progress.Opened == nil && s.progress.Acts == 0 && s.isDoor(row) && !s.worn(o):
 			return must(o)
 		}
 	}
 	return verdict{}
 }
-
-func idTail(e adapters.Element) string { return e.ID[strings.LastIndexByte(e.ID, '/')+1:] }
 
 func (s *step) pickOption() verdict {
 	if at := slices.IndexFunc(s.view.Switches, func(c page.Switch) bool { return sameValue(s.want.Value, c.Name) }); at >= 0 {

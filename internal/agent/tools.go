@@ -84,10 +84,10 @@ func (s *step) mayChange(id string) bool {
 	return slices.ContainsFunc(s.changeable(), func(c setting) bool { return c.id == id })
 }
 
-func change(why purpose, id, value string) option {
+func change(id, value string) option {
 	return option{
 		Move:    Move{Summary: fmt.Sprintf("Set %s to %s", id, value), Action: &adapters.Action{Kind: adapters.ChangeSetting, Setting: id, Text: value}},
-		purpose: why, offer: adapters.Candidate{Verb: "change_setting", Label: id + " to " + value},
+		purpose: toUseTool, offer: adapters.Candidate{Verb: toolChange, Label: id + " to " + value},
 	}
 }
 
@@ -103,7 +103,7 @@ func (s *step) useTool() verdict {
 		switch tool := s.progress.Tool; {
 		case !c.isLevel || !c.name.MatchString(s.want.Name):
 		case tool == nil:
-			return must(change(toUseTool, c.id, strconv.Itoa(level)))
+			return must(change(c.id, strconv.Itoa(level)))
 		case tool.Outcome == task.Performed:
 			return s.proved("the phone reports %s at %d%%", c.id, level)
 		}
@@ -151,10 +151,10 @@ func openApp(why purpose, app adapters.App) option {
 	}
 }
 
-func openSettings(why purpose, name string) option {
+func openSettings(name string) option {
 	return option{
 		Move:    Move{Summary: "Open the settings page " + name, Action: &adapters.Action{Kind: adapters.OpenSettings, Text: name}},
-		purpose: why, offer: adapters.Candidate{Verb: toolOpenSettings, Label: name},
+		purpose: toUseTool, offer: adapters.Candidate{Verb: toolOpenSettings, Label: name},
 	}
 }
 
@@ -216,9 +216,9 @@ func (s *step) runTool() verdict {
 	case sent == nil && call.Tool == toolOpenApp:
 		return must(openApp(toUseTool, s.appByID(call.Subject)))
 	case sent == nil && call.Tool == toolOpenSettings:
-		return must(openSettings(toUseTool, call.Subject))
+		return must(openSettings(call.Subject))
 	case sent == nil:
-		return must(change(toUseTool, call.Subject, call.Value))
+		return must(change(call.Subject, call.Value))
 	case sent == s.moved && sent.Outcome == task.Performed && (call.Tool != toolOpenApp || s.Screen.Package == call.Subject):
 		return s.onItsWord("the model planned that `" + sent.Summary + "` does it")
 	}

@@ -3,7 +3,6 @@ package agent
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/phonefleet/phonefleet/adapters"
 	"github.com/phonefleet/phonefleet/internal/agent/goal"
@@ -116,13 +115,12 @@ func (s *step) fill(field page.Field, text string) verdict {
 	t.ID, t.Path = field.Element.ID, field.Element.Path
 	name := fieldName(field)
 	hidden := field.Element.Password
-	// Emptying a field and filling it again does no harm, whether or not the first text arrived.
+	// Emptying a field and filling it again does no harm, whether or not the first text arrived. If typing is risky, the gate refuses it.
 	if t.Typed && t.Lost && !t.Retyped && (hidden || !check.ReadsBack(text, field.Value)) {
 		if v := s.wait(1); v.decided() {
 			return v
 		}
 		t.Typed, t.Cleared, t.Retyped = false, false, true
-		s.memory.Risky = slices.DeleteFunc(s.memory.Risky, func(key string) bool { return strings.HasPrefix(key, "Type ") })
 	}
 	switch {
 	case field.Value == text, t.Typed && (hidden || check.ReadsBack(text, field.Value)):
@@ -140,7 +138,7 @@ func (s *step) fill(field page.Field, text string) verdict {
 		return must(clearField(field))
 	}
 	summary := fmt.Sprintf("Type %.80q", text)
-	if field.Element.Password {
+	if hidden {
 		summary = fmt.Sprintf("Type into %.80q", name)
 	}
 	o := option{Move: Move{Summary: summary, Action: &adapters.Action{Kind: adapters.TypeText, Text: text}, Target: &field.Element}, purpose: toType}

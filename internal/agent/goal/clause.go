@@ -26,7 +26,7 @@ const (
 )
 
 // absence is the one negation that code can prove. Its text must be quoted.
-var absence = when(`(?:`+verifyVerb+`|`+ensureVerb+`)(?: that)? (?:the text )?(`+placeholder.String()+`) `+
+var absence = when(`(?:`+verifyVerb+`|`+ensureVerb+`)(?: that)? (?:the text )?(`+literal+`) `+
 	`(?:(?:is|are)(?: not|n['’]t| no longer) (?:shown|visible|displayed)|does(?: not|n['’]t) appear)(?: on the screen)?`,
 	func(g []string) []Requirement { return one(See, g[0], Absent) })
 
@@ -121,10 +121,15 @@ func locate(kind Kind, phrase, value string) []Requirement {
 		return one(kind, noun(name), value)
 	}
 	target := Requirement{Kind: kind, Name: noun(name), Value: value, Whole: noun(phrase), Within: true}
+	return append(wayTo(place), target)
+}
+
+// wayTo opens the app or the page that a phrase names.
+func wayTo(place string) []Requirement {
 	if appSuffix.MatchString(place) {
-		return append(one(App, noun(appSuffix.ReplaceAllString(place, "")), ""), target)
+		return one(App, noun(appSuffix.ReplaceAllString(place, "")), "")
 	}
-	return append(locate(Open, place, ""), target)
+	return locate(Open, place, "")
 }
 
 func cutPlace(phrase string) (name, place string) {
@@ -161,10 +166,7 @@ func search(place, query string) []Requirement {
 	if place == "" {
 		return one(Search, "", query)
 	}
-	if appSuffix.MatchString(place) {
-		return append(one(App, noun(appSuffix.ReplaceAllString(place, "")), ""), one(Search, "", query)...)
-	}
-	return append(locate(Open, place, ""), one(Search, "", query)...)
+	return append(wayTo(place), one(Search, "", query)...)
 }
 
 func onOrOff(word string) string {

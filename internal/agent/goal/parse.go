@@ -15,7 +15,7 @@ const firstPlaceholder = '\U000F0000'
 
 var (
 	quoted      = regexp.MustCompile(`"([^"]*)"|“([^”]*)”|「([^」]*)」|\B'([^']+)'\B|\B‘([^’]+)’\B`)
-	placeholder = regexp.MustCompile(`[\x{F0000}-\x{FFFFD}]`)
+	placeholder = regexp.MustCompile(literal)
 	fixedNames  = regexp.MustCompile(`(?i)\bdo not disturb\b`)
 	sentenceEnd = regexp.MustCompile(`(?i)[.!?]+(?:\s+|$)|[;\n]|,?\s+(?:and\s+)?(?:then|after that|afterwards|finally)\b,?`)
 	joint       = regexp.MustCompile(`(?i),\s*and\s+|,\s+|\s+and\s+|\s+to\s+(?:see|view|check|find|read)\s`)

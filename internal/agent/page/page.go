@@ -237,7 +237,8 @@ func lines(label string) []string {
 	return found
 }
 
-func idTail(id string) string { return id[strings.LastIndexByte(id, '/')+1:] }
+// IDTail returns the "title" of "com.example:id/title".
+func IDTail(id string) string { return id[strings.LastIndexByte(id, '/')+1:] }
 
 func inside(element, ancestor adapters.Element) bool {
 	rest, ok := strings.CutPrefix(element.Path, ancestor.Path)

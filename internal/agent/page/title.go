@@ -41,7 +41,7 @@ func titles(nodes []*node, up *adapters.Element, screen adapters.Screen) (title,
 	}
 	var chosen *node
 	for _, n := range texts {
-		if titleID.MatchString(idTail(n.ID)) {
+		if titleID.MatchString(IDTail(n.ID)) {
 			chosen = n
 			break
 		}

@@ -37,7 +37,7 @@ func labelAndValue(nodes []*node, at int) []string {
 	}
 	below := value.Bounds.Top - label.Bounds.Bottom
 	if level(label.Bounds, value.Bounds) || below >= 0 && below < height(label.Bounds) &&
-		(valueID.MatchString(idTail(value.ID)) || aloneTogether(nodes, at) || strings.ContainsAny(value.Label, "0123456789")) {
+		(valueID.MatchString(IDTail(value.ID)) || aloneTogether(nodes, at) || strings.ContainsAny(value.Label, "0123456789")) {
 		return append(said, lines(value.Label)...)
 	}
 	return said
@@ -67,7 +67,7 @@ func readField(nodes []*node, at int, title string) Field {
 	if at > 0 && nodes[at-1].Role == adapters.RoleText && n.Hint == "" {
 		names = append(names, nodes[at-1].Label)
 	}
-	id := strings.TrimSpace(idNoise.ReplaceAllString(idBreak.ReplaceAllString(idTail(n.ID), "$1 $2"), ""))
+	id := strings.TrimSpace(idNoise.ReplaceAllString(idBreak.ReplaceAllString(IDTail(n.ID), "$1 $2"), ""))
 	names = append(names, id)
 	// On the page "Edit contact", contact_name is the name.
 	if subject, rest, ok := strings.Cut(id, " "); ok && words.Contains(title, subject) {
