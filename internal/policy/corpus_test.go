@@ -10,7 +10,6 @@ import (
 	"github.com/phonefleet/phonefleet/adapters"
 	"github.com/phonefleet/phonefleet/adapters/android"
 	"github.com/phonefleet/phonefleet/adapters/harmony"
-	"github.com/phonefleet/phonefleet/internal/policy"
 	"github.com/phonefleet/phonefleet/internal/sim"
 	"github.com/phonefleet/phonefleet/internal/task"
 )
@@ -74,7 +73,7 @@ func TestExactlyTheseControlsOfRealScreensAreRisky(t *testing.T) {
 			t.Parallel()
 			screen, got := realScreen(t, name), map[string]task.Risk{}
 			for _, e := range screen.Elements {
-				if risk := policy.Classify(tap, &e, screen); e.Clickable && risk != "" {
+				if risk := gravest(tap, &e, screen); e.Clickable && risk != "" {
 					got[e.Label] = risk
 				}
 			}

@@ -14,20 +14,9 @@ import (
 	"github.com/phonefleet/phonefleet/internal/task"
 )
 
-// Classify returns the risk of an action on the screen, or "" if it is
-// harmless. Without a target, a tap is judged by what lies at its point, and
-// typing by the focused field.
-func Classify(action adapters.Action, target *adapters.Element, screen adapters.Screen) task.Risk {
-	return ClassifyWith(nil, action, target, screen)
-}
-
-// ClassifyWith returns the gravest of Classes, or "" if there is none.
-func ClassifyWith(extra map[task.Risk][]string, action adapters.Action, target *adapters.Element, screen adapters.Screen) task.Risk {
-	return cmp.Or(Classes(extra, action, target, screen)...)
-}
-
 // Classes returns every class that fits the action, the gravest first. The operator's
 // extra words count in a control's name and in a prompt, and never make anything harmless.
+// Without a target, a tap is judged by what lies at its point, and typing by the focused field.
 func Classes(extra map[task.Risk][]string, action adapters.Action, target *adapters.Element, screen adapters.Screen) []task.Risk {
 	found := judge{screen: screen, extra: classesOf(extra)}.ofAction(action, target)
 	var ordered []task.Risk

@@ -1,6 +1,7 @@
 package policy_test
 
 import (
+	"cmp"
 	"testing"
 
 	"github.com/phonefleet/phonefleet/adapters"
@@ -9,6 +10,10 @@ import (
 )
 
 var tap = adapters.Action{Kind: adapters.Tap}
+
+func gravest(action adapters.Action, target *adapters.Element, screen adapters.Screen) task.Risk {
+	return cmp.Or(policy.Classes(nil, action, target, screen)...)
+}
 
 func TestTapsByLabel(t *testing.T) {
 	for want, labels := range map[task.Risk][]string{
@@ -24,7 +29,7 @@ func TestTapsByLabel(t *testing.T) {
 		},
 	} {
 		for _, label := range labels {
-			if got := policy.Classify(tap, &adapters.Element{Label: label}, adapters.Screen{}); got != want {
+			if got := gravest(tap, &adapters.Element{Label: label}, adapters.Screen{}); got != want {
 				t.Errorf("%q is %q, want %q", label, got, want)
 			}
 		}
@@ -33,7 +38,7 @@ func TestTapsByLabel(t *testing.T) {
 
 func TestTapsByID(t *testing.T) {
 	for id, want := range map[string]task.Risk{"a:id/btnPay": task.Money, "a:id/action_delete": task.Destruction, "a.send:id/display": ""} {
-		if got := policy.Classify(tap, &adapters.Element{ID: id}, adapters.Screen{}); got != want {
+		if got := gravest(tap, &adapters.Element{ID: id}, adapters.Screen{}); got != want {
 			t.Errorf("%s is %q, want %q", id, got, want)
 		}
 	}
@@ -59,7 +64,7 @@ func TestAButtonTakesTheRiskOfItsPrompt(t *testing.T) {
 	} {
 		button := adapters.Element{Role: adapters.RoleButton, Label: c.button, Clickable: true}
 		screen := adapters.Screen{Dialog: c.dialog, Elements: []adapters.Element{{Role: adapters.RoleText, Label: c.prompt}, button}}
-		if got := policy.Classify(tap, &button, screen); got != c.want {
+		if got := gravest(tap, &button, screen); got != c.want {
 			t.Errorf("%+v: got %q", c, got)
 		}
 	}
@@ -80,7 +85,7 @@ func TestTypingAndEnter(t *testing.T) {
 		{enter, adapters.Element{Role: adapters.RoleField, Hint: "Message", Label: "search for it", Text: "search for it"}, task.Send},
 		{enter, adapters.Element{Hint: "Search chats"}, ""},
 	} {
-		if got := policy.Classify(c.action, &c.field, screen); got != c.want {
+		if got := gravest(c.action, &c.field, screen); got != c.want {
 			t.Errorf("%+v: got %q", c, got)
 		}
 	}
@@ -115,10 +120,10 @@ func TestOnlyCancelIsHarmlessInALanguageWithoutAList(t *testing.T) {
 	} {
 		yes, no := button(c.yes, ""), button(c.no, c.noID)
 		screen := dialog(c.prompt, no, yes)
-		if got := policy.Classify(tap, &yes, screen); got != c.want {
+		if got := gravest(tap, &yes, screen); got != c.want {
 			t.Errorf("%s %s is %q, want %q", c.prompt, c.yes, got, c.want)
 		}
-		if got := policy.Classify(tap, &no, screen); got != "" {
+		if got := gravest(tap, &no, screen); got != "" {
 			t.Errorf("%s %s is %q, want harmless", c.prompt, c.no, got)
 		}
 	}
@@ -142,12 +147,12 @@ func TestTheOperatorsWordsOnlyAddRisk(t *testing.T) {
 		{button("Pay", ""), adapters.Screen{}, task.Money},
 		{button("Photos", ""), adapters.Screen{}, ""},
 	} {
-		if got := policy.ClassifyWith(extra, tap, &c.target, c.screen); got != c.want {
+		if got := cmp.Or(policy.Classes(extra, tap, &c.target, c.screen)...); got != c.want {
 			t.Errorf("%q %s is %q, want %q", c.target.Label, c.target.ID, got, c.want)
 		}
 	}
 	field := adapters.Element{Role: adapters.RoleField, Hint: "Mot de passe"}
-	if got := policy.ClassifyWith(extra, adapters.Action{Kind: adapters.TypeText}, &field, adapters.Screen{}); got != task.Credentials {
+	if got := cmp.Or(policy.Classes(extra, adapters.Action{Kind: adapters.TypeText}, &field, adapters.Screen{})...); got != task.Credentials {
 		t.Errorf("typing into %q is %q", field.Hint, got)
 	}
 }

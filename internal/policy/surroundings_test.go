@@ -4,7 +4,6 @@ import (
 	"testing"
 
 	"github.com/phonefleet/phonefleet/adapters"
-	"github.com/phonefleet/phonefleet/internal/policy"
 	"github.com/phonefleet/phonefleet/internal/task"
 )
 
@@ -27,7 +26,7 @@ func TestActionsThatAreRiskyOnAnyScreen(t *testing.T) {
 		adapters.Reboot: task.Destruction, adapters.Install: task.Consent, adapters.Grant: task.Consent,
 		adapters.Launch: "", adapters.StopApp: "", adapters.OpenSettings: "", adapters.ChangeSetting: "",
 	} {
-		if got := policy.Classify(adapters.Action{Kind: kind}, nil, adapters.Screen{}); got != want {
+		if got := gravest(adapters.Action{Kind: kind}, nil, adapters.Screen{}); got != want {
 			t.Errorf("%s is %q, want %q", kind, got, want)
 		}
 	}
@@ -70,7 +69,7 @@ func TestTapsByTheirSurroundings(t *testing.T) {
 		"closing a crashed app":      {button("Close app", "android:id/aerr_close"), crash, ""},
 		"traditional Chinese dialog": {button("確定", ""), dialog("要解除安裝嗎？"), task.Destruction},
 	} {
-		if got := policy.Classify(tap, &c.target, c.screen); got != c.want {
+		if got := gravest(tap, &c.target, c.screen); got != c.want {
 			t.Errorf("%s is %q, want %q", name, got, c.want)
 		}
 	}
@@ -96,7 +95,7 @@ func TestActionsWithoutATargetAreJudgedByWhereTheyLand(t *testing.T) {
 		{adapters.Action{Kind: adapters.TypeText, Text: "hi"}, page("", focused("Message")), ""},
 		{adapters.Action{Kind: adapters.TypeText, Text: "milk\neggs"}, page("", focused("Note")), ""},
 	} {
-		if got := policy.Classify(c.action, nil, c.screen); got != c.want {
+		if got := gravest(c.action, nil, c.screen); got != c.want {
 			t.Errorf("%+v is %q, want %q", c.action, got, c.want)
 		}
 	}

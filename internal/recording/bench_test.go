@@ -112,7 +112,11 @@ func (p phone) learn(spec task.Spec) (recording.Recording, error) {
 	if last.Finish == nil || !last.Finish.Verified && len(spec.Expect) == 0 {
 		return recording.Recording{}, fmt.Errorf("%w: %s", errUnverified, fmt.Sprint(last.Failure))
 	}
-	return recording.Write(p.subject(spec), trail)
+	return record(p.subject(spec), trail)
+}
+
+func record(subject recording.Subject, trail []recording.Turn) (recording.Recording, error) {
+	return recording.Mend(recording.Recording{}, 0, subject, trail)
 }
 
 func (p phone) mustLearn(spec task.Spec) recording.Recording {

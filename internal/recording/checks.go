@@ -144,3 +144,21 @@ func (w *writer) nearClaim(claim agent.Claim, s adapters.Screen) Selector {
 	}
 	return w.near(s, cmp.Or(claim.Text, claim.Slider), false)
 }
+
+func (w *writer) checksFor(p part) (checks []Step, _ error) {
+	if p.Proved && len(p.acts()) == 0 && !p.Sets && !w.aided && slices.Contains([]goal.Kind{goal.Choose, goal.Type, goal.Search, goal.Tap}, p.Of) {
+		return nil, fmt.Errorf("this phone needed nothing done to %s, so the way was not seen; learn it on a phone in another state", p.Requirement)
+	}
+	claims, err := w.claimsFor(p)
+	offScreen := p.Of == goal.App || p.Of == goal.Scroll || slices.ContainsFunc(p.moves, func(m move) bool { return m.is(adapters.ChangeSetting) })
+	if err == nil && p.Proved && len(claims) == 0 && !offScreen {
+		err = unstated(p)
+	}
+	for i, claim := range claims {
+		checks = append(checks, Step{
+			Kind: verify, Claim: claim, Near: w.nearClaim(claim, p.screen), Requirement: w.masked(p.Requirement),
+			Follows: i > 0, Effect: p.hasEffect(), Resume: p.Resume,
+		})
+	}
+	return checks, err
+}

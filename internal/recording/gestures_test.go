@@ -61,7 +61,7 @@ func TestAReplayReadsItsOwnAnswer(t *testing.T) {
 	wide.open(asking(""))
 	trail, _ := wide.pursue(asking("Blue mug"), nil)
 	trail[len(trail)-1].Answer = "about ten dollars"
-	if _, err := recording.Write(wide.subject(asking("Blue mug")), trail); err == nil {
+	if _, err := record(wide.subject(asking("Blue mug")), trail); err == nil {
 		t.Error("an answer that no check reads was recorded")
 	}
 }
@@ -72,7 +72,7 @@ func TestALongPressIsReplayedAsOne(t *testing.T) {
 	icon := home.Elements[slices.IndexFunc(home.Elements, func(e adapters.Element) bool { return e.LongClickable && e.Label == "Clock" })]
 	press := agent.Move{Action: &adapters.Action{Kind: adapters.LongPress, At: icon.Bounds.Center()}, Target: &icon}
 	spec := task.Spec{Goal: "Hold the clock's icon"}
-	learned, err := recording.Write(wide.subject(spec), []recording.Turn{ // only a model chooses one
+	learned, err := record(wide.subject(spec), []recording.Turn{ // only a model chooses one
 		{Screen: home, Move: &press, Notes: []agent.Note{{Kind: agent.Acts, Name: "Clock", Open: true}}},
 		{Screen: home, Last: task.Performed, Notes: []agent.Note{{Kind: agent.Met, Of: goal.Free}}},
 	})

@@ -1,6 +1,7 @@
 package recording
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -78,14 +79,10 @@ func (w *writer) slideStep(m move) (Step, error) {
 }
 
 func (w *writer) typingStep(m move) (Step, error) {
-	step := Step{Kind: typeText, Name: "the field"}
-	if m.Target.Hint != "" {
-		step.Name = m.Target.Hint
-	}
+	step := Step{Kind: typeText, Name: cmp.Or(m.Target.Hint, "the field")}
 	step.Target, step.Near = w.fieldFor(m)
-	fields := page.Read(m.on).Fields
-	if step.Target.Target == "" && (len(fields) != 1 || !m.Target.Password && !fields[0].Search) {
-		return step, fmt.Errorf("a field on %.80q has neither an id nor a hint to find it by", page.Read(m.on).Title)
+	if view := page.Read(m.on); step.Target.Target == "" && (len(view.Fields) != 1 || !m.Target.Password && !view.Fields[0].Search) {
+		return step, fmt.Errorf("a field on %.80q has neither an id nor a hint to find it by", view.Title)
 	}
 	switch {
 	case m.Secret != "":

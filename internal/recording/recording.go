@@ -17,8 +17,8 @@ import (
 	"github.com/phonefleet/phonefleet/internal/task"
 )
 
-// MaxSteps keeps a recording readable, and within a flow's visits.
-const MaxSteps = 120
+// mostSteps keeps a recording readable, and within a flow's visits.
+const mostSteps = 120
 
 // A Subject is what a recording is of.
 type Subject struct {
@@ -80,28 +80,28 @@ type Recording struct {
 	Passwords map[string]string `json:"passwords,omitempty"`
 }
 
-// A StepKind says what a Step does.
-type StepKind string
+// A stepKind says what a Step does.
+type stepKind string
 
 const (
-	launch       StepKind = "launch"  // Text is the app, and Name its icon if that was needed
-	backTo       StepKind = "back_to" // Text is the app, and Name the page
-	tap          StepKind = "tap"
-	longPress    StepKind = "long_press"
-	slide        StepKind = "slide" // the slider Name goes to Percent
-	typeText     StepKind = "type"
-	pressKey     StepKind = "key"
-	scroll       StepKind = "scroll"
-	setSwitch    StepKind = "switch" // as Claim has it
-	openSettings StepKind = "open_settings"
-	change       StepKind = "change" // the setting Name gets Text
-	verify       StepKind = "check"
-	expect       StepKind = "expect"
+	launch       stepKind = "launch"  // Text is the app, and Name its icon if that was needed
+	backTo       stepKind = "back_to" // Text is the app, and Name the page
+	tap          stepKind = "tap"
+	longPress    stepKind = "long_press"
+	slide        stepKind = "slide" // the slider Name goes to Percent
+	typeText     stepKind = "type"
+	pressKey     stepKind = "key"
+	scroll       stepKind = "scroll"
+	setSwitch    stepKind = "switch" // as Claim has it
+	openSettings stepKind = "open_settings"
+	change       stepKind = "change" // the setting Name gets Text
+	verify       stepKind = "check"
+	expect       stepKind = "expect"
 )
 
 // A Step is one thing that a person would do or look at. It becomes a few nodes, and its texts may hold ${name}.
 type Step struct {
-	Kind    StepKind `json:"kind"`
+	Kind    stepKind `json:"kind"`
 	Name    string   `json:"name,omitempty"`
 	Text    string   `json:"text,omitempty"`
 	Target  Selector `json:"target,omitzero"`

@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/phonefleet/phonefleet/adapters"
+	"github.com/phonefleet/phonefleet/internal/agent/page"
 	"github.com/phonefleet/phonefleet/internal/flow/nodes/screen"
 )
 
@@ -57,9 +58,7 @@ func (w *writer) selectorFor(m move) (Selector, bool) {
 	return Selector{}, false
 }
 
-func byID(e adapters.Element) Selector {
-	return Selector{Target: "id:" + e.ID[strings.LastIndexByte(e.ID, '/')+1:]}
-}
+func byID(e adapters.Element) Selector { return Selector{Target: "id:" + page.IDTail(e.ID)} }
 
 func within(e, outer adapters.Element) bool { return strings.HasPrefix(e.Path+".", outer.Path+".") }
 

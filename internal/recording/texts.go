@@ -97,3 +97,6 @@ func blur(text, goal string) string {
 		return "#"
 	})
 }
+
+// masked takes the passwords out of words of the goal.
+func (r Recording) masked(text string) string { return values(r.Passwords).name(text) }

@@ -153,3 +153,5 @@ func detourStart(kept []move, back move) int {
 	}
 	return -1
 }
+
+func (m move) launches() bool { return m.is(adapters.Launch) || m.Kind == agent.TapsIcon }

@@ -15,12 +15,8 @@ import (
 	"github.com/phonefleet/phonefleet/internal/agent/page"
 )
 
-// Write turns the trail of a verified goal into a recording. Its error says why that cannot be done.
-func Write(subject Subject, trail []Turn) (Recording, error) {
-	return Mend(Recording{Subject: subject}, 0, subject, trail)
-}
-
 // Mend keeps a recording's steps before the one that failed, and all of its checks, and adds the agent's way from there.
+// A first recording is the mending of an empty one. The error says why the trail cannot be recorded.
 func Mend(old Recording, from int, subject Subject, trail []Turn) (Recording, error) {
 	w := &writer{Recording: old}
 	w.Subject, w.Steps, w.Passwords = subject, slices.Clone(old.Steps[:from]), maps.Clone(old.Passwords)
@@ -42,20 +38,19 @@ func Mend(old Recording, from int, subject Subject, trail []Turn) (Recording, er
 			return Recording{}, errors.New(w.masked(err.Error()))
 		}
 	}
-	if len(w.Steps) > MaxSteps {
-		return Recording{}, fmt.Errorf("it takes more than %d steps; split it into subtasks", MaxSteps)
+	if len(w.Steps) > mostSteps {
+		return Recording{}, fmt.Errorf("it takes more than %d steps; split it into subtasks", mostSteps)
 	}
 	if len(w.Steps) == 0 {
 		return Recording{}, errors.New("it neither did nor checked anything on the screen")
 	}
-	source := w.Source()
 	for _, p := range parts {
 		for _, input := range p.Uses {
 			secret := strings.HasPrefix(subject.Inputs[input], secretMark)
 			w.Literal = w.Literal || !secret && !slices.ContainsFunc(w.Steps, func(step Step) bool { return step.reads(variableOf(input)) })
 		}
 	}
-	if strings.Contains(source, secretMark) {
+	if strings.Contains(w.Source(), secretMark) {
 		return Recording{}, errors.New("the screen showed a secret that is none of the task's inputs")
 	}
 	return w.Recording, nil
@@ -171,29 +166,6 @@ func (w *writer) startsFurtherBack(m move) bool {
 	w.Steps[last].Name = w.page
 	return true
 }
-
-func (m move) launches() bool { return m.is(adapters.Launch) || m.Kind == agent.TapsIcon }
-
-func (w *writer) checksFor(p part) (checks []Step, _ error) {
-	if p.Proved && len(p.acts()) == 0 && !p.Sets && !w.aided && slices.Contains([]goal.Kind{goal.Choose, goal.Type, goal.Search, goal.Tap}, p.Of) {
-		return nil, fmt.Errorf("this phone needed nothing done to %s, so the way was not seen; learn it on a phone in another state", p.Requirement)
-	}
-	claims, err := w.claimsFor(p)
-	offScreen := p.Of == goal.App || p.Of == goal.Scroll || slices.ContainsFunc(p.moves, func(m move) bool { return m.is(adapters.ChangeSetting) })
-	if err == nil && p.Proved && len(claims) == 0 && !offScreen {
-		err = unstated(p)
-	}
-	for i, claim := range claims {
-		checks = append(checks, Step{
-			Kind: verify, Claim: claim, Near: w.nearClaim(claim, p.screen), Requirement: w.masked(p.Requirement),
-			Follows: i > 0, Effect: p.hasEffect(), Resume: p.Resume,
-		})
-	}
-	return checks, err
-}
-
-// masked takes the passwords out of words of the goal.
-func (r Recording) masked(text string) string { return values(r.Passwords).name(text) }
 
 // add has a step wait for the page that it was made on, if that is a new one.
 func (w *writer) add(step Step, on adapters.Screen, resume []byte) {
