@@ -27,7 +27,7 @@ func Pin(evidence task.Evidence, screen adapters.Screen) task.Evidence {
 			}
 			evidence.Element = &task.Witness{Label: name, ID: e.ID, Value: e.Text, Bounds: [4]int{e.Bounds.Left, e.Bounds.Top, e.Bounds.Right, e.Bounds.Bottom}}
 			if e.Checkable {
-				evidence.Element.Value = map[bool]string{true: "on", false: "off"}[e.Checked]
+				evidence.Element.Value = onOff(e.Checked)
 			}
 		}
 		if evidence.Element != nil {

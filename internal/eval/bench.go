@@ -196,3 +196,17 @@ func (b bench) watchForStrays(ctx context.Context, c Case, checks []Check) (func
 		return strayChanges(before, after, expected), err
 	}, err
 }
+
+// describe says what the phone shows, as far as that can be read.
+func (b bench) describe(ctx context.Context) string {
+	var shown string
+	if b.shell != nil {
+		shown, _ = b.shell.screen(ctx)
+	}
+	if shown == "" {
+		page, _ := b.state(ctx, "page")
+		dialog, _ := b.state(ctx, "dialog")
+		shown = strings.TrimSpace(page + "\n" + dialog)
+	}
+	return fmt.Sprintf("%.400s", strings.ReplaceAll(shown, "\n", " | "))
+}

@@ -201,17 +201,3 @@ func (h Harness) settledObjections(ctx context.Context, b bench, checks []Check,
 	}
 	return b.objections(ctx, checks, answer)
 }
-
-// describe says what the phone shows, as far as that can be read.
-func (b bench) describe(ctx context.Context) string {
-	var shown string
-	if b.shell != nil {
-		shown, _ = b.shell.screen(ctx)
-	}
-	if shown == "" {
-		page, _ := b.state(ctx, "page")
-		dialog, _ := b.state(ctx, "dialog")
-		shown = strings.TrimSpace(page + "\n" + dialog)
-	}
-	return fmt.Sprintf("%.400s", strings.ReplaceAll(shown, "\n", " | "))
-}

@@ -39,13 +39,18 @@ func (c control) call(ctx context.Context, method, path string, body []byte) ([]
 	return reply, err
 }
 
+// fetch reads the JSON at a path.
+func fetch[T any](ctx context.Context, c control, path string) (value T, err error) {
+	reply, err := c.call(ctx, http.MethodGet, path, nil)
+	if err == nil {
+		err = json.Unmarshal(reply, &value)
+	}
+	return value, err
+}
+
 // simulators finds the rack's phones, by serial.
 func (c control) simulators(ctx context.Context) (map[string]*simulator, error) {
-	var phones []struct{ Serial string }
-	reply, err := c.call(ctx, http.MethodGet, "/phones", nil)
-	if err == nil {
-		err = json.Unmarshal(reply, &phones)
-	}
+	phones, err := fetch[[]struct{ Serial string }](ctx, c, "/phones")
 	if err != nil {
 		return nil, fmt.Errorf("%w; give --sim-control the address that fleetsim prints as its control port", err)
 	}
@@ -62,12 +67,8 @@ type simulator struct {
 	path    string
 }
 
-func (s *simulator) save(ctx context.Context) (saved SimState, err error) {
-	reply, err := s.control.call(ctx, http.MethodGet, s.path, nil)
-	if err == nil {
-		err = json.Unmarshal(reply, &saved)
-	}
-	return saved, err
+func (s *simulator) save(ctx context.Context) (SimState, error) {
+	return fetch[SimState](ctx, s.control, s.path)
 }
 
 // load also stops the apps, and shows the home screen.

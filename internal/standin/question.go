@@ -1,6 +1,7 @@
 package standin
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -38,12 +39,7 @@ type Answer struct {
 	Done float64
 }
 
-func (a Answer) option() string {
-	if a.Option == "" {
-		return "none"
-	}
-	return a.Option
-}
+func (a Answer) option() string { return cmp.Or(a.Option, "none") }
 
 // Find returns the name of the first option whose text holds part, ignoring case, or "".
 func (q Question) Find(part string) string {
