@@ -48,19 +48,25 @@ var (
 	requested   = regexp.MustCompile(`(?m)^ +requested permissions:\n((?: +[\w.]+(?:[:,] .*)?\n)*)`)
 	permission  = regexp.MustCompile(`(?m)^ +([\w.]+)`)
 	grantedLine = regexp.MustCompile(`(?m)^ +([\w.]+): granted=(true|false)`)
-	userBlock   = regexp.MustCompile(`(?m)^ +User \d+:`)
+	userBlock   = regexp.MustCompile(`(?m)^ +User (\d+):`)
+	laterUser   = regexp.MustCompile(`(?m)^ +User [1-9]\d*:`)
+	userID      = regexp.MustCompile(`(?m)^\d+$`)
 	apkPath     = regexp.MustCompile(`(?m)^package:(/.+)$`)
 	checksum    = regexp.MustCompile(`(?m)^([0-9a-f]{64})\s+/`)
 )
 
-// App asks about one app.
+// App asks about one app, as the user in front has it.
 func (p Phone) App(ctx context.Context, id string) (App, error) {
 	if p.Platform == adapters.HarmonyOS {
 		report, err := p.run(ctx, "bm", "dump", "-n", id)
 		return parseBundle(report), err
 	}
 	report, err := p.run(ctx, "dumpsys", "package", id)
-	if app := parsePackage(report, id); app.Present || app.Absent || err != nil {
+	var user string
+	if err == nil && laterUser.MatchString(report) {
+		user, err = p.run(ctx, "am", "get-current-user")
+	}
+	if app := parsePackage(report, id, userID.FindString(user)); app.Present || app.Absent || err != nil {
 		return app, err
 	}
 	listing, err := p.run(ctx, "pm", "list", "packages")
@@ -87,14 +93,17 @@ func parseBundle(report string) App {
 	return app
 }
 
-func parsePackage(report, id string) App {
+// parsePackage reads the first user's part if user has none.
+func parsePackage(report, id, user string) App {
 	_, entry, found := strings.Cut(report, "Package ["+id+"]")
 	if !found {
 		return App{Absent: strings.Contains(report, "Unable to find package")}
 	}
 	entry, _, _ = strings.Cut(entry, "Package [") // an updated system app is listed twice
-	users := append(userBlock.Split(entry, 3), "")
-	if strings.Contains(users[1], "installed=false") {
+	parts := append(userBlock.Split(entry, -1), "")
+	place := slices.IndexFunc(userBlock.FindAllStringSubmatch(entry, -1), func(heading []string) bool { return heading[1] == user })
+	common, own := parts[0], parts[1+max(place, 0)]
+	if strings.Contains(own, "installed=false") {
 		return App{Absent: true}
 	}
 	app := App{Present: true, Stamp: strings.Join(strings.Fields(strings.Join(stampField.FindAllString(entry, -1), " ")), " "), Permissions: map[string]bool{}}
@@ -104,10 +113,10 @@ func parsePackage(report, id string) App {
 			app.Permissions[name[1]] = false
 		}
 	}
-	for _, fixed := range grantedLine.FindAllStringSubmatch(users[0], -1) { // granted by installing
+	for _, fixed := range grantedLine.FindAllStringSubmatch(common, -1) { // granted by installing
 		delete(app.Permissions, fixed[1])
 	}
-	for _, state := range grantedLine.FindAllStringSubmatch(users[1], -1) {
+	for _, state := range grantedLine.FindAllStringSubmatch(own, -1) {
 		app.Permissions[state[1]], _ = strconv.ParseBool(state[2])
 	}
 	return app

@@ -55,6 +55,25 @@ func TestOnlyRuntimePermissionsAreListed(t *testing.T) {
 	}
 }
 
+func TestTheUserInFrontIsRead(t *testing.T) {
+	const report = `Packages:
+  Package [a.b] (1):
+    User 0: installed=true
+      runtime permissions:
+        android.permission.CAMERA: granted=true
+    User 10: installed=true
+      runtime permissions:
+        android.permission.CAMERA: granted=false
+    User 11: installed=false
+`
+	for user, want := range map[string]struct{ present, held bool }{"0": {true, true}, "10": {true, false}, "11": {}} {
+		app, err := android(map[string]string{"dumpsys package a.b": report, "am get-current-user": user + "\n"}).App(t.Context(), "a.b")
+		if app.Present != want.present || app.Permissions["android.permission.CAMERA"] != want.held || err != nil {
+			t.Errorf("user %s: got %+v, %v", user, app, err)
+		}
+	}
+}
+
 func TestSilenceIsNotAbsence(t *testing.T) {
 	for _, platform := range []adapters.Platform{adapters.Android, adapters.HarmonyOS} {
 		phone := Phone{script{}, platform}
