@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"time"
@@ -117,11 +118,11 @@ func extraFields(body json.RawMessage) (set []option.RequestOption, err error) {
 	if len(body) > 0 && json.Unmarshal(body, &fields) != nil {
 		return nil, errors.New("the extra body must be a JSON object")
 	}
-	for name, value := range fields {
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
 		if slices.Contains(ownFields, name) || !fieldName.MatchString(name) {
 			return nil, fmt.Errorf("the extra body may not set %q", name)
 		}
-		set = append(set, option.WithJSONSet(name, value))
+		set = append(set, option.WithJSONSet(name, fields[name]))
 	}
 	return set, nil
 }

@@ -72,6 +72,15 @@ func TestTheRequestSuitsEachKindOfServer(t *testing.T) {
 	}
 }
 
+func TestTheSameExtraFieldIsRefusedEachTime(t *testing.T) {
+	for range 20 {
+		_, err := openai.New(openai.Options{BaseURL: "http://127.0.0.1", Model: "m", ExtraBody: []byte(`{"stream":1,"model":1,"messages":1}`)})
+		if err == nil || !strings.Contains(err.Error(), `"messages"`) {
+			t.Fatalf("New = %v, want the first name in order", err)
+		}
+	}
+}
+
 func TestAnEmptyQuotaIsNotRetried(t *testing.T) {
 	server, p := connect(t, openai.Options{})
 	server.Stage(standin.NoQuota, 0)
