@@ -1,7 +1,6 @@
 package android
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/phonefleet/phonefleet/adapters"
 	"github.com/phonefleet/phonefleet/adapters/internal/adb"
+	"github.com/phonefleet/phonefleet/adapters/internal/keystroke"
 	"github.com/phonefleet/phonefleet/adapters/internal/uitree"
 )
 
@@ -77,25 +77,9 @@ func (s *appiumSession) dump(ctx context.Context) ([]*uitree.Node, error) {
 	return parseHierarchy(source)
 }
 
-func saysNoWindow(message string) bool {
-	message = strings.ToLower(message)
-	return strings.Contains(message, "active window") || strings.Contains(message, "root")
-}
-
 func (s *appiumSession) labels(ctx context.Context) (map[string]string, error) {
 	reply, _, err := s.call(ctx, adb.Get("uiautomator2 apps", "/appium/device/apps"))
 	return parseLabels(reply.Value), err
-}
-
-// parseLabels reads the list of apps of either backend.
-func parseLabels(list []byte) map[string]string {
-	var apps []struct{ PackageName, AppName, Label string }
-	_ = json.Unmarshal(list, &apps) // Whatever could be read is kept.
-	labels := map[string]string{}
-	for _, app := range apps {
-		labels[app.PackageName] = cmp.Or(labels[app.PackageName], app.AppName, app.Label)
-	}
-	return labels
 }
 
 // act sends a call that changes the phone. It returns errBackendGone only if the server did not take it.
@@ -130,7 +114,7 @@ func (s *appiumSession) act(ctx context.Context, p *performance, call adb.Reques
 
 func (s *appiumSession) paste(ctx context.Context, p *performance, text string) error {
 	// The server takes a backslash and n at the end for the Enter key.
-	pieces := splitText(text, len(text), `\n`)
+	pieces := keystroke.Split(text, len(text), `\n`)
 	// It appends by reading the field and setting it anew, and a password reads as dots.
 	if windows, err := s.dump(ctx); err == nil {
 		if field := focusedPassword(windows); field != nil {

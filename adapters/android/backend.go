@@ -3,6 +3,7 @@ package android
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -108,45 +109,6 @@ func (d *device) backend(ctx context.Context) (backend, error) {
 	return d.keeper.running()
 }
 
-// A supply keeps a service's packages on a phone.
-type supply struct {
-	apks, packages []string
-	tried          bool
-	// refusal is kept so that a phone which prompts for installs is asked only once.
-	refusal error
-}
-
-// ensure installs the APKs once for each link, and again if the packages
-// vanish. If that fails, a version that the phone already has will do.
-func (s *supply) ensure(ctx context.Context, d *device) error {
-	absence := d.checkInstalled(ctx, s.packages...)
-	switch {
-	case absence != nil && !errors.Is(absence, errNotInstalled):
-		return absence
-	case absence == nil && (s.tried || len(s.apks) == 0):
-		return nil
-	case len(s.apks) == 0:
-		return fmt.Errorf("%w: give the path of its APK", absence)
-	case s.refusal != nil:
-		return s.refusal
-	}
-	s.tried = true
-	for _, apk := range s.apks {
-		if err := (&performance{device: d}).install(ctx, []string{apk}); err != nil && absence != nil {
-			if _, refused := errors.AsType[problem](err); refused {
-				s.refusal = err
-			}
-			return fmt.Errorf("install %s: %w", apk, err)
-		}
-	}
-	err := d.checkInstalled(ctx, s.packages...)
-	if errors.Is(err, errNotInstalled) {
-		s.refusal = fmt.Errorf("%w by the APKs that were given: correct their paths", err)
-		return s.refusal
-	}
-	return err
-}
-
 // watchHealth returns once check fails, ended delivers or ctx ends.
 func (d *device) watchHealth(ctx context.Context, ended <-chan error, check func(context.Context) error) error {
 	for {
@@ -161,4 +123,20 @@ func (d *device) watchHealth(ctx context.Context, ended <-chan error, check func
 			return err
 		}
 	}
+}
+
+func saysNoWindow(message string) bool {
+	message = strings.ToLower(message)
+	return strings.Contains(message, "active window") || strings.Contains(message, "root")
+}
+
+// parseLabels reads the list of apps of either backend.
+func parseLabels(list []byte) map[string]string {
+	var apps []struct{ PackageName, AppName, Label string }
+	_ = json.Unmarshal(list, &apps) // Whatever could be read is kept.
+	labels := map[string]string{}
+	for _, app := range apps {
+		labels[app.PackageName] = cmp.Or(labels[app.PackageName], app.AppName, app.Label)
+	}
+	return labels
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"io"
+	"os"
 	"regexp"
 	"strings"
 
@@ -71,4 +72,22 @@ func (p *performance) remove(ctx context.Context, path string) error {
 		return err
 	}
 	return p.changeQuietly(ctx, adb.Cmd("rm", "-f", path), notRemoved)
+}
+
+type hostFile struct {
+	*os.File
+	size int64
+}
+
+func openHostFile(path string) (hostFile, error) {
+	// Opening a pipe would block, so the kind of file is checked first.
+	info, err := os.Stat(path)
+	if err != nil {
+		return hostFile{}, fmt.Errorf("%w: correct the path on the host", err)
+	}
+	if !info.Mode().IsRegular() {
+		return hostFile{}, fmt.Errorf("%w: %s is not a file", adapters.ErrUnsupported, path)
+	}
+	file, err := os.Open(path)
+	return hostFile{file, info.Size()}, err
 }

@@ -4,10 +4,8 @@ import (
 	"bytes"
 	"image/png"
 	"net/http"
-	"slices"
 	"strings"
 	"testing"
-	"unicode/utf8"
 )
 
 func FuzzHierarchy(f *testing.F) {
@@ -128,17 +126,6 @@ func FuzzAppiumReply(f *testing.F) {
 	f.Fuzz(func(t *testing.T, status int, body []byte) {
 		if _, err := parseAppiumReply(status, body); err == nil && status != http.StatusOK {
 			t.Errorf("status %d passed for success", status)
-		}
-	})
-}
-
-func FuzzSplitText(f *testing.F) {
-	f.Add("a%s\n中文😀\t%%s")
-	f.Fuzz(func(t *testing.T, text string) {
-		text = strings.ToValidUTF8(text, "")
-		pieces := splitText(text, 5, "%s")
-		if strings.Join(pieces, "") != text || slices.ContainsFunc(pieces, func(piece string) bool { return !utf8.ValidString(piece) || strings.Contains(piece, "%s") }) {
-			t.Errorf("pieces = %q", pieces)
 		}
 	})
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"regexp"
 	"strconv"
 	"strings"
@@ -127,20 +126,41 @@ func explainInstall(command adb.Command, result adb.Result) error {
 	return fmt.Errorf("%w: the phone rejected the app (%.200s): %s", adapters.ErrUnsupported, reason, remedy)
 }
 
-type hostFile struct {
-	*os.File
-	size int64
+// A supply keeps a service's packages on a phone.
+type supply struct {
+	apks, packages []string
+	tried          bool
+	// refusal is kept so that a phone which prompts for installs is asked only once.
+	refusal error
 }
 
-func openHostFile(path string) (hostFile, error) {
-	// Opening a pipe would block, so the kind of file is checked first.
-	info, err := os.Stat(path)
-	if err != nil {
-		return hostFile{}, fmt.Errorf("%w: correct the path on the host", err)
+// ensure installs the APKs once for each link, and again if the packages
+// vanish. If that fails, a version that the phone already has will do.
+func (s *supply) ensure(ctx context.Context, d *device) error {
+	absence := d.checkInstalled(ctx, s.packages...)
+	switch {
+	case absence != nil && !errors.Is(absence, errNotInstalled):
+		return absence
+	case absence == nil && (s.tried || len(s.apks) == 0):
+		return nil
+	case len(s.apks) == 0:
+		return fmt.Errorf("%w: give the path of its APK", absence)
+	case s.refusal != nil:
+		return s.refusal
 	}
-	if !info.Mode().IsRegular() {
-		return hostFile{}, fmt.Errorf("%w: %s is not a file", adapters.ErrUnsupported, path)
+	s.tried = true
+	for _, apk := range s.apks {
+		if err := (&performance{device: d}).install(ctx, []string{apk}); err != nil && absence != nil {
+			if _, refused := errors.AsType[problem](err); refused {
+				s.refusal = err
+			}
+			return fmt.Errorf("install %s: %w", apk, err)
+		}
 	}
-	file, err := os.Open(path)
-	return hostFile{file, info.Size()}, err
+	err := d.checkInstalled(ctx, s.packages...)
+	if errors.Is(err, errNotInstalled) {
+		s.refusal = fmt.Errorf("%w by the APKs that were given: correct their paths", err)
+		return s.refusal
+	}
+	return err
 }

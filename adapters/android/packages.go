@@ -122,3 +122,30 @@ func (d *device) checkInstalled(ctx context.Context, ids ...string) error {
 	}
 	return nil
 }
+
+var userIDLine = regexp.MustCompile(`(?m)^\d{1,5}$`)
+
+// learnUser finds who is in front, because pm and content otherwise act on the first user, or on all.
+func (d *device) learnUser(ctx context.Context) error {
+	answer, err := d.ask(ctx, adb.Cmd("am get-current-user"))
+	user := userIDLine.FindString(answer)
+	if user == "0" {
+		if answer, err = d.ask(ctx, adb.Cmd("pm list users")); strings.Count(answer, "UserInfo{") < 2 {
+			user = ""
+		}
+	}
+	if err == nil {
+		d.facts.update(func() { d.facts.user = user })
+	}
+	return err
+}
+
+// asUser puts the option that names the user before args, if the phone has several.
+func (d *device) asUser(args ...string) []string {
+	d.facts.mu.Lock()
+	defer d.facts.mu.Unlock()
+	if d.facts.user == "" {
+		return args
+	}
+	return append([]string{"--user", d.facts.user}, args...)
+}

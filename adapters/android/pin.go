@@ -59,16 +59,3 @@ func (d *device) readyForPIN(ctx context.Context, pin func(context.Context) (str
 	p := performance{device: d}
 	return digits, p.input(ctx, keyEvents(slices.Repeat([]string{keyDelete}, longestLeftover)...))
 }
-
-// staysLocked gives the lock screen a moment to go. A phone that will not tell counts as open.
-func (d *device) staysLocked(ctx context.Context) (bool, error) {
-	for range unlockLooks {
-		if locked, err := d.isLocked(ctx); err != nil || !locked {
-			return false, err
-		}
-		if err := pause(ctx, d.pace.settle); err != nil {
-			return false, err
-		}
-	}
-	return true, nil
-}

@@ -8,10 +8,10 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
 	"github.com/phonefleet/phonefleet/adapters"
 	"github.com/phonefleet/phonefleet/adapters/internal/adb"
+	"github.com/phonefleet/phonefleet/adapters/internal/keystroke"
 )
 
 const (
@@ -25,23 +25,15 @@ const (
 )
 
 // typeText checks all of text first, so that it is typed whole or not at all.
-// Its errors name a character by its place, since the text may be a secret.
 func (p *performance) typeText(ctx context.Context, text string) error {
-	firstForeign, place := 0, 0
-	for i, r := range text {
-		place++
-		_, size := utf8.DecodeRuneInString(text[i:])
-		if (r == utf8.RuneError && size == 1) || (unicode.IsControl(r) && r != '\n' && r != '\t') {
-			return fmt.Errorf("%w: character %d of the text is a control character or is not UTF-8, so it cannot be typed: remove it", adapters.ErrUnsupported, place)
-		}
-		if r > unicode.MaxASCII && firstForeign == 0 {
-			firstForeign = place
-		}
+	if place := keystroke.FirstUntypable(text); place > 0 {
+		return fmt.Errorf("%w: character %d of the text is a control character or is not UTF-8, so it cannot be typed: remove it", adapters.ErrUnsupported, place)
 	}
 	fast, err := p.backend(ctx)
 	if err != nil {
 		return err
 	}
+	firstForeign := 1 + strings.IndexFunc(text, func(r rune) bool { return r > unicode.MaxASCII }) // before it, each byte is a character
 	if firstForeign == 0 {
 		// Key events are what a person sends, and reach fields that ignore text set on them.
 		return p.input(ctx, typingCommands(text)...)
@@ -60,28 +52,9 @@ func (p *performance) typeText(ctx context.Context, text string) error {
 
 var typedAsKey = map[string]string{"\n": keyEnter, "\t": keyTab}
 
-// splitText cuts text into newlines, tabs, and pieces of at most size bytes
-// between them. No piece holds the two characters of trap side by side.
-func splitText(text string, size int, trap string) (pieces []string) {
-	for text != "" {
-		end := min(len(text), size)
-		for end < len(text) && !utf8.RuneStart(text[end]) {
-			end--
-		}
-		if i := strings.IndexAny(text[:end], "\n\t"); i >= 0 {
-			end = max(i, 1)
-		}
-		if i := strings.Index(text[:end], trap); trap != "" && i >= 0 {
-			end = i + 1
-		}
-		pieces, text = append(pieces, text[:end]), text[end:]
-	}
-	return pieces
-}
-
 // typingCommands types ASCII. The input command reads "%s" as a space, and has no escape for it.
 func typingCommands(text string) (commands []adb.Command) {
-	for _, piece := range splitText(text, typedPiece, "%s") {
+	for _, piece := range keystroke.Split(text, typedPiece, "%s") {
 		if code, isKey := typedAsKey[piece]; isKey {
 			commands = append(commands, keyEvents(code))
 		} else {
@@ -108,7 +81,7 @@ func (p *performance) pastePieces(ctx context.Context, pieces []string, paste fu
 
 // pasteEncoded types text through a command that takes it in base64.
 func (p *performance) pasteEncoded(ctx context.Context, text string, commandFor func(encoded string) adb.Command, rejections ...rejection) error {
-	return p.pastePieces(ctx, splitText(text, pastedPiece, ""), func(piece string) error {
+	return p.pastePieces(ctx, keystroke.Split(text, pastedPiece, ""), func(piece string) error {
 		command := commandFor(base64.StdEncoding.EncodeToString([]byte(piece)))
 		result, err := p.change(ctx, command, rejections...)
 		if err == nil && failed(result) {

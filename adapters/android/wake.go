@@ -24,11 +24,10 @@ func (p *performance) wake(ctx context.Context) error {
 	}
 	if asleep {
 		// Unlike the power key, this one never turns the screen off.
-		err = p.input(ctx, keyEvents(keyWakeUp))
+		if err := p.input(ctx, keyEvents(keyWakeUp)); err != nil {
+			return err
+		}
 	} else if locked, err := p.isLocked(ctx); err != nil || !locked {
-		return err
-	}
-	if err != nil {
 		return err
 	}
 	return p.unlock(ctx)
@@ -40,13 +39,8 @@ func (p *performance) unlock(ctx context.Context) error {
 	if err != nil && !errors.Is(err, adapters.ErrUnsupported) && !errors.Is(err, adb.ErrRefused) {
 		return err
 	}
-	for range unlockLooks {
-		if locked, err := p.isLocked(ctx); err != nil || !locked {
-			return err
-		}
-		if err := pause(ctx, p.pace.settle); err != nil {
-			return err
-		}
+	if locked, err := p.staysLocked(ctx); err != nil || !locked {
+		return err
 	}
 	return fmt.Errorf("%w: the lock screen stays up: set the phone's screen lock to None or Swipe", adapters.ErrOutOfService)
 }
@@ -76,4 +70,17 @@ func (d *device) isAsleep(ctx context.Context) (bool, error) {
 func (d *device) isLocked(ctx context.Context) (bool, error) {
 	report, err := d.ask(ctx, adb.Cmd("dumpsys window"))
 	return lockedLine.MatchString(report), err
+}
+
+// staysLocked gives the lock screen a moment to go. A phone that will not tell counts as open.
+func (d *device) staysLocked(ctx context.Context) (bool, error) {
+	for range unlockLooks {
+		if locked, err := d.isLocked(ctx); err != nil || !locked {
+			return false, err
+		}
+		if err := pause(ctx, d.pace.settle); err != nil {
+			return false, err
+		}
+	}
+	return true, nil
 }

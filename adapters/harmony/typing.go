@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"strings"
 	"time"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/phonefleet/phonefleet/adapters"
 	"github.com/phonefleet/phonefleet/adapters/internal/hdc"
+	"github.com/phonefleet/phonefleet/adapters/internal/keystroke"
 )
 
 const (
@@ -24,10 +24,13 @@ const (
 	maxBackspaces = 200
 )
 
+// typeText checks all of text first, so that it is typed whole or not at all.
 func (p *performance) typeText(ctx context.Context, text string) error {
-	pieces, err := splitText(text)
-	if err != nil || len(pieces) == 0 {
-		return err
+	if place := keystroke.FirstUntypable(text); place > 0 {
+		return fmt.Errorf("%w: character %d of the text is a control character or not UTF-8, which uitest cannot type: remove it", adapters.ErrUnsupported, place)
+	}
+	if text == "" {
+		return nil
 	}
 	// If only this dump fails, the text can still be typed and read back.
 	before, err := p.form(ctx)
@@ -37,7 +40,7 @@ func (p *performance) typeText(ctx context.Context, text string) error {
 	if before.lacksFocus() {
 		return errNoFocus
 	}
-	into := before.target
+	into, pieces := before.target, keystroke.Split(text, typedPiece, "")
 	for i, piece := range pieces {
 		if i > 0 && pieces[i-1] == "\t" {
 			// Tab has moved the focus, and a tap would bring it back.
@@ -52,31 +55,6 @@ func (p *performance) typeText(ctx context.Context, text string) error {
 		return nil
 	}
 	return p.readBack(ctx, before, text)
-}
-
-// splitText checks all of text first, so that it is typed whole or not at all.
-// A line feed or a tab is a piece of its own.
-func splitText(text string) ([]string, error) {
-	place := 0
-	for i, r := range text {
-		place++
-		if (unicode.IsControl(r) && r != '\n' && r != '\t') || (r == utf8.RuneError && !strings.HasPrefix(text[i:], "\ufffd")) {
-			// The character is named by its place, since the text may be a secret.
-			return nil, fmt.Errorf("%w: character %d of the text is a control character or not UTF-8, which uitest cannot type: remove it", adapters.ErrUnsupported, place)
-		}
-	}
-	var pieces []string
-	for text != "" {
-		length := min(len(text), typedPiece)
-		for length < len(text) && !utf8.RuneStart(text[length]) {
-			length--
-		}
-		if i := strings.IndexAny(text[:length], "\n\t"); i >= 0 {
-			length = max(i, 1)
-		}
-		pieces, text = append(pieces, text[:length]), text[length:]
-	}
-	return pieces, nil
 }
 
 func (p *performance) typePiece(ctx context.Context, piece string, into *field, first bool) error {
