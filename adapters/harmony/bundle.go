@@ -121,3 +121,18 @@ func (b *bundle) home() (ability, bool) {
 	}
 	return ability{}, false
 }
+
+// opener returns the ability that declares such links, or else the home ability.
+func (b *bundle) opener(scheme, host string) (ability, bool) {
+	found, ok := b.page(func(_ module, a ability) bool {
+		return slices.ContainsFunc(a.Skills, func(s skill) bool {
+			return slices.ContainsFunc(s.URIs, func(u uriPattern) bool {
+				return strings.EqualFold(u.Scheme, scheme) && (u.Host == "" || strings.EqualFold(u.Host, host))
+			})
+		})
+	})
+	if !ok {
+		return b.home()
+	}
+	return found, true
+}

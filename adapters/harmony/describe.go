@@ -136,10 +136,3 @@ func parseLocale(value string) string {
 	}
 	return strings.Join(parts, "-")
 }
-
-func submatch(pattern *regexp.Regexp, text string) string {
-	if m := pattern.FindStringSubmatch(text); m != nil {
-		return m[1]
-	}
-	return ""
-}

@@ -138,6 +138,13 @@ func lacksProgram(command hdc.Command, output string) bool {
 // head is as much of an output as is searched for messages, so that a babbling phone costs little.
 func head(output string) string { return output[:min(len(output), 64<<10)] }
 
+func submatch(pattern *regexp.Regexp, text string) string {
+	if m := pattern.FindStringSubmatch(text); m != nil {
+		return m[1]
+	}
+	return ""
+}
+
 var complaint = regexp.MustCompile(`(?im)^.*(?:error|fail|denied|not found).*$`)
 
 // excerpt quotes the lines of a command's output that most likely say what went wrong.

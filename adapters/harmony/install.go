@@ -12,8 +12,6 @@ import (
 	"github.com/phonefleet/phonefleet/adapters/internal/hdc"
 )
 
-const uninstalled = "uninstall bundle successfully"
-
 var (
 	// These go by the message, not the path before it, which may hold any words.
 	installed      = regexp.MustCompile(`(?m)(?:^|msg:)\s*install bundle successfully`)

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/url"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -33,7 +32,7 @@ func (p *performance) manage(ctx context.Context, action adapters.Action) error 
 		err = p.clearData(ctx, id)
 	case adapters.Uninstall:
 		defer p.catalog.forget(id)
-		err = p.demand(ctx, hdc.Cmd("bm uninstall", "-n", id), uninstalled, noSuchApp)
+		err = p.demand(ctx, hdc.Cmd("bm uninstall", "-n", id), "uninstall bundle successfully", noSuchApp)
 	case adapters.Grant:
 		err = p.permit(ctx, id, action.Text, "-g")
 	case adapters.Revoke:
@@ -106,19 +105,4 @@ func (p *performance) openLink(ctx context.Context, link string, app adapters.Ap
 		host = parsed.Hostname()
 	}
 	return p.startApp(ctx, app, func(b *bundle) (ability, bool) { return b.opener(scheme, host) }, args...)
-}
-
-// opener returns the ability that declares such links, or else the home ability.
-func (b *bundle) opener(scheme, host string) (ability, bool) {
-	found, ok := b.page(func(_ module, a ability) bool {
-		return slices.ContainsFunc(a.Skills, func(s skill) bool {
-			return slices.ContainsFunc(s.URIs, func(u uriPattern) bool {
-				return strings.EqualFold(u.Scheme, scheme) && (u.Host == "" || strings.EqualFold(u.Host, host))
-			})
-		})
-	})
-	if !ok {
-		return b.home()
-	}
-	return found, true
 }

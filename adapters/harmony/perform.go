@@ -130,12 +130,3 @@ func (p *performance) confirm(ctx context.Context, output, success string, err e
 	p.mayHaveChanged = true
 	return !isFatal(ctx, err)
 }
-
-// requireAwake comes before input, which a dark screen loses while uitest reports success.
-func (p *performance) requireAwake(ctx context.Context) error {
-	state, err := p.wakefulness(ctx)
-	if err != nil {
-		return err
-	}
-	return state.err()
-}

@@ -144,3 +144,12 @@ func (d *device) measure(ctx context.Context) (adapters.Rect, error) {
 	size, _ := parsePanels(report)
 	return size, err
 }
+
+// requireAwake comes before input, which a dark screen loses while uitest reports success.
+func (d *device) requireAwake(ctx context.Context) error {
+	state, err := d.wakefulness(ctx)
+	if err != nil {
+		return err
+	}
+	return state.err()
+}
