@@ -9,45 +9,45 @@ import (
 	"strings"
 )
 
-// Status is how a case ended.
-type Status string
+// caseStatus is how a case ended.
+type caseStatus string
 
-// The statuses of a Case.
+// The statuses of a testCase.
 const (
-	Passed     Status = "passed"
-	Failed     Status = "failed"
-	Skipped    Status = "skipped"
-	Unfinished Status = "unfinished"
+	casePassed     caseStatus = "passed"
+	caseFailed     caseStatus = "failed"
+	caseSkipped    caseStatus = "skipped"
+	caseUnfinished caseStatus = "unfinished"
 )
 
 // statusOfCode leaves out 2, which only reports progress.
-var statusOfCode = map[string]Status{"1": Unfinished, "0": Passed, "-1": Failed, "-2": Failed, "-3": Skipped, "-4": Skipped}
+var statusOfCode = map[string]caseStatus{"1": caseUnfinished, "0": casePassed, "-1": caseFailed, "-2": caseFailed, "-3": caseSkipped, "-4": caseSkipped}
 
-// A Case is one test.
-type Case struct {
+// A testCase is one test.
+type testCase struct {
 	Class, Name string
-	Status      Status
+	Status      caseStatus
 	Message     string // why it failed or was skipped
 }
 
-// Verdict is how a run ended.
-type Verdict string
+// runVerdict is how a run ended.
+type runVerdict string
 
-// The verdicts on a Run. Only Pass is a success.
+// The verdicts on a testRun. Only runPassed is a success.
 const (
-	Pass       Verdict = "passed"
-	Fail       Verdict = "failed"
-	Crashed    Verdict = "crashed" // or did not start
-	CutShort   Verdict = "cut short"
-	RanNothing Verdict = "ran nothing"
+	runPassed   runVerdict = "passed"
+	runFailed   runVerdict = "failed"
+	runCrashed  runVerdict = "crashed" // or did not start
+	runCutShort runVerdict = "cut short"
+	runEmpty    runVerdict = "ran nothing"
 )
 
-// A Run is one start of a test runner.
-type Run struct {
-	Verdict Verdict
+// A testRun is one start of a test runner.
+type testRun struct {
+	Verdict runVerdict
 	// Reason is the runner's own account of a crash or of the first failure, if it gave one.
 	Reason string
-	Cases  []Case
+	Cases  []testCase
 }
 
 var (
@@ -56,7 +56,7 @@ var (
 )
 
 type parser struct {
-	cases []Case
+	cases []testCase
 	// started holds the index of each case that has not ended.
 	started map[[2]string]int
 	// record is the status being read, and result the run's own values.
@@ -70,14 +70,14 @@ type parser struct {
 	exitCode, exitMessage string
 }
 
-// Parse takes time and memory in proportion to output, which the caller limits.
-func Parse(output string) Run {
+// parse takes time and memory in proportion to output, which the caller limits.
+func parse(output string) testRun {
 	p := parser{started: map[[2]string]int{}, record: map[string]*strings.Builder{}, result: map[string]*strings.Builder{}}
 	for line := range strings.Lines(output) {
 		p.read(strings.TrimRight(line, "\r\n"))
 	}
 	verdict, reason := p.judge()
-	return Run{Verdict: verdict, Reason: reason, Cases: p.cases}
+	return testRun{Verdict: verdict, Reason: reason, Cases: p.cases}
 }
 
 func (p *parser) read(line string) {
@@ -140,57 +140,57 @@ func (p *parser) closeRecord(code string) {
 	if !known {
 		return
 	}
-	c := Case{Class: lineOf(record["class"]), Name: lineOf(record["test"]), Status: status}
-	if status == Failed || status == Skipped {
+	c := testCase{Class: lineOf(record["class"]), Name: lineOf(record["test"]), Status: status}
+	if status == caseFailed || status == caseSkipped {
 		c.Message = cmp.Or(textOf(record["stack"]), textOf(record["Error"]), textOf(record["stream"]))
 	}
 	if c.Name == "" {
-		if status == Failed {
+		if status == caseFailed {
 			p.crash = cmp.Or(p.crash, c.Message, "the runner failed outside any test")
 		}
 		return
 	}
 	key := [2]string{c.Class, c.Name}
-	if i, ok := p.started[key]; ok && status != Unfinished {
+	if i, ok := p.started[key]; ok && status != caseUnfinished {
 		p.cases[i] = c
 		delete(p.started, key)
 		return
 	}
-	if status == Unfinished {
+	if status == caseUnfinished {
 		p.started[key] = len(p.cases)
 	}
 	p.cases = append(p.cases, c)
 }
 
-func (p *parser) first(status Status) int {
-	return slices.IndexFunc(p.cases, func(c Case) bool { return c.Status == status })
+func (p *parser) first(status caseStatus) int {
+	return slices.IndexFunc(p.cases, func(c testCase) bool { return c.Status == status })
 }
 
-func (p *parser) judge() (_ Verdict, reason string) {
+func (p *parser) judge() (_ runVerdict, reason string) {
 	if crash := cmp.Or(textOf(p.result["longMsg"]), textOf(p.result["shortMsg"]), p.crash); crash != "" {
-		return Crashed, crash
+		return runCrashed, crash
 	}
 	if strings.HasPrefix(p.exitMessage, "App died") {
-		return Crashed, p.exitMessage
+		return runCrashed, p.exitMessage
 	}
-	if i := p.first(Failed); i >= 0 {
+	if i := p.first(caseFailed); i >= 0 {
 		reason = fmt.Sprintf("%s: %s", p.cases[i].Name, p.cases[i].Message)
 	}
 	customRunner := len(p.cases) == 0 && !p.ended && p.exitCode != ""
 	counts := totals.FindStringSubmatch(textOf(p.result["stream"]))
 	switch {
-	case (!p.ended && !customRunner) || p.first(Unfinished) >= 0:
-		return CutShort, reason
+	case (!p.ended && !customRunner) || p.first(caseUnfinished) >= 0:
+		return runCutShort, reason
 	case reason != "":
-		return Fail, reason
+		return runFailed, reason
 	case counts != nil && strings.Trim(counts[1]+counts[2], "0") != "":
-		return Fail, counts[0]
+		return runFailed, counts[0]
 	case p.exitCode != "" && p.exitCode != "0":
-		return Fail, p.exitMessage
+		return runFailed, p.exitMessage
 	case len(p.cases) < p.planned:
-		return CutShort, ""
-	case p.first(Passed) < 0 && !customRunner:
-		return RanNothing, ""
+		return runCutShort, ""
+	case p.first(casePassed) < 0 && !customRunner:
+		return runEmpty, ""
 	}
-	return Pass, ""
+	return runPassed, ""
 }

@@ -24,13 +24,13 @@ var notStarted = regexp.MustCompile(`(?i)Unable to find instrumentation (?:info|
 
 // Judge gives the verdict on a run's output. mask takes secrets out of all that the result quotes.
 func (j *Job) Judge(output string, mask func(string) string) task.Result {
-	run := Parse(output)
-	if j.listsAsSuite && run.Verdict == Pass {
+	run := parse(output)
+	if j.listsAsSuite && run.Verdict == runPassed {
 		run = parseListing(output)
 	}
 	result := task.Result{Status: task.Failed, Failure: j.failure(run, output, mask)}
 	if j.spec.List { // a test that is ignored would make a case that can never pass
-		run.Cases = slices.DeleteFunc(run.Cases, func(c Case) bool { return c.Status == Skipped })
+		run.Cases = slices.DeleteFunc(run.Cases, func(c testCase) bool { return c.Status == caseSkipped })
 	}
 	result.Tests = j.tests(run, mask)
 	if left := len(run.Cases) - len(result.Tests); left > 0 && j.spec.List {
@@ -47,27 +47,27 @@ func (j *Job) Judge(output string, mask func(string) string) task.Result {
 
 // Tests returns the tests in an output that was interrupted.
 func (j *Job) Tests(output string, mask func(string) string) []task.Test {
-	return j.tests(Parse(output), mask)
+	return j.tests(parse(output), mask)
 }
 
-func (j *Job) failure(run Run, output string, mask func(string) string) *task.Failure {
+func (j *Job) failure(run testRun, output string, mask func(string) string) *task.Failure {
 	const more = "The artifact output.txt has the runner's output"
 	quote := func(text string) string {
 		line, _, _ := strings.Cut(strings.TrimSpace(mask(text)), "\n")
 		return fmt.Sprintf("%.300s", strings.TrimSpace(line))
 	}
-	failed, during := casesThat(run, Failed), ""
-	if open := casesThat(run, Unfinished); open != nil {
+	failed, during := casesThat(run, caseFailed), ""
+	if open := casesThat(run, caseUnfinished); open != nil {
 		during = " in " + quote(open[0].name())
-	} else if n := len(run.Cases); n > 0 && run.Cases[n-1].Status == Failed { // a runner's last act is to fail the test that crashed
+	} else if n := len(run.Cases); n > 0 && run.Cases[n-1].Status == caseFailed { // a runner's last act is to fail the test that crashed
 		during = " in " + quote(run.Cases[n-1].name())
 	}
 	switch {
 	case len(run.Cases) == 0 && notStarted.MatchString(output):
 		return j.missing(quote(notStarted.FindString(output)))
-	case run.Verdict == Crashed && len(run.Cases) == 0 && strings.Contains(output, "INSTRUMENTATION_FAILED"):
+	case run.Verdict == runCrashed && len(run.Cases) == 0 && strings.Contains(output, "INSTRUMENTATION_FAILED"):
 		return task.Fail(task.UnsupportedTask, "TESTS_NOT_STARTED", "the phone did not start %s: %s. Check that it is signed as %s is", j.pkg, quote(run.Reason), j.Target)
-	case run.Verdict == Crashed:
+	case run.Verdict == runCrashed:
 		return task.Fail(task.AppCrashed, "CRASH", "%s crashed%s: %s. %s", j.Target, during, strings.TrimSuffix(quote(run.Reason), "."), more)
 	case failed != nil:
 		var names []string
@@ -78,14 +78,14 @@ func (j *Job) failure(run Run, output string, mask func(string) string) *task.Fa
 			names[namedTests-1] += fmt.Sprintf(" and %d more", len(failed)-namedTests)
 		}
 		return task.Fail(task.CheckFailed, "TEST_FAILED", "%s failed: %s. %s", strings.Join(names, ", "), quote(failed[0].Message), more)
-	case run.Verdict == Fail:
+	case run.Verdict == runFailed:
 		return task.Fail(task.CheckFailed, "TEST_FAILED", "the runner reports a failure: %s. %s", quote(run.Reason), more)
-	case run.Verdict == CutShort && len(run.Cases) == 0:
+	case run.Verdict == runCutShort && len(run.Cases) == 0:
 		return task.Fail(task.Unverified, "TESTS_CUT_SHORT", "the runner gave no verdict, and printed %q. %s", quote(output), more)
-	case run.Verdict == CutShort:
+	case run.Verdict == runCutShort:
 		return task.Fail(task.Unverified, "TESTS_CUT_SHORT", "the runner's output stops%s, before all tests had run. %s", during, more)
-	case run.Verdict == RanNothing, len(run.Cases) == 0 && !j.ownsItsVerdict():
-		return task.Fail(task.Unverified, "NO_TESTS_RAN", "no test of %s ran (%d skipped); check `tests`, `args` and `runner`", j.pkg, len(casesThat(run, Skipped)))
+	case run.Verdict == runEmpty, len(run.Cases) == 0 && !j.ownsItsVerdict():
+		return task.Fail(task.Unverified, "NO_TESTS_RAN", "no test of %s ran (%d skipped); check `tests`, `args` and `runner`", j.pkg, len(casesThat(run, caseSkipped)))
 	}
 	if absent := j.absent(run); absent != "" {
 		return task.Fail(task.Unverified, "TEST_NOT_FOUND", "%s was asked for and did not run; check its spelling in `tests`", quote(absent))
@@ -100,10 +100,10 @@ func (j *Job) ownsItsVerdict() bool {
 
 // absent names a method that was asked for and that the runner passed over in silence.
 // A class may be a suite of others, and a shard leaves tests out on purpose.
-func (j *Job) absent(run Run) string {
+func (j *Job) absent(run testRun) string {
 	for _, wanted := range j.spec.Tests {
 		_, method, _ := strings.Cut(wanted, "#")
-		if j.spec.Args["numShards"] == "" && !slices.ContainsFunc(run.Cases, func(c Case) bool {
+		if j.spec.Args["numShards"] == "" && !slices.ContainsFunc(run.Cases, func(c testCase) bool {
 			rest, named := strings.CutPrefix(c.Name, method)
 			return method == "" || named && (rest == "" || strings.ContainsAny(rest[:1], "[( ")) // its parameters may follow
 		}) {
@@ -113,19 +113,19 @@ func (j *Job) absent(run Run) string {
 	return ""
 }
 
-func (j *Job) summary(run Run) string {
+func (j *Job) summary(run testRun) string {
 	switch {
 	case j.spec.List:
 		return fmt.Sprintf("%d listed", len(run.Cases))
 	case len(run.Cases) == 0:
 		return j.runner + " reports success"
 	}
-	return fmt.Sprintf("%d passed, %d skipped", len(casesThat(run, Passed)), len(casesThat(run, Skipped)))
+	return fmt.Sprintf("%d passed, %d skipped", len(casesThat(run, casePassed)), len(casesThat(run, caseSkipped)))
 }
 
-func (c Case) name() string { return c.Class + "#" + c.Name }
+func (c testCase) name() string { return c.Class + "#" + c.Name }
 
-func casesThat(run Run, status Status) (cases []Case) {
+func casesThat(run testRun, status caseStatus) (cases []testCase) {
 	for _, c := range run.Cases {
 		if c.Status == status {
 			cases = append(cases, c)
@@ -135,18 +135,18 @@ func casesThat(run Run, status Status) (cases []Case) {
 }
 
 // tests keeps the runner's order. If they do not all fit, those that failed are the last to go.
-func (j *Job) tests(run Run, mask func(string) string) (tests []task.Test) {
+func (j *Job) tests(run testRun, mask func(string) string) (tests []task.Test) {
 	kept := make([]*task.Test, len(run.Cases))
 	size, count, explained := 0, 0, 0
 	for _, failures := range []bool{true, false} {
 		for i, c := range run.Cases {
-			if (c.Status == Failed || c.Status == Unfinished) != failures {
+			if (c.Status == caseFailed || c.Status == caseUnfinished) != failures {
 				continue
 			}
 			test := task.Test{Class: mask(c.Class), Method: mask(c.Name), Status: string(c.Status)}
-			if c.Status == Unfinished {
+			if c.Status == caseUnfinished {
 				test.Status, c.Message = task.TestFailed, "it did not finish"
-			} else if j.spec.List && c.Status == Passed {
+			} else if j.spec.List && c.Status == casePassed {
 				test.Status = task.TestListed
 			}
 			if c.Message != "" && explained < maxExplained {
@@ -170,22 +170,22 @@ func (j *Job) tests(run Run, mask func(string) string) (tests []task.Test) {
 type listedSuite map[string][]json.RawMessage
 
 // parseListing reads a HarmonyOS dry run, which is one JSON value, broken into lines anywhere.
-func parseListing(output string) Run {
+func parseListing(output string) testRun {
 	start := strings.Index(output, `{"suites"`)
 	if start < 0 {
-		return Run{Verdict: RanNothing}
+		return testRun{Verdict: runEmpty}
 	}
 	var root listedSuite
 	if json.NewDecoder(strings.NewReader(strings.NewReplacer("\r", "", "\n", "").Replace(output[start:]))).Decode(&root) != nil {
-		return Run{Verdict: CutShort}
+		return testRun{Verdict: runCutShort}
 	}
 	if cases := (listedSuite{"suites": root["suites"]}).cases(0); cases != nil {
-		return Run{Verdict: Pass, Cases: cases}
+		return testRun{Verdict: runPassed, Cases: cases}
 	}
-	return Run{Verdict: RanNothing}
+	return testRun{Verdict: runEmpty}
 }
 
-func (s listedSuite) cases(depth int) (cases []Case) {
+func (s listedSuite) cases(depth int) (cases []testCase) {
 	const maxDepth = 32
 	for _, name := range slices.Sorted(maps.Keys(s)) {
 		for _, item := range s[name] {
@@ -194,7 +194,7 @@ func (s listedSuite) cases(depth int) (cases []Case) {
 			}
 			var inner listedSuite
 			if json.Unmarshal(item, &test) == nil && test.Name != "" {
-				cases = append(cases, Case{Class: name, Name: test.Name, Status: Passed})
+				cases = append(cases, testCase{Class: name, Name: test.Name, Status: casePassed})
 			} else if depth < maxDepth && json.Unmarshal(item, &inner) == nil {
 				cases = append(cases, inner.cases(depth+1)...)
 			}

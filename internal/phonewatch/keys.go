@@ -73,7 +73,7 @@ func (w *watcher) listen(ctx context.Context) {
 
 // presses has the phone end the slice itself, so nothing is left running if the host goes away.
 func (w *watcher) presses(ctx context.Context) ([]Event, error) {
-	reply, err := phoneread.Ask(ctx, w.query(), fmt.Sprintf("getevent -t & sleep %g; kill $!", w.pace.slice.Seconds()))
+	reply, err := phoneread.Ask(ctx, w.query, fmt.Sprintf("getevent -t & sleep %g; kill $!", w.pace.slice.Seconds()))
 	if err != nil {
 		return nil, err
 	}

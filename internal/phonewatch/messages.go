@@ -14,7 +14,7 @@ const shellPackage = "com.android.shell"
 
 // notifications counts an update as a new event, as Android's listeners do.
 func (w *watcher) notifications(ctx context.Context) ([]Event, error) {
-	showing, err := phoneread.Notifications(ctx, w.query())
+	showing, err := phoneread.Notifications(ctx, w.query)
 	var events []Event
 	for _, n := range slices.Backward(showing) {
 		posted := strconv.FormatInt(n.PostTime, 10)
@@ -28,7 +28,7 @@ func (w *watcher) notifications(ctx context.Context) ([]Event, error) {
 
 // messages reads the text only of those that will be reported.
 func (w *watcher) messages(ctx context.Context) ([]Event, error) {
-	inbox, err := phoneread.Inbox(ctx, w.query())
+	inbox, err := phoneread.Inbox(ctx, w.query)
 	if err != nil {
 		return nil, err
 	}
@@ -42,7 +42,7 @@ func (w *watcher) messages(ctx context.Context) ([]Event, error) {
 			fresh = append(fresh, key)
 		}
 	}
-	messages, err := phoneread.Messages(ctx, w.query(), inbox, fresh)
+	messages, err := phoneread.Messages(ctx, w.query, inbox, fresh)
 	for _, message := range messages {
 		events = append(events, Event{ID: id(message.SMSKey), Fields: map[string]string{"sender": message.Sender, "body": message.Body}})
 	}

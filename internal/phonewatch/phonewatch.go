@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/phonefleet/phonefleet/adapters"
-	"github.com/phonefleet/phonefleet/internal/phoneread"
 )
 
 // The kinds of event.
@@ -90,10 +89,8 @@ func (w *watcher) watch(ctx context.Context, kind string) {
 	}
 }
 
-func (w *watcher) query() phoneread.Query {
-	return func(ctx context.Context, line string) (adapters.ShellResult, error) {
-		return w.shell.Shell(ctx, line, 0)
-	}
+func (w *watcher) query(ctx context.Context, line string) (adapters.ShellResult, error) {
+	return w.shell.Shell(ctx, line, 0)
 }
 
 func (w *watcher) poll(ctx context.Context, read func(context.Context) ([]Event, error)) {

@@ -62,8 +62,7 @@ func parseList(reply string) (entries []Entry, ok bool) {
 	return entries, ok
 }
 
-// IsConnected reports whether entries has key as Connected.
-func IsConnected(entries []Entry, key string) bool {
+func isConnected(entries []Entry, key string) bool {
 	return slices.ContainsFunc(entries, func(entry Entry) bool { return entry.Key == key && entry.State == Connected })
 }
 

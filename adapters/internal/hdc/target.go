@@ -59,7 +59,7 @@ func (t *Target) Shell(ctx context.Context, extra time.Duration, commands ...Com
 		result, err := t.send(ctx, line)
 		if err == nil && len(result.Output) == 0 {
 			// A phone that was lost in mid-command looks just the same.
-			if entries, listErr := t.client.List(ctx); listErr != nil || !IsConnected(entries, t.key) {
+			if entries, listErr := t.client.List(ctx); listErr != nil || !isConnected(entries, t.key) {
 				return result, errLinkLost
 			}
 		}

@@ -46,7 +46,7 @@ func NewClient(config Config) (*Client, error) {
 	if base.User != nil || strings.ContainsAny(config.BaseURL, "?#") {
 		return nil, errors.New("the base URL must hold no user, query or fragment")
 	}
-	if strings.ContainsFunc(config.Key, func(r rune) bool { return r <= ' ' || r > '~' }) {
+	if !isWord(config.Key) {
 		return nil, errors.New("the key must be one word of printable ASCII")
 	}
 	if config.Timeout <= 0 {
@@ -129,7 +129,7 @@ func (c *Client) requestID(header http.Header) string {
 
 // identifier returns a name that the server gave, or nothing if it is unfit to be recorded.
 func (c *Client) identifier(name string) string {
-	if len(name) > 200 || strings.ContainsFunc(name, func(r rune) bool { return r <= ' ' || r > '~' }) {
+	if len(name) > 200 || !isWord(name) {
 		return ""
 	}
 	// Servers that ignore the key are given a word such as "ollama", which a model's name may hold.
@@ -137,4 +137,9 @@ func (c *Client) identifier(name string) string {
 		return ""
 	}
 	return name
+}
+
+// isWord reports whether text is printable ASCII with no space.
+func isWord(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r <= ' ' || r > '~' })
 }
