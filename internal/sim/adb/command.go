@@ -74,7 +74,10 @@ func (c command) serve(ctx context.Context, stream io.ReadWriteCloser) {
 // readInput returns when the client hangs up.
 func (c command) readInput(stream io.Reader, stdin io.WriteCloser) {
 	if !c.framed {
-		_, _ = io.Copy(lenientWriter{stdin}, stream)
+		// Few commands get input, so the copy's buffer waits for a first byte.
+		if _, err := io.CopyN(lenientWriter{stdin}, stream, 1); err == nil {
+			_, _ = io.Copy(lenientWriter{stdin}, stream)
+		}
 		return
 	}
 	for {

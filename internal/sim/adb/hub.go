@@ -111,12 +111,12 @@ func (h *hub) currentLife() context.Context {
 	return h.life
 }
 
-// attached returns copies of the ports that a device list shows.
-func (h *hub) attached() (ports []port, changed <-chan struct{}) {
+// attached returns copies of the listed ports that match.
+func (h *hub) attached(want selector) (ports []port, changed <-chan struct{}) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for _, p := range h.ports {
-		if p.state != absent {
+		if p.state != absent && want.matches(p) {
 			ports = append(ports, *p)
 		}
 	}
@@ -125,7 +125,7 @@ func (h *hub) attached() (ports []port, changed <-chan struct{}) {
 
 // connect attaches one of the hub's own devices by the address of its Daemon. It dials nothing.
 func (h *hub) connect(address string) string {
-	ports, _ := h.attached()
+	ports, _ := h.attached(selector{})
 	i := slices.IndexFunc(ports, func(p port) bool { return p.usb != "" && p.device.daemonAddress() == address })
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -184,10 +184,10 @@ func (h *hub) reconnect(target port) {
 	target.device.system.Clear(FaultOfflineUntilReconnect)
 }
 
-// selector names a device. The zero value means the only one.
+// selector names a device. The zero value matches every one.
 type selector struct{ serial, transportID string }
 
-func (s selector) matches(p port) bool {
+func (s selector) matches(p *port) bool {
 	if s.transportID != "" {
 		return s.transportID == strconv.FormatUint(p.transportID, 10)
 	}
@@ -196,8 +196,7 @@ func (s selector) matches(p port) bool {
 
 // locate finds a device in any state.
 func (h *hub) locate(want selector) (port, error) {
-	ports, _ := h.attached()
-	ports = slices.DeleteFunc(ports, func(p port) bool { return !want.matches(p) })
+	ports, _ := h.attached(want)
 	switch {
 	case len(ports) == 1:
 		return ports[0], nil

@@ -104,7 +104,7 @@ func (c client) answer(ctx context.Context, want selector, query string) {
 	case "host-features":
 		c.reply(features)
 	case "devices", "devices-l":
-		ports, _ := c.hub.attached()
+		ports, _ := c.hub.attached(selector{})
 		c.reply(deviceList(ports, verb == "devices-l"))
 	case "track-devices", "track-devices-l":
 		c.track(ctx, verb == "track-devices-l")
@@ -163,7 +163,7 @@ func (c client) reconnect(want selector) {
 
 func (c client) reconnectOffline() {
 	var lines []string
-	ports, _ := c.hub.attached()
+	ports, _ := c.hub.attached(selector{})
 	for _, p := range ports {
 		if p.state == offline || p.state == unauthorized {
 			c.hub.reconnect(p)
@@ -212,7 +212,7 @@ func (c client) onEachChange(ctx context.Context, report func([]port) (more bool
 		_, _ = io.Copy(io.Discard, c.TCPConn)
 	})
 	for ctx.Err() == nil {
-		ports, changed := c.hub.attached()
+		ports, changed := c.hub.attached(selector{})
 		if !report(ports) {
 			break
 		}

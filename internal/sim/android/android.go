@@ -97,7 +97,7 @@ func babble(ctx context.Context, to io.Writer) error {
 // Port finds the server that listens on one of the phone's TCP ports.
 func (s *System) Port(port int) (adb.Service, bool) {
 	if server := s.runningServer(); server != nil && port == automationPort {
-		return serveHTTP(server.life, server.routes()), true
+		return serveHTTP(server.life, server.handler), true
 	}
 	if s.portalListensOn(port) {
 		return serveHTTP(context.Background(), s.portalRoutes()), true

@@ -92,7 +92,7 @@ func (in intent) extrasText() string {
 
 // shoot stores a black photo, if the camera is open.
 func (s *System) shoot() error {
-	if screen := s.handset.Screen(); s.handset.State().Package != cameraID || screen.Asleep || screen.Locked {
+	if screen := s.handset.Screen(); screen.App != cameraID || screen.Asleep || screen.Locked {
 		return nil
 	}
 	const folder = "/sdcard/DCIM/Camera"

@@ -35,6 +35,7 @@ func (s *System) instrument(ctx context.Context, p *shell.Process) error {
 		return nil
 	}
 	server := &automationServer{system: s, charging: s.handset.Vitals().Charging}
+	server.handler = server.routes()
 	server.life, server.stop = context.WithCancel(ctx)
 	defer server.stop()
 	s.mu.Lock()

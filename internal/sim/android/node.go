@@ -27,6 +27,9 @@ const (
 	spinner        = "android.widget.Spinner"
 )
 
+// usualNodeBytes is enough for most nodes of a dump, so that its buffer seldom grows.
+const usualNodeBytes = 480
+
 // node is one view. Until it is placed, an id without a package belongs to the app.
 type node struct {
 	class, id, text, description, hint string
@@ -57,13 +60,13 @@ func label(id, text string, bounds image.Rectangle) node {
 func (n node) focusable() bool { return n.clickable || n.class == recyclerView || n.class == seekBar }
 
 // placed clips the node to its parent. Views that are out of sight are left out,
-// but still count in their siblings' indexes.
+// but still count in their siblings' indexes. It reuses the storage of the tree that it is given.
 func (n node) placed(pkg string, clip image.Rectangle) node {
 	n.pkg, n.bounds = pkg, n.bounds.Intersect(clip)
 	if n.id != "" && !strings.Contains(n.id, ":") {
 		n.id = pkg + ":id/" + n.id
 	}
-	var visible []node
+	visible := n.children[:0]
 	for i, child := range n.children {
 		if child.index = i; child.bounds.Overlaps(n.bounds) {
 			visible = append(visible, child.placed(pkg, n.bounds))
@@ -80,6 +83,14 @@ func (n node) flattened() []node {
 		all = append(all, child.flattened()...)
 	}
 	return all
+}
+
+func (n node) count() int {
+	count := 1
+	for _, child := range n.children {
+		count += child.count()
+	}
+	return count
 }
 
 func (n node) boundsText() string {
@@ -101,6 +112,7 @@ func attribute(text string) string {
 // stockXML is what uiautomator dump writes.
 func stockXML(root node, api int) string {
 	var out strings.Builder
+	out.Grow(root.count() * usualNodeBytes)
 	out.WriteString(`<?xml version='1.0' encoding='UTF-8' standalone='yes' ?><hierarchy rotation="0">`)
 	root.writeStock(&out, api)
 	out.WriteString("</hierarchy>")
@@ -131,6 +143,7 @@ func (n node) writeStock(out *strings.Builder, api int) {
 // class, empty attributes are left out, and a slider's text is its value.
 func serverXML(root node, display image.Point) string {
 	var out strings.Builder
+	out.Grow(root.count() * usualNodeBytes)
 	out.WriteString("<?xml version='1.0' encoding='UTF-8' standalone='yes' ?>\r\n")
 	fmt.Fprintf(&out, `<hierarchy index="0" class="hierarchy" rotation="0" width="%d" height="%d">`+"\r\n", display.X, display.Y)
 	if root.class != "" {

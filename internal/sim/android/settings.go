@@ -90,7 +90,7 @@ func (s *System) allSettings() map[string]string {
 		currentKeyboardKey: stockKeyboard, enabledKeyboardsKey: stockKeyboard,
 		"secure/android_id": fmt.Sprintf("%.8x", sha256.Sum256([]byte(s.handset.Spec().Serial))),
 	}
-	maps.Copy(values, s.handset.State().Settings)
+	maps.Copy(values, s.handset.Settings())
 	return values
 }
 

@@ -19,9 +19,10 @@ const defaultIdleWait = 10 * time.Second
 
 // automationServer is one run of the Appium UiAutomator2 server. It has one session at a time.
 type automationServer struct {
-	system *System
-	life   context.Context
-	stop   context.CancelFunc
+	system  *System
+	life    context.Context
+	stop    context.CancelFunc
+	handler http.Handler
 
 	mu       sync.Mutex
 	session  string

@@ -66,7 +66,7 @@ func (s *System) mediaSession(_ context.Context, p *shell.Process) error {
 		}
 	}
 	if get {
-		step, err := strconv.Atoi(s.handset.State().Settings[stream.key])
+		step, err := strconv.Atoi(s.handset.Settings()[stream.key])
 		if err != nil {
 			step = stream.usual
 		}

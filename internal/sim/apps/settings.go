@@ -85,7 +85,9 @@ func searchResults(s session, pages []page) []handset.Row {
 	return results
 }
 
+var hyphenRemover = strings.NewReplacer("-", "", "‑", "")
+
 // searchable lets "wifi" and "wi-fi" both find a title with a non-breaking hyphen.
 func searchable(text string) string {
-	return strings.NewReplacer("-", "", "‑", "").Replace(strings.ToLower(strings.TrimSpace(text)))
+	return hyphenRemover.Replace(strings.ToLower(strings.TrimSpace(text)))
 }

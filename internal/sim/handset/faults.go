@@ -63,7 +63,9 @@ func (h *Handset) strikesLocked(name string) bool {
 
 // Staged reports whether a fault is staged, and uses nothing up.
 func (h *Handset) Staged(name string) bool {
-	_, staged := h.Faults()[name]
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	_, staged := h.faults[name]
 	return staged
 }
 

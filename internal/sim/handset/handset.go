@@ -128,6 +128,13 @@ func (h *Handset) PID(id string) int {
 	return 0
 }
 
+// Settings returns a copy of the settings.
+func (h *Handset) Settings() map[string]string {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return maps.Clone(h.settings)
+}
+
 // SetSetting changes or adds a setting.
 func (h *Handset) SetSetting(key, value string) error {
 	h.mu.Lock()

@@ -8,7 +8,7 @@ type Network struct {
 
 // Networks follows the radios' settings. The last one is the default.
 func (h *Handset) Networks() (up []Network) {
-	settings := h.State().Settings
+	settings := h.Settings()
 	if settings["mobile_data"] == "1" && settings["airplane_mode_on"] != "1" {
 		up = append(up, Network{Address: "10.64.7.9"})
 	}

@@ -47,7 +47,7 @@ func (s *System) dumpBrightness(p *shell.Process, _ []string) {
 
 func (s *System) dumpWiFi(p *shell.Process, _ []string) {
 	active, connection := "activated", "connected"
-	if s.handset.State().Settings["wifi_on"] != "1" {
+	if s.handset.Settings()["wifi_on"] != "1" {
 		active, connection = "inactive", "not connected"
 	}
 	p.Printf("WiFi active state: %s\n\nWiFi connection status: %s\n", active, connection)

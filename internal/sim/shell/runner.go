@@ -249,8 +249,10 @@ func (r *runner) call(ctx context.Context, call *syntax.CallExpr, s Streams) err
 		return r.assign(ctx, call.Assigns, s)
 	}
 	// No program reads its environment, but the values may have side effects.
-	if err := r.subshell(func(sub *runner) error { return sub.settle(sub.assign(ctx, call.Assigns, s)) }); err != nil {
-		return err
+	if len(call.Assigns) > 0 {
+		if err := r.subshell(func(sub *runner) error { return sub.settle(sub.assign(ctx, call.Assigns, s)) }); err != nil {
+			return err
+		}
 	}
 	return r.execute(ctx, args, s, r.only == call)
 }

@@ -24,7 +24,8 @@ type Listener struct {
 // Listen calls serve for each of up to 1024 connections, and closes it afterwards.
 func Listen(address string, serve func(context.Context, *net.TCPConn)) (*Listener, error) {
 	ctx, cancel := context.WithCancel(context.Background())
-	socket, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	// Keep-alives cost system calls for each connection, and tell nothing on loopback.
+	socket, err := (&net.ListenConfig{KeepAlive: -1}).Listen(ctx, "tcp", address)
 	if err != nil {
 		cancel()
 		return nil, err
@@ -64,9 +65,10 @@ func (l *Listener) accept(ctx context.Context, serve func(context.Context, *net.
 func WhileOpen(ctx, also context.Context, conn net.Conn) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(ctx)
 	stopAlso := context.AfterFunc(also, cancel)
-	context.AfterFunc(ctx, func() { _ = conn.Close() })
+	stopClosing := context.AfterFunc(ctx, func() { _ = conn.Close() })
 	return ctx, func() {
 		stopAlso()
+		stopClosing()
 		cancel()
 		_ = conn.Close()
 	}
