@@ -51,6 +51,18 @@ func From(ctx context.Context) Caller {
 	return caller
 }
 
+type limitKey struct{}
+
+// Lower returns a context whose caller has at most this role. why names the cause and the remedy, for Require's refusals.
+func Lower(ctx context.Context, role Role, why string) context.Context {
+	caller := From(ctx)
+	if caller.Role == role || !caller.Role.Covers(role) {
+		return ctx
+	}
+	caller.Role = role
+	return With(context.WithValue(ctx, limitKey{}, why), caller)
+}
+
 // Require returns a *wire.Refusal with status 403 unless the caller has the
 // needed role. toDo completes "may not", as in "approve a risky action",
 // and goes into the audit trail.
@@ -69,4 +81,16 @@ func Require(ctx context.Context, needed Role, toDo string) error {
 	}
 	return &refusal.Error{Status: http.StatusForbidden, Detail: fmt.Sprintf(
 		"%s may not %s; use a token with the role %s, which an admin makes with `fleetctl token create NAME --role %s`", who, toDo, needed, needed)}
+}
+
+// RequireTunnel is Require for a phone's shell and its adb tunnel, which no risk class guards.
+// No role below admin includes them: a token is given them when it is made.
+func RequireTunnel(ctx context.Context) error {
+	caller := From(ctx)
+	if caller.Role == Admin || caller.Tunnel && caller.Role.Covers(Submitter) {
+		return nil
+	}
+	Note(ctx, "needs the tunnel permission")
+	return &refusal.Error{Status: http.StatusForbidden, Detail: fmt.Sprintf(
+		"the token %q may not use a phone's shell or adb tunnel; use one that an admin makes with `fleetctl token create NAME --role submitter --tunnel`", caller.Name)}
 }

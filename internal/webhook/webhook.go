@@ -1,5 +1,5 @@
-// Package webhook tells another service that a task waits for a person, or that a run
-// has ended. It signs as the Standard Webhooks specification says.
+// Package webhook tells another service of questions, ended runs, missed schedules and lost phones.
+// It signs as the Standard Webhooks specification says.
 package webhook
 
 import (
@@ -15,8 +15,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/phonefleet/phonefleet/internal/task"
 )
 
 // A Hook is one receiver.
@@ -41,22 +39,9 @@ func New(url, secret string) (*Hook, error) {
 	return &Hook{url: url, key: key}, nil
 }
 
-type payload struct {
-	Type     task.EventType `json:"type"`
-	Task     string         `json:"task_id"`
-	Goal     string         `json:"goal"`
-	Device   string         `json:"device"`
-	Question *task.Question `json:"waiting_for_user"`
-}
-
 var client = http.Client{Timeout: 10 * time.Second, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 
-// Send delivers a task's open question once. Its id lets the receiver drop a repeat.
-func (h *Hook) Send(ctx context.Context, waiting task.Task) error {
-	return post(ctx, h, waiting.Question.ID,
-		payload{Type: task.TaskWaitingForUser, Task: waiting.ID, Goal: waiting.Spec.Title(), Device: waiting.Device, Question: waiting.Question})
-}
-
+// post makes one attempt. The id lets the receiver drop a repeat.
 func post[T any](ctx context.Context, h *Hook, id string, message T) error {
 	body, err := json.Marshal(message)
 	if err != nil {
