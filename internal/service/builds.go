@@ -23,7 +23,7 @@ func (s *Service) PushBuild(ctx context.Context, name string, apps []task.Packag
 			return build, wire.Invalid("%v", err)
 		}
 	}
-	if err := s.checkUploaded(ctx, spec); err != nil {
+	if err := s.checkUploaded(ctx, spec, newFindings()); err != nil {
 		return build, err
 	}
 	build.Digest = task.DigestOf(build.Apps...)
@@ -32,7 +32,7 @@ func (s *Service) PushBuild(ctx context.Context, name string, apps []task.Packag
 
 // Builds lists the builds under a name, or under every name if it is empty. The newest comes first.
 func (s *Service) Builds(ctx context.Context, name string) ([]task.Build, error) {
-	builds, err := s.history(ctx, name)
+	builds, err := s.buildsNamed(ctx, name)
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +46,7 @@ func (s *Service) Builds(ctx context.Context, name string) ([]task.Build, error)
 	return orEmpty(builds), err
 }
 
-func (s *Service) history(ctx context.Context, name string) ([]task.Build, error) {
+func (s *Service) buildsNamed(ctx context.Context, name string) ([]task.Build, error) {
 	builds, err := s.Tasks.Store.Builds(ctx, name)
 	if err == nil && name != "" && len(builds) == 0 {
 		err = wire.NotFound("no build is named %.80q; `fleetctl build list` shows them, and `fleetctl build push` adds one", name)
@@ -55,14 +55,14 @@ func (s *Service) history(ctx context.Context, name string) ([]task.Build, error
 }
 
 // pinBuilds gives each package that only names a build that build's files and digest. Pinning again changes nothing.
-func (s *Service) pinBuilds(ctx context.Context, spec *task.Spec) error {
+func pinBuilds(ctx context.Context, spec *task.Spec, find func(context.Context, task.Package) (task.Build, error)) error {
 	var pinned []task.Package
 	for _, app := range spec.Install {
 		if len(app.Files) > 0 {
 			pinned = append(pinned, app)
 			continue
 		}
-		build, err := s.findBuild(ctx, app)
+		build, err := find(ctx, app)
 		if err != nil {
 			return err
 		}
@@ -76,7 +76,7 @@ func (s *Service) findBuild(ctx context.Context, wanted task.Package) (task.Buil
 	if err := task.ValidateBuildName(wanted.Build); err != nil {
 		return task.Build{}, wire.Invalid("%v", err)
 	}
-	builds, err := s.history(ctx, wanted.Build)
+	builds, err := s.buildsNamed(ctx, wanted.Build)
 	if err != nil {
 		return task.Build{}, err
 	}
@@ -84,9 +84,25 @@ func (s *Service) findBuild(ctx context.Context, wanted task.Package) (task.Buil
 	if len(builds) == 0 || wanted.Digest != "" && len(builds) > 1 {
 		return task.Build{}, wire.NotFound("%d builds of %s have a digest that begins with %.64s; copy one from `fleetctl build list %[2]s`", len(builds), wanted.Build, wanted.Digest)
 	}
-	if age := time.Since(builds[0].PushedAt); wanted.MaxAge > 0 && age > time.Duration(wanted.MaxAge) {
-		return task.Build{}, wire.Invalid("build %s (%.12s) was pushed %s ago, and max_age is %s; push a new one, or raise max_age",
-			wanted.Build, builds[0].Digest, age.Round(time.Second), wanted.MaxAge)
+	return builds[0], checkAge(builds[0], wanted)
+}
+
+func checkAge(build task.Build, wanted task.Package) error {
+	if age := time.Since(build.PushedAt); wanted.MaxAge > 0 && age > time.Duration(wanted.MaxAge) {
+		return wire.Invalid("build %s (%.12s) was pushed %s ago, and max_age is %s; push a new one, or raise max_age",
+			wanted.Build, build.Digest, age.Round(time.Second), wanted.MaxAge)
 	}
-	return builds[0], nil
+	return nil
+}
+
+// DeleteBuilds forgets every build under a name. Tasks and runs that were given one keep its files.
+func (s *Service) DeleteBuilds(ctx context.Context, name string) error {
+	if name == "" {
+		return wire.Invalid("the build's name is empty; `fleetctl build list` shows the names")
+	}
+	if _, err := s.buildsNamed(ctx, name); err != nil {
+		return err
+	}
+	access.Note(ctx, name)
+	return s.Tasks.Store.DropBuilds(ctx, name)
 }

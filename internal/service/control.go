@@ -76,7 +76,7 @@ func (s *Service) LeaseScreenshot(ctx context.Context, id string) ([]byte, error
 
 // DeviceScreenshot pictures any phone, between the steps of whatever task runs.
 func (s *Service) DeviceScreenshot(ctx context.Context, name string) ([]byte, error) {
-	phone, err := s.device(name)
+	phone, err := s.Device(name)
 	if err != nil {
 		return nil, err
 	}

@@ -22,8 +22,8 @@ func (s *Service) Devices(on devicepool.Selector) ([]devicepool.Phone, error) {
 	return orEmpty(phones), nil
 }
 
-// device finds a phone by its id, or else by its serial.
-func (s *Service) device(name string) (devicepool.Phone, error) {
+// Device finds a phone by its id, or else by its serial.
+func (s *Service) Device(name string) (devicepool.Phone, error) {
 	phones := s.Tasks.Pool.Phones()
 	if at := slices.IndexFunc(phones, func(p devicepool.Phone) bool { return p.ID == name }); at >= 0 {
 		return phones[at], nil
@@ -46,7 +46,7 @@ func (s *Service) Screen(ctx context.Context, name string) (adapters.Screen, err
 }
 
 func (s *Service) look(ctx context.Context, name string, withApps bool) (phone devicepool.Phone, view remote.View, err error) {
-	if phone, err = s.device(name); err != nil {
+	if phone, err = s.Device(name); err != nil {
 		return phone, view, err
 	}
 	if !health.Answers(phone) || phone.State == devicepool.Quarantined && len(phone.Holds) == 0 {
@@ -88,7 +88,7 @@ func (s *Service) Decide(ctx context.Context, name string, spec task.Spec) (wire
 
 // ReleaseDevice frees a phone whose host never confirmed the end of its last lease.
 func (s *Service) ReleaseDevice(ctx context.Context, name string) (devicepool.Phone, error) {
-	phone, err := s.device(name)
+	phone, err := s.Device(name)
 	if err != nil {
 		return phone, err
 	}
@@ -98,5 +98,5 @@ func (s *Service) ReleaseDevice(ctx context.Context, name string) (devicepool.Ph
 	if err := s.Tasks.Pool.Force(ctx, phone.ID); err != nil {
 		return phone, err
 	}
-	return s.device(phone.ID)
+	return s.Device(phone.ID)
 }

@@ -35,14 +35,3 @@ func (s *Service) PutFile(ctx context.Context, digest string, content io.Reader)
 	}
 	return err
 }
-
-func (s *Service) checkUploaded(ctx context.Context, spec task.Spec) error {
-	for _, app := range spec.Install {
-		for _, file := range app.Files {
-			if err := s.CheckFile(ctx, file.SHA256); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}

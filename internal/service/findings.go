@@ -15,6 +15,7 @@ import (
 // findings are what one request has learned of the fleet, so that a run's many cases ask each thing once.
 type findings struct {
 	secrets map[string]bool // that can be opened
+	files   map[string]bool // that are uploaded
 	places  map[string]placement
 }
 
@@ -24,7 +25,7 @@ type placement struct {
 }
 
 func newFindings() findings {
-	return findings{secrets: map[string]bool{}, places: map[string]placement{}}
+	return findings{secrets: map[string]bool{}, files: map[string]bool{}, places: map[string]placement{}}
 }
 
 func (s *Service) checkSecrets(ctx context.Context, spec task.Spec, known findings) error {
@@ -39,6 +40,21 @@ func (s *Service) checkSecrets(ctx context.Context, spec task.Spec, known findin
 				return err
 			}
 			known.secrets[input.Secret] = true
+		}
+	}
+	return nil
+}
+
+func (s *Service) checkUploaded(ctx context.Context, spec task.Spec, known findings) error {
+	for _, app := range spec.Install {
+		for _, file := range app.Files {
+			if known.files[file.SHA256] {
+				continue
+			}
+			if err := s.CheckFile(ctx, file.SHA256); err != nil {
+				return err
+			}
+			known.files[file.SHA256] = true
 		}
 	}
 	return nil

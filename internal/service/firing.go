@@ -152,7 +152,7 @@ func (s *Service) submitFiring(ctx context.Context, schedule store.Schedule, fir
 	}
 	spec, err := s.Tasks.Store.ScheduledSpec(ctx, schedule.Spec)
 	if err == nil {
-		_, _, err = s.SubmitScheduledRun(ctx, spec, firing.Key, schedule.Name)
+		_, _, err = s.submitRun(ctx, spec, firing.Key, schedule.Name)
 	}
 	return err
 }

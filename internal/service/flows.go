@@ -35,13 +35,14 @@ func (s *Service) SaveFlow(ctx context.Context, name string, spec task.Spec) (wi
 	}
 	plan, checked, err := s.planWithFlow(ctx, spec)
 	if err == nil {
-		err = s.checkUploaded(ctx, spec)
+		err = s.checkUploaded(ctx, spec, newFindings())
 	}
 	if err != nil {
 		return wire.StoredFlow{}, err
 	}
 	saved := store.Flow{Name: name, Spec: spec, Files: slices.Sorted(maps.Keys(spec.Flow.Called)), SavedBy: access.From(ctx).Name, SavedAt: time.Now().UTC()}
-	saved.Spec.Flow, saved.Spec.On = &task.Flow{Name: name}, tidied(spec.On)
+	saved.Spec.Flow = &task.Flow{Name: name}
+	saved.Spec.On, _ = task.TidySelector(spec.On) // checked above; spelled as a later one will be, so that their keys replace each other
 	if armed, err := trigger.Of(checked.bundle); err == nil {
 		saved.Trigger = armed.String()
 	}
@@ -50,12 +51,6 @@ func (s *Service) SaveFlow(ctx context.Context, name string, spec task.Spec) (wi
 		return wire.StoredFlow{}, err
 	}
 	return s.viewFlow(saved, plan.Warnings...), s.Tasks.Store.PutFlow(ctx, saved)
-}
-
-// tidied spells a valid selector's keys as a later one will, so that they replace each other.
-func tidied(on map[string]string) map[string]string {
-	on, _ = task.TidySelector(on)
-	return on
 }
 
 func (s *Service) viewFlow(saved store.Flow, warnings ...string) wire.StoredFlow {

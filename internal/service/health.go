@@ -5,36 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/phonefleet/phonefleet/adapters"
 	"github.com/phonefleet/phonefleet/devicepool"
 	"github.com/phonefleet/phonefleet/internal/access"
 	"github.com/phonefleet/phonefleet/internal/health"
 	"github.com/phonefleet/phonefleet/internal/wire"
 )
-
-// Reboot has phones restarted, each once its task has ended.
-func (s *Service) Reboot(ctx context.Context, asked wire.HoldRequest) ([]devicepool.Phone, error) {
-	ids, err := s.selected(asked.Selection)
-	if err != nil {
-		return nil, err
-	}
-	for _, phone := range s.devicesByID(ids) {
-		switch {
-		case phone.State == devicepool.Offline || phone.State == devicepool.Unauthorized:
-			return nil, wire.Conflict("no phone was restarted, because %s is %s: %s", phone.ID, phone.State, phone.Reason)
-		case len(phone.Capabilities) > 0 && !slices.Contains(phone.Capabilities, adapters.Capability(adapters.Reboot)):
-			return nil, wire.Conflict("no phone was restarted, because %s refuses that; restart it by hand", phone.ID)
-		}
-	}
-	asked.Selection = wire.Selection{Devices: ids}
-	return s.changeHolds(ctx, asked, func(ctx context.Context, id, reason string, by devicepool.Actor) error {
-		if _, already := health.Rebooting(s.devicesByID([]string{id})[0]); already {
-			return nil
-		}
-		by.Kind = devicepool.ByReboot
-		return s.Tasks.Pool.Drain(ctx, id, reason, by)
-	})
-}
 
 // Health is the part of the service that looks at hosts and at the fleet as a whole.
 type Health struct {

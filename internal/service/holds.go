@@ -8,8 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/phonefleet/phonefleet/adapters"
 	"github.com/phonefleet/phonefleet/devicepool"
 	"github.com/phonefleet/phonefleet/internal/access"
+	"github.com/phonefleet/phonefleet/internal/health"
 	"github.com/phonefleet/phonefleet/internal/task"
 	"github.com/phonefleet/phonefleet/internal/wire"
 )
@@ -20,7 +22,7 @@ func (s *Service) selected(chosen wire.Selection) (ids []string, _ error) {
 		return nil, wire.Invalid("name the phones either by id or with --on; for all of them, write --on 'id=*'")
 	}
 	for _, name := range chosen.Devices {
-		phone, err := s.device(strings.TrimSpace(name))
+		phone, err := s.Device(strings.TrimSpace(name))
 		if err != nil {
 			return nil, err
 		}
@@ -61,6 +63,30 @@ func (s *Service) Quarantine(ctx context.Context, asked wire.HoldRequest) ([]dev
 func (s *Service) EnableDevices(ctx context.Context, asked wire.HoldRequest) ([]devicepool.Phone, error) {
 	return s.changeHolds(ctx, asked, func(ctx context.Context, phone, _ string, by devicepool.Actor) error {
 		return s.Tasks.Pool.Enable(ctx, phone, by)
+	})
+}
+
+// Reboot has phones restarted, each once its task has ended.
+func (s *Service) Reboot(ctx context.Context, asked wire.HoldRequest) ([]devicepool.Phone, error) {
+	ids, err := s.selected(asked.Selection)
+	if err != nil {
+		return nil, err
+	}
+	for _, phone := range s.devicesByID(ids) {
+		switch {
+		case phone.State == devicepool.Offline || phone.State == devicepool.Unauthorized:
+			return nil, wire.Conflict("no phone was restarted, because %s is %s: %s", phone.ID, phone.State, phone.Reason)
+		case len(phone.Capabilities) > 0 && !slices.Contains(phone.Capabilities, adapters.Capability(adapters.Reboot)):
+			return nil, wire.Conflict("no phone was restarted, because %s refuses that; restart it by hand", phone.ID)
+		}
+	}
+	asked.Selection = wire.Selection{Devices: ids}
+	return s.changeHolds(ctx, asked, func(ctx context.Context, id, reason string, by devicepool.Actor) error {
+		if _, already := health.Rebooting(s.devicesByID([]string{id})[0]); already {
+			return nil
+		}
+		by.Kind = devicepool.ByReboot
+		return s.Tasks.Pool.Drain(ctx, id, reason, by)
 	})
 }
 

@@ -5,16 +5,12 @@ import (
 	"context"
 	"slices"
 
-	"github.com/phonefleet/phonefleet/devicepool"
 	"github.com/phonefleet/phonefleet/internal/flow/nodes/feedback"
 	"github.com/phonefleet/phonefleet/internal/task"
 	"github.com/phonefleet/phonefleet/internal/wire"
 )
 
 // Nothing in this file asks a phone.
-
-// Device returns one phone, by its id or serial.
-func (s *Service) Device(name string) (devicepool.Phone, error) { return s.device(name) }
 
 // Unfinished counts the tasks that have not ended, by status.
 func (s *Service) Unfinished() map[task.Status]int { return s.Tasks.CountUnfinished() }

@@ -47,6 +47,35 @@ func (s *Service) place(spec *task.Spec) ([]devicepool.Phone, error) {
 	return phones, nil
 }
 
+// selectLocale narrows a selector to the phones that are set to a locale, since a shell cannot reliably change it.
+func selectLocale(locale string, on map[string]string, phones []devicepool.Phone) ([]devicepool.Phone, error) {
+	told := slices.IndexFunc(phones, func(p devicepool.Phone) bool { return p.Locale != "" })
+	if locale == "" || told < 0 && slices.ContainsFunc(phones, func(p devicepool.Phone) bool { return p.Capabilities != nil }) {
+		return phones, nil // phones that do not tell theirs earn a warning
+	}
+	tag := strings.ReplaceAll(locale, "_", "-")
+	term := tag + "," + tag + "-*"
+	if language, region, has := strings.Cut(tag, "-"); has { // a phone may name its script as well
+		term += "," + language + "-*-" + region
+	}
+	able, err := devicepool.Selector{"locale": term}.Filter(phones)
+	if err == nil && len(able) == 0 && told >= 0 {
+		err = fmt.Errorf("none of the phones that fit is set to the locale %s (%s has %s), and Phonefleet cannot change it; set it in a phone's Settings, or leave locale out",
+			tag, phones[told].ID, phones[told].Locale)
+	}
+	if on["locale"] == "" {
+		on["locale"] = term
+	} else if len(able) > 0 && len(able) < len(phones) { // both conditions must hold
+		var fitting []string
+		for _, phone := range able {
+			fitting = append(fitting, phone.Locale)
+		}
+		slices.Sort(fitting)
+		on["locale"] = strings.Join(slices.Compact(fitting), ",")
+	}
+	return able, err
+}
+
 // A need is a selector's term that a task implies.
 type need struct{ key, term, why, remedy string }
 

@@ -94,7 +94,7 @@ func (s *Service) List(ctx context.Context, filter wire.Filter) ([]task.Task, er
 	if err := checkFilter(filter); err != nil {
 		return nil, err
 	}
-	if phone, err := s.device(filter.Device); err == nil {
+	if phone, err := s.Device(filter.Device); err == nil {
 		filter.Device = phone.ID
 	}
 	wanted, limit := filter.Status, cmp.Or(filter.Limit, wire.DefaultListLimit)

@@ -32,7 +32,6 @@ type runCheck struct {
 	fitsNone map[string]bool // by selector
 	flows    map[string]*runFlow
 	builds   map[[2]string]task.Build // by the name and digest that were asked for
-	files    map[string]bool          // that are known to be uploaded
 	warnings []string
 }
 
@@ -42,7 +41,7 @@ func (s *Service) newRunCheck(spec run.Spec, dry bool) *runCheck {
 	}
 	return &runCheck{
 		Service: s, given: spec, dry: dry, rack: s.Runs.Rack(), known: newFindings(),
-		fitsNone: map[string]bool{}, flows: map[string]*runFlow{}, builds: map[[2]string]task.Build{}, files: map[string]bool{},
+		fitsNone: map[string]bool{}, flows: map[string]*runFlow{}, builds: map[[2]string]task.Build{},
 	}
 }
 
@@ -139,11 +138,14 @@ func (k *runCheck) complete(ctx context.Context, c run.Case) (spec task.Spec, er
 	if spec.Teardown, err = k.flow(ctx, spec.Teardown, nil); err != nil {
 		return spec, within("teardown", err)
 	}
-	spec.Screenshots = cmp.Or(spec.Screenshots, "steps")
+	spec.Screenshots = cmp.Or(spec.Screenshots, task.EveryStep)
 	if err := spec.Validate(); err != nil {
 		return spec, wire.Invalid("%v", err)
 	}
-	if err := k.pin(ctx, &spec); err != nil {
+	if err = pinBuilds(ctx, &spec, k.findBuildOnce); err == nil && !k.dry {
+		err = k.checkUploaded(ctx, spec, k.known)
+	}
+	if err != nil {
 		return spec, err
 	}
 	own, nowhere := spec, k.dry && k.fitsNoPhone(lifecycle.SelectorOf(spec))

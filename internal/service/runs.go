@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"slices"
 
@@ -13,7 +12,6 @@ import (
 	"github.com/phonefleet/phonefleet/internal/run/planner"
 	"github.com/phonefleet/phonefleet/internal/running"
 	"github.com/phonefleet/phonefleet/internal/store"
-	"github.com/phonefleet/phonefleet/internal/task"
 	"github.com/phonefleet/phonefleet/internal/wire"
 )
 
@@ -37,19 +35,16 @@ func (s *Service) PlanRun(ctx context.Context, spec run.Spec) (run.Plan, error) 
 
 // SubmitRun accepts a run. The same key and spec give the same run, and created false.
 func (s *Service) SubmitRun(ctx context.Context, spec run.Spec, idempotencyKey string) (_ run.Run, created bool, _ error) {
-	return s.SubmitScheduledRun(ctx, spec, idempotencyKey, "")
+	return s.submitRun(ctx, spec, idempotencyKey, "")
 }
 
-// SubmitScheduledRun is SubmitRun on behalf of the named schedule.
-func (s *Service) SubmitScheduledRun(ctx context.Context, spec run.Spec, idempotencyKey, schedule string) (_ run.Run, created bool, _ error) {
-	if len(idempotencyKey) > task.MaxIdempotencyKeyLength {
-		return run.Run{}, false, wire.Invalid("the idempotency key is longer than %d bytes; shorten it", task.MaxIdempotencyKeyLength)
-	}
-	sent, err := json.Marshal(spec)
+// submitRun is SubmitRun on behalf of the named schedule, or of none.
+func (s *Service) submitRun(ctx context.Context, spec run.Spec, idempotencyKey, schedule string) (_ run.Run, created bool, _ error) {
+	hash, err := requestHash(spec, idempotencyKey)
 	if err != nil {
 		return run.Run{}, false, err
 	}
-	id, hash := runIDFor(cmp.Or(idempotencyKey, rand.Text())), digest(string(sent))
+	id := runIDFor(cmp.Or(idempotencyKey, rand.Text()))
 	if _, known := s.Runs.Record(id); !known {
 		err := s.acceptRun(ctx, spec, running.Submission{ID: id, RequestHash: hash, Schedule: schedule})
 		if created = err == nil; !created && !errors.Is(err, store.ErrExists) {
@@ -57,7 +52,7 @@ func (s *Service) SubmitScheduledRun(ctx context.Context, spec run.Spec, idempot
 		}
 	}
 	if record, _ := s.Runs.Record(id); record.RequestHash != hash {
-		return run.Run{}, false, wire.Conflict("idempotency key %q was used for another request (%s); use a new key, or send that request unchanged", idempotencyKey, id)
+		return run.Run{}, false, keyReused(idempotencyKey, id)
 	}
 	if access.Note(ctx, id); !created {
 		access.Note(ctx, id+", a repeat")

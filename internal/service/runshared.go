@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"strings"
-	"time"
 
 	"github.com/phonefleet/phonefleet/internal/flow"
 	"github.com/phonefleet/phonefleet/internal/task"
@@ -79,37 +78,14 @@ func (k *runCheck) storeFlows(ctx context.Context) (err error) {
 	return nil
 }
 
-// pin resolves each build's name once, so that a push in the meantime cannot split the run between two builds.
-func (k *runCheck) pin(ctx context.Context, spec *task.Spec) (err error) {
-	var pinned []task.Package
-	for _, app := range spec.Install {
-		if len(app.Files) > 0 {
-			pinned = append(pinned, app)
-			continue
-		}
-		asked := [2]string{app.Build, app.Digest}
-		build, known := k.builds[asked]
-		if known && app.MaxAge > 0 && time.Since(build.PushedAt) > time.Duration(app.MaxAge) {
-			app.Digest, known = build.Digest, false // for the refusal
-		}
-		if !known {
-			if build, err = k.findBuild(ctx, app); err != nil {
-				return err
-			}
-			k.builds[asked] = build
-		}
-		pinned = append(pinned, build.Packages()...)
+// findBuildOnce keeps a push in the meantime from splitting the run between two builds.
+func (k *runCheck) findBuildOnce(ctx context.Context, app task.Package) (build task.Build, err error) {
+	asked := [2]string{app.Build, app.Digest}
+	if known, has := k.builds[asked]; has {
+		return known, checkAge(known, app)
 	}
-	spec.Install = pinned
-	for _, app := range pinned {
-		for _, file := range app.Files {
-			if !k.dry && !k.files[file.SHA256] {
-				if err := k.CheckFile(ctx, file.SHA256); err != nil {
-					return err
-				}
-				k.files[file.SHA256] = true
-			}
-		}
+	if build, err = k.findBuild(ctx, app); err == nil {
+		k.builds[asked] = build
 	}
-	return nil
+	return build, err
 }

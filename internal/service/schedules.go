@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
 
 	"github.com/phonefleet/phonefleet/internal/access"
@@ -104,11 +105,11 @@ func (s *Service) saveSchedule(ctx context.Context, before store.Schedule, asked
 
 // takeSuite checks the given suite, or else the stored one, as the caller's submission, and stores a given one.
 func (s *Service) takeSuite(ctx context.Context, schedule *store.Schedule, given *run.Spec) (err error) {
-	spec := orZero(given)
-	if given == nil {
-		if spec, err = s.Tasks.Store.ScheduledSpec(ctx, schedule.Spec); err != nil {
-			return err
-		}
+	var spec run.Spec
+	if given != nil {
+		spec = *given
+	} else if spec, err = s.Tasks.Store.ScheduledSpec(ctx, schedule.Spec); err != nil {
+		return err
 	}
 	spec.Cases = slices.Clone(spec.Cases)
 	for i := range spec.Cases { // a build's age matters only when the schedule fires
@@ -124,13 +125,6 @@ func (s *Service) takeSuite(ctx context.Context, schedule *store.Schedule, given
 	schedule.Suite = given.Name
 	schedule.Spec, err = s.Tasks.Store.PutScheduledSpec(ctx, *given)
 	return err
-}
-
-func orZero[T any](optional *T) (value T) {
-	if optional != nil {
-		value = *optional
-	}
-	return value
 }
 
 // takeTimer keeps a timer that works and has the right times.
@@ -248,4 +242,29 @@ func (s *Service) runsOf(schedule store.Schedule) (runs []run.Run) {
 		}
 	}
 	return runs
+}
+
+// RemakeTimers gives Temporal the timer of each schedule whose timer it lacks, as after a restore.
+func (s *Service) RemakeTimers(ctx context.Context) error {
+	all, err := s.Tasks.Store.Schedules(ctx)
+	for _, schedule := range all {
+		err = errors.Join(err, s.remakeTimer(ctx, schedule.Name))
+	}
+	return err
+}
+
+func (s *Service) remakeTimer(ctx context.Context, name string) error {
+	s.scheduling.Lock()
+	defer s.scheduling.Unlock()
+	ctx, cancel := context.WithTimeout(ctx, timerPatience)
+	defer cancel()
+	schedule, err := s.Tasks.Store.Schedule(ctx, name)
+	if err != nil {
+		return err
+	}
+	_, err = s.Triggers.Temporal.ScheduleClient().GetHandle(ctx, schedule.Timer).Describe(ctx)
+	if _, missing := errors.AsType[*serviceerror.NotFound](err); missing {
+		return triggering.StartCron(ctx, s.Triggers.Temporal, schedule)
+	}
+	return err
 }

@@ -7,9 +7,10 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"net/http"
 	"strings"
 	"sync"
 	"time"
@@ -18,6 +19,7 @@ import (
 
 	"github.com/phonefleet/phonefleet/internal/deciding"
 	"github.com/phonefleet/phonefleet/internal/lifecycle"
+	"github.com/phonefleet/phonefleet/internal/run"
 	"github.com/phonefleet/phonefleet/internal/running"
 	"github.com/phonefleet/phonefleet/internal/secrets"
 	"github.com/phonefleet/phonefleet/internal/store"
@@ -67,7 +69,7 @@ func (s *Service) planWithFlow(ctx context.Context, spec task.Spec) (plan wire.P
 	if err := s.checkFixture(ctx, &spec, &checked); err != nil {
 		return plan, checked, err
 	}
-	if err := s.pinBuilds(ctx, &spec); err != nil {
+	if err := pinBuilds(ctx, &spec, s.findBuild); err != nil {
 		return plan, checked, err
 	}
 	plan, err = s.plan(ctx, spec, newFindings())
@@ -104,16 +106,11 @@ func (s *Service) plan(ctx context.Context, spec task.Spec, known findings) (wir
 
 // Submit accepts a task. The same key and spec give the same task, and created false.
 func (s *Service) Submit(ctx context.Context, spec task.Spec, idempotencyKey string) (_ task.Task, created bool, _ error) {
-	if len(idempotencyKey) > task.MaxIdempotencyKeyLength {
-		return task.Task{}, false, wire.Invalid("the idempotency key is longer than %d bytes; shorten it", task.MaxIdempotencyKeyLength)
-	}
-	// The hash is of the spec as sent, so that a change of the server's defaults does not make it another request.
-	sent, err := json.Marshal(spec)
+	hash, err := requestHash(spec, idempotencyKey)
 	if err != nil {
 		return task.Task{}, false, err
 	}
-	id, hash := task.IDFor(cmp.Or(idempotencyKey, rand.Text())), digest(string(sent))
-
+	id := task.IDFor(cmp.Or(idempotencyKey, rand.Text()))
 	record, err := s.Tasks.Store.Task(ctx, id)
 	if errors.Is(err, store.ErrNotFound) {
 		record, err = s.accept(ctx, id, spec, hash)
@@ -123,7 +120,7 @@ func (s *Service) Submit(ctx context.Context, spec task.Spec, idempotencyKey str
 		return task.Task{}, false, err
 	}
 	if record.RequestHash != hash {
-		return task.Task{}, false, wire.Conflict("idempotency key %q was used for another request (%s); use a new key, or send that request unchanged", idempotencyKey, id)
+		return task.Task{}, false, keyReused(idempotencyKey, id)
 	}
 	noteSubmission(ctx, record.Task, created)
 	return s.view(record), created, nil
@@ -134,7 +131,7 @@ func (s *Service) accept(ctx context.Context, id string, spec task.Spec, hash st
 	if err != nil {
 		return store.Record{}, err
 	}
-	if err := s.checkUploaded(ctx, plan.Spec); err != nil {
+	if err := s.checkUploaded(ctx, plan.Spec, newFindings()); err != nil {
 		return store.Record{}, err
 	}
 	if err := s.Upkeep.Room(); err != nil {
@@ -149,9 +146,21 @@ func (s *Service) accept(ctx context.Context, id string, spec task.Spec, hash st
 	return s.Tasks.Accept(ctx, id, plan.Spec, hash)
 }
 
+// requestHash is of the spec as sent, so that a change of the server's defaults does not make it another request.
+func requestHash[Spec task.Spec | run.Spec](spec Spec, idempotencyKey string) (string, error) {
+	if len(idempotencyKey) > task.MaxIdempotencyKeyLength {
+		return "", wire.Invalid("the idempotency key is longer than %d bytes; shorten it", task.MaxIdempotencyKeyLength)
+	}
+	sent, err := json.Marshal(spec)
+	return digest(string(sent)), err
+}
+
+func keyReused(idempotencyKey, id string) error {
+	return wire.Conflict("idempotency key %q was used for another request (%s); use a new key, or send that request unchanged", idempotencyKey, id)
+}
+
 func digest(text string) string {
-	sum := sha256.Sum256([]byte(text))
-	return hex.EncodeToString(sum[:])
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(text)))
 }
 
 // Cancel asks a task to stop. Asking again is harmless.
@@ -185,6 +194,11 @@ func (s *Service) Retry(ctx context.Context, id string) (task.Task, error) {
 		return cmp.Or(s.mayRunAgain(ctx, ended.Spec), s.Upkeep.Room())
 	})
 	return s.view(record), err
+}
+
+// StoresFailed words for a user an error of the service that is no refusal.
+func StoresFailed(err error) *wire.Refusal {
+	return &wire.Refusal{Status: http.StatusServiceUnavailable, Detail: "fleetd could not use its stores (" + err.Error() + "); look at its log and free disk space, then try again"}
 }
 
 func orEmpty[T any](values []T) []T {

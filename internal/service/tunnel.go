@@ -51,7 +51,7 @@ func (s *Service) ADBPhone(ctx context.Context, id string) (wire.ADBPhone, error
 	if err != nil {
 		return wire.ADBPhone{}, err
 	}
-	phone, err := s.device(request.Lease.Phone)
+	phone, err := s.Device(request.Lease.Phone)
 	if err != nil {
 		return wire.ADBPhone{}, err
 	}
