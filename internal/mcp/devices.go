@@ -94,7 +94,7 @@ func (f front) deviceStatus(ctx context.Context, in statusArguments) (statusView
 	}
 	serial := strings.TrimSpace(in.Serial)
 	view := statusView{Backend: cmp.Or(in.Backend, "portal-adb"), Serial: orNull(serial), Time: time.Now().UTC()}
-	phones = slices.DeleteFunc(slices.Clone(phones), func(p devicepool.Phone) bool { return serial != "" && p.Serial != serial && p.ID != serial })
+	phones = slices.DeleteFunc(phones, func(p devicepool.Phone) bool { return serial != "" && p.Serial != serial && p.ID != serial })
 	if len(phones) == 0 {
 		if view.Reason = "no host has reported a phone that fits; attach one, and start fleethost"; serial != "" {
 			view.Reason = fmt.Sprintf("no host has reported a phone with the serial %.80q; list_devices shows them", serial)

@@ -90,8 +90,8 @@ func (f front) callNode(kind *flow.Type) func(context.Context, json.RawMessage) 
 		if json.Unmarshal(arguments, &in) != nil || json.Unmarshal(arguments, &params) != nil {
 			return nil, wire.Invalid("arguments: give a JSON object")
 		}
-		if len(in.Key) > task.MaxIdempotencyKeyLength {
-			return nil, wire.Invalid("idempotency_key: it is longer than %d bytes; shorten it", task.MaxIdempotencyKeyLength)
+		if err := checkKey(in.Key); err != nil {
+			return nil, err
 		}
 		maps.DeleteFunc(params, func(name string, value json.RawMessage) bool {
 			return nodeArgumentSchemas[name] != nil || string(value) == "null"

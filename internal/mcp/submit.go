@@ -23,10 +23,14 @@ func (p Placement) read() (on map[string]string, key string, err error) {
 	if p.IdempotencyKey != nil {
 		key = strings.TrimSpace(*p.IdempotencyKey)
 	}
+	return on, key, checkKey(key)
+}
+
+func checkKey(key string) error {
 	if len(key) > task.MaxIdempotencyKeyLength {
-		return nil, "", wire.Invalid("idempotency_key: it is longer than %d bytes; shorten it", task.MaxIdempotencyKeyLength)
+		return wire.Invalid("idempotency_key: it is longer than %d bytes; shorten it", task.MaxIdempotencyKeyLength)
 	}
-	return on, key, nil
+	return nil
 }
 
 // Terms are the arguments that a goal and a flow share.

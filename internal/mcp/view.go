@@ -307,3 +307,12 @@ func requirementOf(e task.Evidence) requirementView {
 	evidence.Kind = kind
 	return requirementView{key, kind, status, evidence}
 }
+
+// orNull gives null for a zero value, as clients of the delegation tools expect.
+func orNull[T comparable](value T) *T {
+	var zero T
+	if value == zero {
+		return nil
+	}
+	return &value
+}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -58,16 +57,11 @@ func versionOfFlow(stored wire.StoredFlow) string { return stored.SavedAt.Format
 func (d *dashboard) opened(r *http.Request) (wire.StoredFlow, error) {
 	if name := field(r, "stored"); name != "" {
 		stored, err := d.Service.Flow(r.Context(), name)
-		if r.Method == http.MethodGet || !isNotFound(err) { // a flow that was deleted meanwhile can be saved again
+		if r.Method == http.MethodGet || !refusedWith(err, http.StatusNotFound) { // a flow that was deleted meanwhile can be saved again
 			return stored, err
 		}
 	}
 	return wire.StoredFlow{}, nil
-}
-
-func isNotFound(err error) bool {
-	refusal, refused := errors.AsType[*wire.Refusal](err)
-	return refused && refusal.Status == http.StatusNotFound
 }
 
 func (d *dashboard) editor(r *http.Request) (page, error) {
@@ -157,7 +151,7 @@ func (d *dashboard) saveFlow(r *http.Request) (string, error) {
 		return "", wire.Invalid("the flow has no name; give it one, such as sign-in")
 	}
 	switch present, err := d.Service.Flow(r.Context(), name); {
-	case isNotFound(err):
+	case refusedWith(err, http.StatusNotFound):
 	case err != nil:
 		return "", err
 	case name != field(r, "stored"):

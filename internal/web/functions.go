@@ -26,6 +26,7 @@ var functions = template.FuncMap{
 
 func phonePath(id string) string { return Root + "phones/" + url.PathEscape(id) }
 func taskPath(id string) string  { return Root + "tasks/" + url.PathEscape(id) }
+func leasePath(id string) string { return Root + "leases/" + url.PathEscape(id) }
 func runPath(id string) string   { return Root + "runs/" + url.PathEscape(id) }
 
 // sentence gives a capital to a message that starts with a word, and not with a name such as sim-01 or fleetd.

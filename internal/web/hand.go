@@ -3,9 +3,7 @@ package web
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"net/http"
-	"net/url"
 	"strconv"
 	"time"
 
@@ -14,8 +12,6 @@ import (
 	"github.com/phonefleet/phonefleet/internal/task"
 	"github.com/phonefleet/phonefleet/internal/wire"
 )
-
-func leasePath(id string) string { return Root + "leases/" + url.PathEscape(id) }
 
 type leaseView struct {
 	wire.Lease
@@ -30,7 +26,7 @@ func (d *dashboard) lease(r *http.Request) (page, error) {
 	}
 	var shown leaseView
 	shown.Lease, err = d.Service.Lease(r.Context(), held.ID, 0)
-	if refusal, refused := errors.AsType[*wire.Refusal](err); refused && refusal.Status == http.StatusConflict {
+	if refusedWith(err, http.StatusConflict) {
 		shown.Lease, err = wire.Lease{ID: held.ID, Kind: wire.HandoffLease, Device: held.Device, State: wire.LeaseEnded, Reason: "the task no longer waits at a handoff"}, nil
 	} else if shown.Kind == wire.HandoffLease && held.Question != nil {
 		shown.Handoff = new(newQuestion(r, held, taskPath(held.ID)))

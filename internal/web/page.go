@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/phonefleet/phonefleet/internal/access"
+	"github.com/phonefleet/phonefleet/internal/service"
 	"github.com/phonefleet/phonefleet/internal/task"
 	"github.com/phonefleet/phonefleet/internal/wire"
 )
@@ -81,10 +82,8 @@ func notFound(*http.Request) (page, error) {
 }
 
 func (d *dashboard) render(w http.ResponseWriter, r *http.Request, status int, p page) {
-	p.Caller, p.Form, p.Waiting = access.From(r.Context()), r.Form, d.Service.Unfinished()[task.WaitingForUser]
-	if p.Address == "" {
-		p.Address = r.URL.RequestURI()
-	}
+	p.Caller, p.Waiting = access.From(r.Context()), d.Service.Unfinished()[task.WaitingForUser]
+	p.Address, p.Form = r.URL.RequestURI(), r.Form
 	var html bytes.Buffer
 	for _, name := range []string{"head", p.Template, "foot"} {
 		if err := d.templates.ExecuteTemplate(&html, name, p); err != nil {
@@ -119,6 +118,11 @@ func refuse(w http.ResponseWriter, r *http.Request, err error) {
 	http.Error(w, sentence(refusal.Detail), refusal.Status)
 }
 
+func refusedWith(err error, status int) bool {
+	refusal, refused := errors.AsType[*wire.Refusal](err)
+	return refused && refusal.Status == status
+}
+
 func refusalOf(r *http.Request, err error) *wire.Refusal {
 	if refusal, ok := errors.AsType[*wire.Refusal](err); ok {
 		return refusal
@@ -126,5 +130,5 @@ func refusalOf(r *http.Request, err error) *wire.Refusal {
 	if !errors.Is(err, context.Canceled) {
 		slog.Warn("a request of the dashboard failed", "route", r.Pattern, "error", err)
 	}
-	return &wire.Refusal{Status: http.StatusServiceUnavailable, Detail: "fleetd could not use its stores (" + err.Error() + "); look at its log and free disk space, then try again"}
+	return service.StoresFailed(err)
 }

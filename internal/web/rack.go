@@ -105,7 +105,7 @@ func search(phones []devicepool.Phone, typed string) ([]devicepool.Phone, error)
 		if err != nil {
 			return nil, err
 		}
-		return devicepool.Selector(on).Filter(slices.Clone(phones))
+		return devicepool.Selector(on).Filter(phones)
 	}
 	words := strings.Fields(strings.ToLower(typed))
 	if len(words) == 0 {

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"crypto/rand"
 	"fmt"
 	"net/http"
@@ -106,9 +105,6 @@ func (d *dashboard) pauseSchedule(paused bool) func(*http.Request) (string, erro
 
 func (d *dashboard) triggerSchedule(r *http.Request) (string, error) {
 	fired, err := d.Service.TriggerSchedule(r.Context(), field(r, "name"))
-	if fired.Missed != nil {
-		return "", cmp.Or(err, wire.Conflict("no run was started: %s", fired.Missed.Reason))
-	}
 	if fired.Run != "" {
 		return runPath(fired.Run), err
 	}
