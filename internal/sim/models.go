@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"cmp"
 	"time"
 
 	"github.com/phonefleet/phonefleet/internal/sim/handset"
@@ -29,15 +28,14 @@ var otherModels = map[string][]model{
 
 // specOf varies a platform's standard phone by its place in the rack. The
 // models come round again, with the standard one first.
-func (o Options) specOf(platform string, standard handset.Spec, place int) handset.Spec {
-	spec, others := standard, otherModels[platform]
+func (o Options) specOf(spec handset.Spec, place int) handset.Spec {
+	others := otherModels[spec.Platform]
 	if i := place % (len(others) + 1); i > 0 {
 		m := others[i-1]
 		spec.Model, spec.Release, spec.Build, spec.API = m.name, m.release, m.build, m.api
 		spec.Width, spec.Height, spec.Density = m.width, m.height, m.density
 	}
-	spec.API = cmp.Or(spec.API, 33)
-	spec.Platform, spec.Language, spec.Latency = platform, o.Language, latencies[o.Latency][platform]
+	spec.Language, spec.Latency = o.Language, latencies[o.Latency][spec.Platform]
 	return spec
 }
 

@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net"
-	"net/netip"
 	"regexp"
-	"strconv"
 
 	"github.com/phonefleet/phonefleet/internal/sim/handset"
+	"github.com/phonefleet/phonefleet/internal/sim/socket"
 )
 
 // MaxPhones is the limit for each platform. It keeps the device list within the
@@ -70,16 +68,10 @@ func (o Options) validate() error {
 	case len(o.Screen) > handset.MaxRawDump:
 		return fmt.Errorf("%w: %w", ErrBadOptions, handset.ErrDumpTooLarge)
 	}
-	return cmp.Or(checkLoopback(o.ADBListen), checkLoopback(o.HDCListen), checkLoopback(cmp.Or(o.ControlListen, anyLoopbackPort)))
-}
-
-// checkLoopback keeps protocols that have no credentials off the network.
-func checkLoopback(address string) error {
-	host, port, splitErr := net.SplitHostPort(address)
-	_, portErr := strconv.ParseUint(port, 10, 16)
-	ip, _ := netip.ParseAddr(host) // A name gives the zero address, which is not loopback.
-	if splitErr != nil || portErr != nil || host != "localhost" && !ip.IsLoopback() {
-		return fmt.Errorf("%w: %q is not a loopback HOST:PORT; use one such as 127.0.0.1:5038", ErrBadOptions, address)
+	for _, address := range []string{o.ADBListen, o.HDCListen, cmp.Or(o.ControlListen, anyLoopbackPort)} {
+		if err := socket.CheckLoopback(address); err != nil {
+			return fmt.Errorf("%w: %w; use one such as 127.0.0.1:5038", ErrBadOptions, err)
+		}
 	}
 	return nil
 }

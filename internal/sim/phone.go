@@ -3,7 +3,6 @@ package sim
 import (
 	"sync"
 
-	"github.com/phonefleet/phonefleet/internal/sim/apps"
 	"github.com/phonefleet/phonefleet/internal/sim/handset"
 	"github.com/phonefleet/phonefleet/internal/sim/shell"
 )
@@ -27,8 +26,6 @@ type Phone struct {
 	}
 	unplugged bool
 }
-
-func newPhone(spec handset.Spec) *Phone { return &Phone{handset: apps.NewHandset(spec)} }
 
 // Files is the phone's storage.
 func (p *Phone) Files() *shell.Files { return p.files }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/phonefleet/phonefleet/internal/sim/adb"
 	"github.com/phonefleet/phonefleet/internal/sim/android"
+	"github.com/phonefleet/phonefleet/internal/sim/apps"
 	"github.com/phonefleet/phonefleet/internal/sim/control"
 	"github.com/phonefleet/phonefleet/internal/sim/handset"
 	"github.com/phonefleet/phonefleet/internal/sim/harmony"
@@ -43,14 +44,14 @@ func Start(options Options) (*Rack, error) {
 func (r *Rack) open(o Options) error {
 	var adbDevices []*adb.Device
 	for i := range o.Android {
-		phone := r.add(o.specOf(handset.Android, android.Spec(fmt.Sprintf("%s-%02d", o.SerialPrefix, i+1)), i), o.Screen)
+		phone := r.add(o.specOf(android.Spec(fmt.Sprintf("%s-%02d", o.SerialPrefix, i+1)), i), o.Screen)
 		system := android.New(phone.handset)
 		device := adb.NewDevice(system)
 		phone.cable, phone.files, adbDevices = device, system.Files(), append(adbDevices, device)
 	}
 	var hdcDevices []*hdc.Device
 	for i := range o.Harmony {
-		phone := r.add(o.specOf(handset.Harmony, harmony.Spec(fmt.Sprintf("%s-h%02d", o.SerialPrefix, i+1)), i), o.Screen)
+		phone := r.add(o.specOf(harmony.Spec(fmt.Sprintf("%s-h%02d", o.SerialPrefix, i+1)), i), o.Screen)
 		system := harmony.New(phone.handset)
 		device := hdc.NewDevice(system)
 		phone.cable, phone.files, hdcDevices = device, system.Files(), append(hdcDevices, device)
@@ -89,7 +90,7 @@ func (r *Rack) open(o Options) error {
 }
 
 func (r *Rack) add(spec handset.Spec, screen []byte) *Phone {
-	phone := newPhone(spec)
+	phone := &Phone{handset: apps.NewHandset(spec)}
 	_ = phone.SetScreen(screen) // Its size has been checked.
 	r.phones = append(r.phones, phone)
 	return phone

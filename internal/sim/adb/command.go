@@ -1,7 +1,6 @@
 package adb
 
 import (
-	"bytes"
 	"context"
 	"encoding/binary"
 	"io"
@@ -57,7 +56,7 @@ func (c command) serve(ctx context.Context, stream io.ReadWriteCloser) {
 		streams.Stdout, streams.Stderr = frameWriter{stream, frameStdout}, frameWriter{stream, frameStderr}
 	}
 	if c.cooked {
-		streams.Stdout = crlfWriter{stream}
+		streams.Stdout = shell.CRLFWriter{To: stream}
 	}
 	if c.terminal {
 		streams.Stderr, streams.Terminal = streams.Stdout, streams.Stdout
@@ -103,15 +102,6 @@ type lenientWriter struct{ to io.Writer }
 
 func (w lenientWriter) Write(p []byte) (int, error) {
 	_, _ = w.to.Write(p)
-	return len(p), nil
-}
-
-type crlfWriter struct{ to io.Writer }
-
-func (w crlfWriter) Write(p []byte) (int, error) {
-	if _, err := w.to.Write(bytes.ReplaceAll(p, []byte("\n"), []byte("\r\n"))); err != nil {
-		return 0, err
-	}
 	return len(p), nil
 }
 

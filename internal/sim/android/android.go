@@ -55,9 +55,7 @@ func New(h *handset.Handset) *System {
 		handset: h, files: shell.NewFiles("/data/local/tmp", "/sdcard"),
 		api: cmp.Or(h.Spec().API, defaultAPI), latency: h.Spec().Latency, logCleared: map[string]int{},
 	}
-	s.files.Provide("/proc/net/dev", h.NetDev)
-	s.files.Provide("/proc/uptime", h.ProcUptime)
-	s.files.Provide("/proc/sys/kernel/random/boot_id", func() []byte { return []byte(h.BootID() + "\n") })
+	h.ProvideProc(s.files.Provide)
 	s.shell = shell.New(s.files, s.programs())
 	s.boot.id = h.BootID()
 	h.OnChange(s.noticeReboot)

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"image"
 	"image/jpeg"
-	"maps"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -18,7 +16,6 @@ import (
 )
 
 const (
-	panelsID  = "com.android.systemui"
 	cameraID  = "com.android.camera2"
 	browserID = "com.android.browser"
 	playerID  = "com.android.music"
@@ -81,15 +78,6 @@ func (s *System) startBuiltin(ctx context.Context, p *shell.Process, in intent, 
 	return nil
 }
 
-// extrasText has one KEY=VALUE a line, sorted.
-func (in intent) extrasText() string {
-	var lines []string
-	for _, key := range slices.Sorted(maps.Keys(in.extras)) {
-		lines = append(lines, key+"="+in.extras[key])
-	}
-	return strings.Join(lines, "\n")
-}
-
 // shoot stores a black photo, if the camera is open.
 func (s *System) shoot() error {
 	if screen := s.handset.Screen(); screen.App != cameraID || screen.Asleep || screen.Locked {
@@ -102,29 +90,6 @@ func (s *System) shoot() error {
 	}
 	now := time.Now()
 	return s.files.Write(fmt.Sprintf("%s/IMG_%s%03d.jpg", folder, now.Format("20060102_150405"), now.UnixMilli()%1000), photo.Bytes(), now)
-}
-
-func (s *System) notification(_ context.Context, p *shell.Process) error {
-	mode, known := map[string]string{"off": "0", "all": "0", "priority": "1", "on": "2", "none": "2", "alarms": "3"}[p.Arg(1)]
-	switch {
-	case p.Arg(0) == "set_dnd" && known:
-		return s.putSetting(p, "zen_mode", mode)
-	case p.Arg(0) != "post" || s.api < 29:
-		return unknownCommand(p)
-	}
-	posted, args := handset.Notification{Package: "com.android.shell"}, p.Args[1:]
-	for ; len(args) > 1 && strings.HasPrefix(args[0], "-"); args = args[2:] {
-		if args[0] == "-t" {
-			posted.Title = args[1]
-		}
-	}
-	if len(args) < 2 {
-		return p.Fail(255, "usage: cmd notification post [flags] <tag> <text>")
-	}
-	posted.Tag, posted.Text = args[0], args[1]
-	s.handset.PostNotification(posted)
-	p.Printf("posting:\n  Notification(channel=shell_cmd shortcut=null contentView=null vibrate=null sound=null defaults=0x0 flags=0x0 color=0x00000000 vis=PRIVATE)\n")
-	return nil
 }
 
 // vibrate serves `cmd vibrator`, and `cmd vibrator_manager`, which replaced it in Android 12. It does not wait.

@@ -176,7 +176,7 @@ func (s *System) screenrecord(ctx context.Context, p *shell.Process) error {
 	if err := p.Files.Write(file, movieData(), started); err != nil {
 		return p.Fail(1, "Unable to open '%s': %v", file, err)
 	}
-	cut := shell.Sleep(ctx, time.Duration(seconds)*time.Second)
+	cut := handset.Wait(ctx, time.Duration(seconds)*time.Second)
 	signal := shell.SignalHangUp
 	signalled := errors.As(context.Cause(ctx), &signal)
 	if signal != shell.SignalHangUp && signal != shell.SignalInterrupt {

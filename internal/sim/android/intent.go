@@ -1,6 +1,7 @@
 package android
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -156,4 +157,13 @@ func (s *System) resolve(in intent) []activity {
 		}
 	}
 	return found
+}
+
+// extrasText has one KEY=VALUE a line, sorted.
+func (in intent) extrasText() string {
+	var lines []string
+	for _, key := range slices.Sorted(maps.Keys(in.extras)) {
+		lines = append(lines, key+"="+in.extras[key])
+	}
+	return strings.Join(lines, "\n")
 }

@@ -167,3 +167,26 @@ func (s *System) queryTable(p *shell.Process) bool {
 	}
 	return true
 }
+
+func (s *System) notification(_ context.Context, p *shell.Process) error {
+	mode, known := map[string]string{"off": "0", "all": "0", "priority": "1", "on": "2", "none": "2", "alarms": "3"}[p.Arg(1)]
+	switch {
+	case p.Arg(0) == "set_dnd" && known:
+		return s.putSetting(p, "zen_mode", mode)
+	case p.Arg(0) != "post" || s.api < 29:
+		return unknownCommand(p)
+	}
+	posted, args := handset.Notification{Package: "com.android.shell"}, p.Args[1:]
+	for ; len(args) > 1 && strings.HasPrefix(args[0], "-"); args = args[2:] {
+		if args[0] == "-t" {
+			posted.Title = args[1]
+		}
+	}
+	if len(args) < 2 {
+		return p.Fail(255, "usage: cmd notification post [flags] <tag> <text>")
+	}
+	posted.Tag, posted.Text = args[0], args[1]
+	s.handset.PostNotification(posted)
+	p.Printf("posting:\n  Notification(channel=shell_cmd shortcut=null contentView=null vibrate=null sound=null defaults=0x0 flags=0x0 color=0x00000000 vis=PRIVATE)\n")
+	return nil
+}

@@ -249,3 +249,16 @@ const packageReport = `Packages:
     lastUpdateTime=%[5]s
     requested permissions:
 `
+
+// dumpAllPackages dates each install by its place in the list, as the handset keeps no such time.
+func (s *System) dumpAllPackages(p *shell.Process) {
+	p.Printf("Packages:\n")
+	for i, app := range s.packages(options{}) {
+		flags, installed := "SYSTEM HAS_CODE", time.Date(2009, 1, 1, 0, 0, 0, 0, time.UTC)
+		if app.Removable {
+			flags, installed = "HAS_CODE", time.Date(2024, 1, 1, 0, i, 0, 0, time.UTC)
+		}
+		p.Printf("  Package [%s] (c59f7b2):\n    versionCode=%d minSdk=21 targetSdk=%d\n    versionName=%[2]d.0\n    flags=[ %[4]s ]\n", app.ID, app.Version, s.api, flags)
+		p.Printf("    User 0: ceDataInode=8412 installed=true hidden=false\n      firstInstallTime=%s\n", installed.Format(time.DateTime))
+	}
+}

@@ -93,7 +93,7 @@ func (s *System) content(ctx context.Context, p *shell.Process) error {
 }
 
 func portalReply(result json.RawMessage, err error) (json.RawMessage, error) {
-	if refusal := portalError(""); errors.As(err, &refusal) {
+	if refusal, ok := errors.AsType[portalError](err); ok {
 		return fmt.Appendf(nil, `{"status":"error","error":%s}`, toJSON(refusal)), nil
 	}
 	return fmt.Appendf(nil, `{"status":"success","result":%s}`, result), err

@@ -14,17 +14,17 @@ func (s *System) statusbar(ctx context.Context, p *shell.Process) error {
 	received, say := handset.Input{Kind: handset.KindKey, Target: key}, s.handset.Spec().Say
 	switch p.Arg(0) {
 	case "collapse":
-		return s.handset.CloseBuiltin(ctx, received, panelsID)
+		return s.handset.CloseBuiltin(ctx, received, systemUI)
 	case "expand-notifications":
 		var rows []handset.Row
 		for _, shown := range slices.Backward(s.handset.Messages().Notifications) {
 			rows = append(rows, handset.Row{ID: "notification", Title: shown.Title, Summary: shown.Text})
 		}
-		return s.handset.ShowBuiltin(ctx, received, panelsID, func(*handset.Session) handset.Page {
+		return s.handset.ShowBuiltin(ctx, received, systemUI, func(*handset.Session) handset.Page {
 			return handset.Page{Title: say("Notifications", "通知"), Style: handset.Form, Rows: rows}
 		})
 	case "expand-settings":
-		return s.handset.ShowBuiltin(ctx, received, panelsID, func(session *handset.Session) handset.Page {
+		return s.handset.ShowBuiltin(ctx, received, systemUI, func(session *handset.Session) handset.Page {
 			tile := func(title, key string) handset.Row {
 				on := session.Get(key) == "1"
 				return handset.Row{ID: "tile", Title: title, Control: handset.Switch, Checked: on, OnTap: func() { session.Set(key, map[bool]string{true: "0", false: "1"}[on]) }}

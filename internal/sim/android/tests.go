@@ -39,13 +39,7 @@ func (s *System) runTests(ctx context.Context, p *shell.Process, pkg *handset.Ap
 		p.Printf(processCrashed)
 		return nil
 	}
-	extras := map[string]string{}
-	for i := 0; i+2 < len(p.Args); i++ {
-		if p.Args[i] == "-e" {
-			extras[p.Args[i+1]] = p.Args[i+2]
-			i += 2
-		}
-	}
+	extras := p.Pairs("-e")
 	tests, ran, failures := pkg.TestsOf(extras["class"]), 0, 0
 	for i, test := range tests {
 		status := func(code int, stack string) {

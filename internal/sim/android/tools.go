@@ -2,6 +2,10 @@ package android
 
 import (
 	"context"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
 
 	"github.com/phonefleet/phonefleet/internal/sim/shell"
 )
@@ -119,4 +123,48 @@ func killed(p *shell.Process) error { return p.Fail(137, "Killed") }
 func hang(ctx context.Context) error {
 	<-ctx.Done()
 	return ctx.Err()
+}
+
+func (s *System) df(_ context.Context, p *shell.Process) error {
+	vitals := s.handset.Vitals()
+	total, free := max(1, vitals.StorageTotal>>10), vitals.StorageFree>>10
+	if s.api >= 23 {
+		p.Printf("Filesystem       1K-blocks     Used Available Use%% Mounted on\n")
+		p.Printf("/dev/block/dm-5  %9d %8d %9d %3d%% /data\n", total, total-free, free, 100*(total-free)/total)
+		return nil
+	}
+	// The old tool knows no options, and takes each for a path.
+	p.Printf("Filesystem               Size     Used     Free   Blksize\n")
+	for _, option := range parseOptions(p.Args).names() {
+		_ = p.Fail(0, "%s: No such file or directory", option)
+	}
+	gigabytes := func(kilobytes int64) string { return fmt.Sprintf("%.1fG", float64(kilobytes)/(1<<20)) }
+	p.Printf("/data                %8s %8s %8s   4096\n", gigabytes(total), gigabytes(total-free), gigabytes(free))
+	return nil
+}
+
+func date(_ context.Context, p *shell.Process) error {
+	now, operand := time.Now().UTC(), parseOptions(p.Args).operand(0)
+	format, ok := strings.CutPrefix(operand, "+")
+	switch {
+	case operand == "":
+		p.Printf("%s\n", now.Format("Mon Jan _2 15:04:05 GMT 2006"))
+	case !ok:
+		return p.Fail(1, "date: cannot set date: Operation not permitted")
+	default:
+		nanoseconds := fmt.Sprintf("%09d", now.Nanosecond())
+		fields := []string{"%%", "%", "%s", strconv.FormatInt(now.Unix(), 10), "%N", nanoseconds, "%3N", nanoseconds[:3], "%Z", "GMT"}
+		for field, layout := range map[string]string{
+			"%Y": "2006", "%m": "01", "%d": "02", "%H": "15", "%M": "04", "%S": "05", "%F": time.DateOnly, "%T": time.TimeOnly, "%z": "-0700",
+		} {
+			fields = append(fields, field, now.Format(layout))
+		}
+		p.Printf("%s\n", strings.NewReplacer(fields...).Replace(format))
+	}
+	return nil
+}
+
+func id(_ context.Context, p *shell.Process) error {
+	p.Printf("uid=2000(shell) gid=2000(shell) groups=2000(shell) context=u:r:shell:s0\n")
+	return nil
 }

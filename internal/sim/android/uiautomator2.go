@@ -118,7 +118,7 @@ func (a *automationServer) serve(w http.ResponseWriter, r *http.Request, route d
 	}
 	value, err := a.call(r, route)
 	status := http.StatusOK
-	if refusal := new(driverError); errors.As(err, &refusal) {
+	if refusal, ok := errors.AsType[*driverError](err); ok {
 		status, value = refusal.status, toJSON(refusal)
 	} else if err != nil {
 		dropConnection()

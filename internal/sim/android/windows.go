@@ -1,6 +1,7 @@
 package android
 
 import (
+	"context"
 	"fmt"
 	"strings"
 
@@ -131,3 +132,24 @@ const windowsReport = `WINDOW MANAGER WINDOWS (dumpsys window windows)
 
   mTopFocusedDisplayId=0
 `
+
+func (s *System) wm(_ context.Context, p *shell.Process) error {
+	spec, overridden := s.handset.Spec(), s.Staged(faultSizeOverride)
+	switch {
+	case len(p.Args) > 1:
+		return p.Fail(255, "Error: changing the display is not simulated")
+	case p.Arg(0) == "size" && overridden:
+		p.Printf("Physical size: %dx%d\nOverride size: %dx%d\n", 2*spec.Width, 2*spec.Height, spec.Width, spec.Height)
+	case p.Arg(0) == "size":
+		p.Printf("Physical size: %dx%d\n", spec.Width, spec.Height)
+	case p.Arg(0) == "density" && overridden:
+		p.Printf("Physical density: %d\nOverride density: %d\n", 2*spec.Density, spec.Density)
+	case p.Arg(0) == "density":
+		p.Printf("Physical density: %d\n", spec.Density)
+	case p.Arg(0) == "dismiss-keyguard" && s.api >= 23:
+		s.handset.DismissLock()
+	default:
+		return unknownCommand(p)
+	}
+	return nil
+}

@@ -11,8 +11,8 @@ import (
 
 const maxNotes = 200
 
-// Notes returns an app that keeps any text exactly as it was typed.
-func Notes(spec handset.Spec) *handset.App {
+// newNotes returns an app that keeps any text exactly as it was typed.
+func newNotes(spec handset.Spec) *handset.App {
 	return &handset.App{
 		ID: NotesID, Label: spec.Say("Notes", "备忘录"), Version: 1, Removable: true, Start: "list",
 		Pages: map[string]func(*handset.Session) handset.Page{"list": noteList, "editor": noteEditor},

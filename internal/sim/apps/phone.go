@@ -4,9 +4,9 @@ import "github.com/phonefleet/phonefleet/internal/sim/handset"
 
 // The ids of the apps on HarmonyOS, where they differ from Android's.
 const (
-	HarmonyLauncherID = "com.ohos.sceneboard"
+	harmonyLauncherID = "com.ohos.sceneboard"
 	HarmonySettingsID = "com.huawei.hmos.settings"
-	HarmonyClockID    = "com.huawei.hmos.clock"
+	harmonyClockID    = "com.huawei.hmos.clock"
 	HarmonyShopID     = "com.example.hm"
 )
 
@@ -20,10 +20,10 @@ const (
 func NewHandset(spec handset.Spec) *handset.Handset {
 	home, clock, settings := Launcher(), Clock(), Settings(spec)
 	if spec.Platform == handset.Harmony {
-		home.ID, clock.ID, settings.ID = HarmonyLauncherID, HarmonyClockID, HarmonySettingsID
+		home.ID, clock.ID, settings.ID = harmonyLauncherID, harmonyClockID, HarmonySettingsID
 	}
 	for _, app := range []*handset.App{home, clock, settings} {
 		app.Label = translate(spec, app.Label)
 	}
-	return handset.New(spec, home, clock, settings, Shop(spec), Notes(spec))
+	return handset.New(spec, home, clock, settings, newShop(spec), newNotes(spec))
 }

@@ -26,8 +26,8 @@ type shop struct {
 	camera   string
 }
 
-// Shop returns an app with sign-in, a long list, a basket and ways to fail.
-func Shop(spec handset.Spec) *handset.App {
+// newShop returns an app with sign-in, a long list, a basket and ways to fail.
+func newShop(spec handset.Spec) *handset.App {
 	id, camera := ShopID, AndroidCamera
 	if spec.Platform == handset.Harmony {
 		id, camera = HarmonyShopID, HarmonyCamera

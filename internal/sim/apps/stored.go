@@ -20,5 +20,5 @@ func DataByApp(spec handset.Spec, data handset.Data) (map[string]handset.Data, e
 	}
 	notes := handset.Data{Notes: data.Notes}
 	data.Notes = nil
-	return map[string]handset.Data{Shop(spec).ID: data, NotesID: notes}, nil
+	return map[string]handset.Data{newShop(spec).ID: data, NotesID: notes}, nil
 }

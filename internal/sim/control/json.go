@@ -21,7 +21,7 @@ func fail(w http.ResponseWriter, err error) {
 	status := http.StatusBadRequest
 	if refused, ok := errors.AsType[refusal](err); ok {
 		status = refused.status
-	} else if tooLarge := new(http.MaxBytesError); errors.As(err, &tooLarge) {
+	} else if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		status = http.StatusRequestEntityTooLarge
 	}
 	reply(w, status, map[string]string{"error": err.Error()})

@@ -1,7 +1,6 @@
 package handset
 
 import (
-	"context"
 	"maps"
 	"slices"
 )
@@ -19,7 +18,6 @@ func (h *Handset) Stage(name string, times int) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.faults[name] = max(0, times)
-	h.faultsChanged.fire()
 }
 
 // Clear ends a fault, if it is staged.
@@ -28,7 +26,6 @@ func (h *Handset) Clear(name string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	delete(h.faults, name)
-	h.faultsChanged.fire()
 }
 
 // Strikes reports whether a fault is staged, and uses up one of its times.
@@ -54,7 +51,6 @@ func (h *Handset) strikesLocked(name string) bool {
 	switch {
 	case left == 1:
 		delete(h.faults, name)
-		h.faultsChanged.fire()
 	case left > 1:
 		h.faults[name]--
 	}
@@ -76,29 +72,6 @@ func (h *Handset) Faults() map[string]int {
 	return maps.Clone(h.faults)
 }
 
-// FaultsChanged is closed when a fault is next staged, cleared or used up.
-// Take the channel first and look at the faults second, to miss no change.
-func (h *Handset) FaultsChanged() <-chan struct{} {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return h.faultsChanged.next()
-}
-
-// WaitCleared blocks while a fault is staged, unless ctx ends first.
-func (h *Handset) WaitCleared(ctx context.Context, name string) error {
-	for {
-		changed := h.FaultsChanged()
-		if !h.Staged(name) {
-			return nil
-		}
-		select {
-		case <-changed:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
-}
-
 // OnChange has Stage, Clear and Reboot call listener before they return. The
 // listener may use the handset.
 func (h *Handset) OnChange(listener func()) {
@@ -113,22 +86,5 @@ func (h *Handset) notify() {
 	h.mu.Unlock()
 	for _, listener := range listeners {
 		listener()
-	}
-}
-
-// signal wakes any number of waiters. The handset's mutex guards it.
-type signal struct{ fired chan struct{} }
-
-func (s *signal) next() <-chan struct{} {
-	if s.fired == nil {
-		s.fired = make(chan struct{})
-	}
-	return s.fired
-}
-
-func (s *signal) fire() {
-	if s.fired != nil {
-		close(s.fired)
-		s.fired = nil
 	}
 }

@@ -20,8 +20,8 @@ const (
 	maxBackStack    = 64
 )
 
-// ErrSettingsFull means a setting was too large or one too many.
-var ErrSettingsFull = errors.New("too much data in settings")
+// errSettingsFull means a setting was too large or one too many.
+var errSettingsFull = errors.New("too much data in settings")
 
 // Handset is one phone.
 type Handset struct {
@@ -53,16 +53,16 @@ type Handset struct {
 	surroundings   Surroundings
 	buttonWatchers []chan Press
 
-	log     []LogEntry
-	logSeq  int
-	logGrew signal
+	log    []LogEntry
+	logSeq int
+	// logGrew is made for whoever waits, and closed by the next entry.
+	logGrew chan struct{}
 	crashes []Crash
 
-	record        []Input
-	traps         []*trap
-	faults        map[string]int
-	faultsChanged signal
-	listeners     []func()
+	record    []Input
+	traps     []*trap
+	faults    map[string]int
+	listeners []func()
 }
 
 // process is a running app.
@@ -97,7 +97,7 @@ func (v *visit) field(id string) *textField {
 
 func (v *visit) closeDialog() {
 	v.dialog = nil
-	delete(v.fields, DialogFieldID)
+	delete(v.fields, dialogFieldID)
 }
 
 // New returns a phone that is awake and shows home.
@@ -141,7 +141,7 @@ func (h *Handset) SetSetting(key, value string) error {
 	defer h.mu.Unlock()
 	_, exists := h.settings[key]
 	if len(key)+len(value) > maxSettingBytes || !exists && len(h.settings) >= maxSettings {
-		return ErrSettingsFull
+		return errSettingsFull
 	}
 	h.settings[key] = value
 	return nil

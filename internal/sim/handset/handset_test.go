@@ -43,17 +43,15 @@ func TestFaultStrikesAsOftenAsStaged(t *testing.T) {
 
 func TestWaitsEndWithTheirCauseOrTheirContext(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		h, start := newHandset(), time.Now()
-		h.Stage("hang", 0)
-		time.AfterFunc(time.Minute, func() { h.Clear("hang") })
+		start := time.Now()
 		short, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
-		if h.WaitCleared(short, "hang") == nil || handset.Wait(short, time.Hour) == nil {
+		if handset.Wait(short, time.Hour) == nil {
 			t.Error("a wait outlived its context")
 		}
-		must(t, h.WaitCleared(t.Context(), "hang"), handset.Wait(t.Context(), time.Minute))
-		if got := time.Since(start); got != 2*time.Minute {
-			t.Errorf("waited %v, want 2m", got)
+		must(t, handset.Wait(t.Context(), time.Minute))
+		if got := time.Since(start); got != time.Minute+time.Second {
+			t.Errorf("waited %v, want 1m1s", got)
 		}
 	})
 }

@@ -161,10 +161,10 @@ func (s *Screen) placeHeader(page Page, top *visit, back func()) {
 		s.SearchBar = &Widget{Label: page.Hint, Bounds: bar, onTap: page.OnSearch}
 		s.Title = Widget{Label: page.Title, Bounds: s.line(page.Title, margin, bar.Min.Y-px(56), width).Intersect(s.Header)}
 	case Search:
-		s.Field = newField(SearchFieldID, page.Hint, image.Rect(button, s.Header.Min.Y, width-button, s.Header.Max.Y), top)
+		s.Field = newField(searchFieldID, page.Hint, image.Rect(button, s.Header.Min.Y, width-button, s.Header.Max.Y), top)
 		if s.Field.Text != "" {
 			bounds := box(width-button, s.Header.Min.Y, button, button)
-			s.Clear = &Widget{Label: s.Spec.Say("Clear text", "清除文字"), Bounds: bounds, onTap: func() { top.field(SearchFieldID).replace("") }}
+			s.Clear = &Widget{Label: s.Spec.Say("Clear text", "清除文字"), Bounds: bounds, onTap: func() { top.field(searchFieldID).replace("") }}
 		}
 	default:
 		s.Title = Widget{Label: page.Title, Bounds: s.line(page.Title, button, s.Header.Max.Y-px(40), width)}
@@ -181,7 +181,7 @@ func newField(id, label string, bounds image.Rectangle, top *visit) *Field {
 	}
 	return &Field{
 		Widget: Widget{ID: id, Label: label, Bounds: bounds, LongPressable: true, onTap: focusAnd(KeyLineEnd), onLongPress: focusAnd(KeySelectAll)},
-		Text:   string(editor.text), Focused: true, Selected: editor.allSelected,
+		Text:   string(editor.text), Focused: true,
 	}
 }
 
@@ -207,7 +207,7 @@ func (s *Screen) placeDialog(top *visit) {
 	confirmBounds := box(inner.Max.X-px(140), inner.Max.Y-px(48), px(140), px(48))
 	cancelBounds := box(confirmBounds.Min.X-px(96), confirmBounds.Min.Y, px(88), px(48))
 	confirm := func() {
-		text := string(top.field(DialogFieldID).text)
+		text := string(top.field(dialogFieldID).text)
 		top.closeDialog()
 		if dialog.OnConfirm != nil {
 			dialog.OnConfirm(text)
@@ -231,7 +231,7 @@ func (s *Screen) placeDialog(top *visit) {
 	}
 	s.Field = nil
 	if dialog.Editable {
-		s.Field = newField(DialogFieldID, dialog.Title, body, top)
+		s.Field = newField(dialogFieldID, dialog.Title, body, top)
 	} else {
 		s.Dialog.Message = Widget{Label: dialog.Message, Bounds: body}
 	}

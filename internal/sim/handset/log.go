@@ -38,8 +38,11 @@ func (h *Handset) Log() []LogEntry {
 func (h *Handset) LogAfter(seq int) (entries []LogEntry, more <-chan struct{}) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	if h.logGrew == nil {
+		h.logGrew = make(chan struct{})
+	}
 	count := max(0, min(h.logSeq-seq, len(h.log)))
-	return slices.Clone(h.log[len(h.log)-count:]), h.logGrew.next()
+	return slices.Clone(h.log[len(h.log)-count:]), h.logGrew
 }
 
 // WriteLog adds an entry from the system. Tag and message are cut at 4 KiB.
@@ -61,7 +64,10 @@ func (h *Handset) logLocked(entry LogEntry) {
 	entry.Seq, entry.At = h.logSeq, time.Now()
 	entry.Tag, entry.Message = shorten(entry.Tag), shorten(entry.Message)
 	h.log = appendBounded(h.log, entry, maxLogEntries)
-	h.logGrew.fire()
+	if h.logGrew != nil {
+		close(h.logGrew)
+		h.logGrew = nil
+	}
 }
 
 func shorten(text string) string {

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"regexp"
 	"slices"
 	"time"
@@ -197,9 +198,7 @@ func (h *Handset) clearLocked(app *App) {
 	delete(h.data, app.ID)
 	delete(h.granted, app.ID)
 	if !app.EditsSystem {
-		for key, value := range app.Defaults {
-			h.settings[key] = value
-		}
+		maps.Copy(h.settings, app.Defaults)
 	}
 }
 

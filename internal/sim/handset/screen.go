@@ -9,8 +9,8 @@ import (
 
 // The ids of the fields that no row declares.
 const (
-	SearchFieldID = "search"
-	DialogFieldID = "dialog_edit"
+	searchFieldID = "search"
+	dialogFieldID = "dialog_edit"
 )
 
 // Widget is something on the screen. Bounds are not clipped: a row can lie
@@ -35,9 +35,7 @@ type Field struct {
 	// Text is in clear even for a password; a dump should hold Shown.
 	Text                         string
 	Focused, Password, Multiline bool
-	// Selected is true while all of the text is selected.
-	Selected bool
-	onSubmit func()
+	onSubmit                     func()
 }
 
 // Shown is the text as the display has it: a password is one bullet a character.

@@ -46,7 +46,7 @@ func (s *Session) Remember(key, value string) {
 }
 
 // Text is the content of a Search page's field.
-func (s *Session) Text() string { return s.FieldText(SearchFieldID) }
+func (s *Session) Text() string { return s.FieldText(searchFieldID) }
 
 // FieldText is the content of one of the page's fields.
 func (s *Session) FieldText(id string) string {
@@ -81,7 +81,7 @@ func (s *Session) Show(d Dialog) {
 	top := s.h.topLocked()
 	top.dialog = &d
 	if d.Editable {
-		top.field(DialogFieldID).replace(d.Text)
+		top.field(dialogFieldID).replace(d.Text)
 	}
 }
 

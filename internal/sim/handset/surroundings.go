@@ -46,8 +46,8 @@ func (s Surroundings) clone() Surroundings {
 	return s
 }
 
-// HasSIM reports whether any slot is filled.
-func (s Surroundings) HasSIM() bool { return strings.Join(s.Carriers, "") != "" }
+// hasSIM reports whether any slot is filled.
+func (s Surroundings) hasSIM() bool { return strings.Join(s.Carriers, "") != "" }
 
 // Surroundings returns a copy.
 func (h *Handset) Surroundings() Surroundings {
@@ -75,7 +75,7 @@ func (h *Handset) Dial(ctx context.Context, number string, call bool) error {
 	return h.attempt(ctx, KindLink, "tel:"+number, func() error {
 		if !call {
 			h.messages.Dialler = number
-		} else if h.surroundings.HasSIM() {
+		} else if h.surroundings.hasSIM() {
 			h.setLineLocked(OffHook, number)
 		}
 		return nil

@@ -59,9 +59,7 @@ func New(h *handset.Handset) *System {
 	s := &System{handset: h, spec: h.Spec(), files: shell.NewFiles(tempDir), lastFrame: h.Screen(), bootID: h.BootID()}
 	s.spec.API = cmp.Or(s.spec.API, defaultAPI)
 	s.uptime, s.shutDown = context.WithCancel(context.Background())
-	s.files.Provide("/proc/net/dev", h.NetDev)
-	s.files.Provide("/proc/uptime", h.ProcUptime)
-	s.files.Provide("/proc/sys/kernel/random/boot_id", func() []byte { return []byte(h.BootID() + "\n") })
+	h.ProvideProc(s.files.Provide)
 	programs := map[string]shell.Program{
 		"snapshot_display": s.snapshotDisplay, "aa": s.aa, "bm": s.bm, "atm": s.atm, "cem": s.cem, "power-shell": s.powerShell,
 		"hidumper": s.hidumper, "ifconfig": s.ifconfig, "param": s.param, "hilog": s.hilog, "df": s.df, "reboot": s.reboot, "pidof": s.pidof, "date": date,

@@ -21,13 +21,7 @@ func (s *System) test(ctx context.Context, p *shell.Process) error {
 	if !installed || app.Tests == nil || option(p.Args, "-m") != testModule {
 		return report(p, "error: failed to start user test.")
 	}
-	extras := map[string]string{}
-	for i := 0; i+2 < len(p.Args); i++ {
-		if p.Args[i] == "-s" {
-			extras[p.Args[i+1]] = p.Args[i+2]
-			i += 2
-		}
-	}
+	extras := p.Pairs("-s")
 	tests, counts := app.TestsOf(extras["class"]), map[string]int{}
 	if p.Printf("start ability successfully.\n"); extras["dryRun"] == "true" {
 		listTests(p, tests)

@@ -28,7 +28,7 @@ type Server struct {
 
 // Listen serves hdc's client protocol at a loopback address.
 func Listen(address string, devices []*Device) (*Server, error) {
-	if err := checkLoopback(address); err != nil {
+	if err := socket.CheckLoopback(address); err != nil {
 		return nil, err
 	}
 	for i, d := range devices {

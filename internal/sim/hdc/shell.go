@@ -94,7 +94,7 @@ func (c client) run(ctx context.Context, system System, line string) error {
 		_, _ = out.Write(kept[:len(kept)/2])
 		return err
 	case system.Strikes(faultMangled):
-		return runTo(crlfWriter{out})
+		return runTo(shell.CRLFWriter{To: out})
 	case system.Strikes(faultNoise):
 		_, _ = io.WriteString(out, noiseBefore)
 		defer func() { _, _ = io.WriteString(out, noiseAfter) }()
@@ -108,11 +108,4 @@ type headBuffer []byte
 func (b *headBuffer) Write(p []byte) (int, error) {
 	*b = append(*b, p[:min(len(p), maxFrameSize-len(*b))]...)
 	return len(p), nil
-}
-
-type crlfWriter struct{ io.Writer }
-
-func (w crlfWriter) Write(p []byte) (int, error) {
-	_, err := w.Writer.Write(bytes.ReplaceAll(p, []byte("\n"), []byte("\r\n")))
-	return len(p), err
 }

@@ -1,16 +1,15 @@
 package hdc
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"io"
 	"net"
-	"net/netip"
-	"strconv"
-	"strings"
 	"time"
+
+	"github.com/phonefleet/phonefleet/internal/sim/socket"
 )
 
 const (
@@ -84,25 +83,14 @@ func (c Conn) Greet(key string) error {
 }
 
 func isHandshake(frame []byte) bool {
-	return len(frame) >= handshakeSize && strings.HasPrefix(string(frame), banner)
+	return len(frame) >= handshakeSize && bytes.HasPrefix(frame, []byte(banner))
 }
 
 // Dial connects to a server at a loopback address.
 func Dial(ctx context.Context, address string) (Conn, error) {
-	if err := checkLoopback(address); err != nil {
+	if err := socket.CheckLoopback(address); err != nil {
 		return Conn{}, err
 	}
 	conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
 	return Conn{conn}, err
-}
-
-// checkLoopback keeps a protocol that has no credentials off the network.
-func checkLoopback(address string) error {
-	host, port, splitErr := net.SplitHostPort(address)
-	_, portErr := strconv.ParseUint(port, 10, 16)
-	ip, _ := netip.ParseAddr(host) // A name gives the zero address, which is not loopback.
-	if splitErr != nil || portErr != nil || host != "localhost" && !ip.IsLoopback() {
-		return fmt.Errorf("%q is not a loopback HOST:PORT", address)
-	}
-	return nil
 }

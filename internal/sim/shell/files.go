@@ -22,12 +22,12 @@ const (
 //
 //nolint:staticcheck // Commands print these verbatim, capitals included.
 var (
-	ErrNotFound     = errors.New("No such file or directory")
-	ErrReadOnly     = errors.New("Read-only file system")
-	ErrIsDirectory  = errors.New("Is a directory")
-	ErrNotDirectory = errors.New("Not a directory")
+	errNotFound     = errors.New("No such file or directory")
+	errReadOnly     = errors.New("Read-only file system")
+	errIsDirectory  = errors.New("Is a directory")
+	errNotDirectory = errors.New("Not a directory")
 	ErrNoSpace      = errors.New("No space left on device")
-	ErrNameTooLong  = errors.New("File name too long")
+	errNameTooLong  = errors.New("File name too long")
 )
 
 // File is a file or directory. Its data is never changed in place.
@@ -105,7 +105,7 @@ func (f *Files) Stat(name string) (File, error) {
 	file, ok := f.entries[absolute(name)]
 	f.mu.Unlock()
 	if !ok || name == "" {
-		return File{}, ErrNotFound
+		return File{}, errNotFound
 	}
 	if file.content != nil {
 		file.data = file.content()
@@ -117,7 +117,7 @@ func (f *Files) Stat(name string) (File, error) {
 func (f *Files) Read(name string) ([]byte, error) {
 	file, err := f.Stat(name)
 	if file.dir {
-		return nil, ErrIsDirectory
+		return nil, errIsDirectory
 	}
 	return file.data, err
 }
@@ -129,7 +129,7 @@ func (f *Files) List(name string) ([]File, error) {
 		return nil, err
 	}
 	if !dir.dir {
-		return nil, ErrNotDirectory
+		return nil, errNotDirectory
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -159,7 +159,7 @@ func (f *Files) MakeDirs(name string) error {
 		dir = path.Join(dir, part)
 		if existing, ok := f.entries[dir]; ok {
 			if !existing.dir {
-				return ErrNotDirectory
+				return errNotDirectory
 			}
 		} else if err := f.putLocked(dir, File{dir: true, modified: time.Now()}); err != nil {
 			return err
@@ -175,7 +175,7 @@ func (f *Files) Remove(name string) error {
 	}
 	name = absolute(name)
 	if !f.canChange(name) {
-		return ErrReadOnly
+		return errReadOnly
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -197,13 +197,13 @@ func (f *Files) putLocked(name string, file File) error {
 	used := f.used - len(old.data) + len(file.data)
 	switch {
 	case len(name) > maxPathSize:
-		return ErrNameTooLong
+		return errNameTooLong
 	case old.dir:
-		return ErrIsDirectory
+		return errIsDirectory
 	case !f.entries[path.Dir(name)].dir:
-		return ErrNotFound
+		return errNotFound
 	case !f.canChange(name):
-		return ErrReadOnly
+		return errReadOnly
 	case len(file.data) > MaxFileSize, used > maxDiskSize, !exists && len(f.entries) >= maxEntries:
 		return ErrNoSpace
 	}

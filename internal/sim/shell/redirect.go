@@ -174,3 +174,13 @@ func unescaped(word *syntax.Word) *syntax.Word {
 	}
 	return &syntax.Word{Parts: parts}
 }
+
+// CRLFWriter turns LF into CRLF, as a terminal does.
+type CRLFWriter struct{ To io.Writer }
+
+func (w CRLFWriter) Write(p []byte) (int, error) {
+	if _, err := w.To.Write(bytes.ReplaceAll(p, []byte("\n"), []byte("\r\n"))); err != nil {
+		return 0, err
+	}
+	return len(p), nil
+}

@@ -65,7 +65,7 @@ func (r *runner) subshell(run func(*runner) error) error {
 	if cut := sub.awaitJobs(); cut != nil {
 		return cut
 	}
-	if exited := (exit{}); errors.As(err, &exited) {
+	if exited, ok := errors.AsType[exit](err); ok {
 		return exited.status.orNil()
 	}
 	return err

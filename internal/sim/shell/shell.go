@@ -57,6 +57,18 @@ func (p *Process) Arg(i int) string {
 	return ""
 }
 
+// Pairs returns the key and value that follow each use of a flag.
+func (p *Process) Pairs(flag string) map[string]string {
+	pairs := map[string]string{}
+	for i := 0; i+2 < len(p.Args); i++ {
+		if p.Args[i] == flag {
+			pairs[p.Args[i+1]] = p.Args[i+2]
+			i += 2
+		}
+	}
+	return pairs
+}
+
 // Printf writes to standard output. As on a phone, a reader that has gone away
 // is not the program's concern.
 func (p *Process) Printf(format string, args ...any) { _, _ = fmt.Fprintf(p.Stdout, format, args...) }
@@ -99,8 +111,7 @@ func New(files *Files, programs map[string]Program) *Shell {
 func (s *Shell) Run(ctx context.Context, line string, streams Streams) (Status, error) {
 	r := &runner{shell: s, vars: variables{"PATH": "/system/bin", "HOME": "/", "TMPDIR": "/data/local/tmp"}, steps: new(atomic.Int64)}
 	err := r.newShell(ctx, line, streams.serialized())
-	var status Status
-	if errors.As(err, &status) {
+	if status, ok := errors.AsType[Status](err); ok {
 		return status, nil
 	}
 	return 0, err

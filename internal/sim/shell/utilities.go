@@ -80,14 +80,6 @@ func sleep(ctx context.Context, p *Process) error {
 	if err != nil {
 		return p.Fail(1, "sleep: Not a number '%s'", p.Arg(0))
 	}
-	return Sleep(ctx, duration)
-}
-
-// Sleep waits for a while, or until ctx ends.
-func Sleep(ctx context.Context, duration time.Duration) error {
-	if duration <= 0 {
-		return nil
-	}
 	select {
 	case <-time.After(duration):
 		return nil
@@ -158,9 +150,9 @@ func remove(_ context.Context, p *Process) error {
 	}
 	return p.eachFile("rm", files, func(file string) error {
 		if info, _ := p.Files.Stat(file); info.dir && !strings.ContainsAny(flags, "rR") {
-			return ErrIsDirectory
+			return errIsDirectory
 		}
-		if err := p.Files.Remove(file); !force || !errors.Is(err, ErrNotFound) {
+		if err := p.Files.Remove(file); !force || !errors.Is(err, errNotFound) {
 			return err
 		}
 		return nil
@@ -184,7 +176,7 @@ func list(_ context.Context, p *Process) error {
 	}
 	return p.eachFile("ls", names, func(file string) error {
 		entries, err := p.Files.List(file)
-		if errors.Is(err, ErrNotDirectory) {
+		if errors.Is(err, errNotDirectory) {
 			p.Printf("%s\n", file)
 			return nil
 		}

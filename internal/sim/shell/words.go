@@ -97,7 +97,7 @@ func (e *expansion) failure(err error, s Streams) error {
 
 func (r *runner) readDir(dir string) ([]fs.DirEntry, error) {
 	files, err := r.shell.files.List(absolute(dir))
-	if errors.Is(err, ErrNotFound) {
+	if errors.Is(err, errNotFound) {
 		return nil, fs.ErrNotExist
 	}
 	entries := make([]fs.DirEntry, len(files))

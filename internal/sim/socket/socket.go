@@ -4,7 +4,10 @@ package socket
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net"
+	"net/netip"
+	"strconv"
 	"sync"
 	"time"
 )
@@ -94,3 +97,14 @@ func (l *Listener) Stop() error {
 
 // Wait returns once a stopped listener's goroutines have ended.
 func (l *Listener) Wait() { l.active.Wait() }
+
+// CheckLoopback keeps a protocol that has no credentials off the network.
+func CheckLoopback(address string) error {
+	host, port, splitErr := net.SplitHostPort(address)
+	_, portErr := strconv.ParseUint(port, 10, 16)
+	ip, _ := netip.ParseAddr(host) // A name gives the zero address, which is not loopback.
+	if splitErr != nil || portErr != nil || host != "localhost" && !ip.IsLoopback() {
+		return fmt.Errorf("%q is not a loopback HOST:PORT", address)
+	}
+	return nil
+}
