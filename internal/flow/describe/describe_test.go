@@ -3,7 +3,6 @@ package describe
 import (
 	"bytes"
 	"encoding/json"
-	"flag"
 	"os"
 	"path/filepath"
 	"strings"
@@ -16,8 +15,6 @@ import (
 	"github.com/phonefleet/phonefleet/internal/flow"
 	"github.com/phonefleet/phonefleet/internal/flow/nodes"
 )
-
-var update = flag.Bool("update", false, "rewrite docs/flow-nodes.md")
 
 func must[T any](value T, err error) func(*testing.T) T {
 	return func(t *testing.T) T {
@@ -102,17 +99,6 @@ func TestEachTypesSchemaStandsAloneAndTakesItsDefaults(t *testing.T) {
 				}
 			}
 		}
-	}
-}
-
-func TestReferenceIsCurrent(t *testing.T) {
-	const path = "../../../docs/flow-nodes.md"
-	page := Reference(Entries(nodes.Lists()))
-	if *update {
-		must(0, os.WriteFile(path, []byte(page), 0o600))(t)
-	}
-	if string(must(os.ReadFile(path))(t)) != page {
-		t.Error("docs/flow-nodes.md is stale; run: go test ./internal/flow/describe -run Reference -update")
 	}
 }
 

@@ -1,4 +1,4 @@
-// Package describe turns the descriptions of node types into a JSON Schema, a reference page and a prompt.
+// Package describe turns the descriptions of node types into a JSON Schema, entries for a terminal and a prompt. Its test writes the reference page.
 package describe
 
 import (

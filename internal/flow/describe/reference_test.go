@@ -1,11 +1,28 @@
 package describe
 
 import (
+	"flag"
 	"fmt"
+	"os"
 	"strings"
+	"testing"
 
 	"github.com/phonefleet/phonefleet/internal/flow"
+	"github.com/phonefleet/phonefleet/internal/flow/nodes"
 )
+
+var update = flag.Bool("update", false, "rewrite docs/flow-nodes.md")
+
+func TestReferenceIsCurrent(t *testing.T) {
+	const path = "../../../docs/flow-nodes.md"
+	page := reference(Entries(nodes.Lists()))
+	if *update {
+		must(0, os.WriteFile(path, []byte(page), 0o600))(t)
+	}
+	if string(must(os.ReadFile(path))(t)) != page {
+		t.Error("docs/flow-nodes.md is stale; run: go test ./internal/flow/describe -run Reference -update")
+	}
+}
 
 const introduction = `# Flow nodes
 
@@ -35,8 +52,8 @@ func outsideCode(text string) string {
 
 var markup = strings.NewReplacer("<", `\<`, "*", `\*`, "$", `\$`, `\`, `\\`)
 
-// Reference returns the page of all node types, in Markdown.
-func Reference(entries []Entry) string {
+// reference returns the page of all node types, in Markdown.
+func reference(entries []Entry) string {
 	var page strings.Builder
 	line := func(format string, args ...any) { fmt.Fprintf(&page, format+"\n", args...) }
 	page.WriteString(strings.ReplaceAll(introduction, "~", "`"))
