@@ -67,7 +67,7 @@ func OnFaulty(t testing.TB, platform adapters.Platform, hdcPath string, faults [
 		driver = harmony.New(harmony.Options{Server: rack.HDCServer(), HDCPath: hdcPath})
 	}
 	b := Pure(t, types...)
-	b.Phone, b.Platform, b.Device, b.PhoneID = rack.Phones()[0], platform, FirstDevice(t, driver), rack.Phones()[0].Serial()
+	b.Phone, b.Platform, b.Device, b.PhoneID = rack.Phones()[0], platform, firstDevice(t, driver), rack.Phones()[0].Serial()
 	b.Direct.Device = b.Device
 	if b.Info, err = b.Device.Describe(t.Context()); err != nil {
 		t.Fatal(err)
@@ -75,8 +75,8 @@ func OnFaulty(t testing.TB, platform adapters.Platform, hdcPath string, faults [
 	return b
 }
 
-// FirstDevice waits for a driver's first phone.
-func FirstDevice(t testing.TB, driver adapters.Driver) adapters.Device {
+// firstDevice waits for a driver's first phone.
+func firstDevice(t testing.TB, driver adapters.Driver) adapters.Device {
 	devices, ended := make(chan adapters.Device, 1), make(chan struct{})
 	ctx, stop := context.WithCancel(t.Context())
 	t.Cleanup(func() { stop(); <-ended })

@@ -2,7 +2,6 @@ package calls
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/url"
 	"regexp"
@@ -41,11 +40,7 @@ func fillDialler(ctx context.Context, v *flow.Visit) error {
 		order.Outside = true
 		return order.Send(ctx, v, "dial")
 	}
-	err := v.Perform(ctx, "dial", summary, adapters.Action{Kind: adapters.OpenLink, Text: link(number)})
-	if err == nil && v.Doubtful() {
-		return errors.New("the phone did not confirm it, and it was not repeated: check the phone and its link")
-	}
-	return err
+	return tool.Confirmed(v, v.Perform(ctx, "dial", summary, adapters.Action{Kind: adapters.OpenLink, Text: link(number)}))
 }
 
 var callDirect = flow.Type{

@@ -96,10 +96,11 @@ var readSMS = flow.Type{
 }
 
 func findSMS(ctx context.Context, v *flow.Visit) error {
-	filter, extract := v.Choice("filter_by"), v.Bool("extract_code")
-	if !slices.Contains(v.Type.Param("filter_by").Choices, filter) {
-		return tool.Unknown(v, "filter_by")
+	filter, err := tool.Choice(v, "filter_by")
+	if err != nil {
+		return err
 	}
+	extract := v.Bool("extract_code")
 	var sender, content string
 	if filter == "sender" || filter == "both" {
 		sender = v.Choice("sender")

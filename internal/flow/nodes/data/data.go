@@ -29,8 +29,3 @@ func variableOrText(v *flow.Visit, param string) flow.Value {
 	}
 	return flow.String(v.Interpolate(text))
 }
-
-func jsonText(value flow.Value) string {
-	text, _ := value.MarshalJSON() // it cannot fail
-	return string(text)
-}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/phonefleet/phonefleet/internal/flow"
+	"github.com/phonefleet/phonefleet/internal/flow/nodes/tool"
 )
 
 // maxJSONDepth bounds the work, and the indentation, which both grow with depth times size.
@@ -27,7 +28,7 @@ var parseJSONType = flow.Type{
 	Run: func(_ context.Context, v *flow.Visit) error {
 		source := variableOrText(v, "json")
 		if source.Kind != flow.StringKind {
-			source = flow.String(jsonText(source))
+			source = flow.String(tool.JSON(source))
 		}
 		var document json.RawMessage
 		err := json.Unmarshal([]byte(strings.TrimPrefix(source.Str, "\uFEFF")), &document)
@@ -106,7 +107,7 @@ func showJSON(raw json.RawMessage) string {
 		return unquote(raw)
 	}
 	if bytes.ContainsRune(raw, '\\') {
-		raw = jsonString.ReplaceAllFunc(raw, func(quoted []byte) []byte { return []byte(jsonText(flow.String(unquote(quoted)))) })
+		raw = jsonString.ReplaceAllFunc(raw, func(quoted []byte) []byte { return []byte(tool.JSON(flow.String(unquote(quoted)))) })
 	}
 	var indented bytes.Buffer
 	_ = json.Indent(&indented, raw, "", "  ")

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/phonefleet/phonefleet/internal/flow"
+	"github.com/phonefleet/phonefleet/internal/flow/nodes/tool"
 )
 
 var parseXMLType = flow.Type{
@@ -47,7 +48,7 @@ var parseXMLType = flow.Type{
 		case 1:
 			v.SetResult(values.Items[0])
 		default:
-			v.SetResult(flow.String(jsonText(values)))
+			v.SetResult(flow.String(tool.JSON(values)))
 		}
 		return v.Report(nil)
 	},

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"net/url"
 	"path"
-	"regexp"
 	"strings"
 	"time"
 
@@ -35,10 +34,7 @@ var playMedia = flow.Type{
 	Run:       runPlay,
 }
 
-var (
-	playing    = regexp.MustCompile(`(?m)^\s*(?:AudioPlaybackConfiguration|ID:).*\bstate:started\b.*\busage=(?:USAGE_(?:MEDIA|GAME|UNKNOWN)|0|1|14)\b`)
-	videoTypes = map[string]string{".mp4": "video/*", ".mkv": "video/*", ".webm": "video/*", ".3gp": "video/*", ".mov": "video/*"}
-)
+var videoTypes = map[string]string{".mp4": "video/*", ".mkv": "video/*", ".webm": "video/*", ".3gp": "video/*", ".mov": "video/*"}
 
 func runPlay(ctx context.Context, v *flow.Visit) error {
 	v.Set("play_completed", flow.Bool(false))
@@ -75,7 +71,7 @@ func runPlay(ctx context.Context, v *flow.Visit) error {
 }
 
 func isPlaying(ctx context.Context, v *flow.Visit) bool {
-	_, err := tool.Read(ctx, v, playing, "dumpsys", "audio")
+	_, err := tool.Read(ctx, v, tool.MediaPlaying, "dumpsys", "audio")
 	return err == nil
 }
 

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/phonefleet/phonefleet/internal/flow"
+	"github.com/phonefleet/phonefleet/internal/flow/nodes/tool"
 	"github.com/phonefleet/phonefleet/internal/task"
 )
 
@@ -52,10 +53,7 @@ var (
 	oneVariable  = regexp.MustCompile(`^\$\{[^}]+\}$`)
 )
 
-func jsonString(text string) string {
-	quoted, _ := flow.String(text).MarshalJSON() // it cannot fail
-	return string(quoted)
-}
+func jsonString(text string) string { return tool.JSON(flow.String(text)) }
 
 func insideJSONString(text string) string {
 	quoted := jsonString(text)

@@ -37,9 +37,9 @@ var (
 )
 
 func readStatus(ctx context.Context, v *flow.Visit) error {
-	action := v.Choice("action")
-	if !slices.Contains(v.Type.Param("action").Choices, action) {
-		return tool.Unknown(v, "action")
+	action, err := tool.Choice(v, "action")
+	if err != nil {
+		return err
 	}
 	readType := androidType
 	if tool.OnHarmony(v) {

@@ -12,6 +12,7 @@ import (
 	"github.com/phonefleet/phonefleet/internal/agent"
 	"github.com/phonefleet/phonefleet/internal/check"
 	"github.com/phonefleet/phonefleet/internal/flow"
+	"github.com/phonefleet/phonefleet/internal/flow/nodes/tool"
 	"github.com/phonefleet/phonefleet/internal/task"
 )
 
@@ -86,7 +87,7 @@ func claimOf(v *flow.Visit) (claim agent.Claim, err error) {
 func runAssert(ctx context.Context, v *flow.Visit) error {
 	claim, err := claimOf(v)
 	if err != nil {
-		return task.Fail(task.UnsupportedTask, "BAD_ASSERTION", "the assertion cannot be checked: %v", err)
+		return tool.BadAssertion(err)
 	}
 	late := v.Elapsed() >= v.Millis("timeout_ms")
 	s, err := v.Look(ctx)
@@ -111,7 +112,7 @@ func runAssert(ctx context.Context, v *flow.Visit) error {
 		return v.Again(glancePause / 2)
 	}
 	if v.Prove(check.Pin(evidence, s)); !evidence.Satisfied {
-		return task.Fail(task.CheckFailed, "EXPECTATION_UNMET", "expected %s, but saw %s", evidence.Requirement, evidence.Observed)
+		return tool.Unmet(evidence)
 	}
 	if claim.Reads() {
 		v.Tell(evidence.Value)

@@ -40,30 +40,37 @@ var setSwitch = flow.Type{
 	Android: byDump, HarmonyOS: byDump,
 }
 
-func runSetSwitch(ctx context.Context, v *flow.Visit) error {
-	name, missing := v.Text("switch"), false
-	_, err := v.Act(ctx, "tap-"+strconv.Itoa(v.Pass()), func() (*flow.Move, error) {
+// tapControl makes the move that choose picks on a screen. A control that is missing gets a moment to show.
+func tapControl(ctx context.Context, v *flow.Visit, choose func(adapters.Screen) (move *flow.Move, missing bool, err error)) error {
+	missing := false
+	_, err := v.Act(ctx, "tap-"+strconv.Itoa(v.Pass()), func() (move *flow.Move, _ error) {
 		s, err := v.Look(ctx)
-		if err != nil {
-			return nil, err
+		if err == nil {
+			move, missing, err = choose(s)
 		}
-		switch control, found := agent.SwitchCalled(s, name); {
-		case !found:
-			missing = true
-			return nil, fmt.Errorf("no switch, or more than one, is called %.80q: %s", name, overview(s))
-		case control.Checked == v.Bool("checked"):
-			return nil, nil
-		case control.Disabled:
-			return nil, fmt.Errorf("the switch %.80q is disabled", name)
-		default:
-			tap := adapters.Action{Kind: adapters.Tap, At: control.Bounds.Center()}
-			return &flow.Move{Summary: fmt.Sprintf("Tap the switch %.80q", name), Action: &tap, Target: &control, Screen: &s}, nil
-		}
+		return move, err
 	})
 	if missing && v.Elapsed() < moment {
 		return v.Again(glancePause)
 	}
 	return v.Report(err)
+}
+
+func runSetSwitch(ctx context.Context, v *flow.Visit) error {
+	name := v.Text("switch")
+	return tapControl(ctx, v, func(s adapters.Screen) (*flow.Move, bool, error) {
+		control, found := agent.SwitchCalled(s, name)
+		switch {
+		case !found:
+			return nil, true, fmt.Errorf("no switch, or more than one, is called %.80q: %s", name, overview(s))
+		case control.Checked == v.Bool("checked"):
+			return nil, false, nil
+		case control.Disabled:
+			return nil, false, fmt.Errorf("the switch %.80q is disabled", name)
+		}
+		tap := adapters.Action{Kind: adapters.Tap, At: control.Bounds.Center()}
+		return &flow.Move{Summary: fmt.Sprintf("Tap the switch %.80q", name), Action: &tap, Target: &control, Screen: &s}, false, nil
+	})
 }
 
 var setSlider = flow.Type{
@@ -78,29 +85,22 @@ var setSlider = flow.Type{
 }
 
 func runSetSlider(ctx context.Context, v *flow.Visit) error {
-	name, missing := v.Text("slider"), false
+	name := v.Text("slider")
 	percent, isNumber := v.Number("percent")
 	if inRange := percent >= 0 && percent <= 100; !isNumber || !inRange {
 		return v.Report(fmt.Errorf("percent is %.40q; give a number from 0 to 100", v.Text("percent")))
 	}
-	_, err := v.Act(ctx, "tap-"+strconv.Itoa(v.Pass()), func() (*flow.Move, error) {
-		s, err := v.Look(ctx)
-		if err != nil {
-			return nil, err
-		}
+	return tapControl(ctx, v, func(s adapters.Screen) (*flow.Move, bool, error) {
 		slider, found := agent.SliderCalled(page.Read(s), name)
-		if missing = !found; missing {
-			return nil, fmt.Errorf("no slider, or more than one, is called %.80q: %s", name, overview(s))
-		} else if slider.Disabled {
-			return nil, fmt.Errorf("the slider %.80q is disabled", name)
+		switch {
+		case !found:
+			return nil, true, fmt.Errorf("no slider, or more than one, is called %.80q: %s", name, overview(s))
+		case slider.Disabled:
+			return nil, false, fmt.Errorf("the slider %.80q is disabled", name)
 		}
 		tap := adapters.Action{Kind: adapters.Tap, At: agent.SliderPoint(slider, int(percent))}
-		return &flow.Move{Summary: fmt.Sprintf("Slide %.80q to %d%%", name, int(percent)), Action: &tap, Target: &slider, Screen: &s}, nil
+		return &flow.Move{Summary: fmt.Sprintf("Slide %.80q to %d%%", name, int(percent)), Action: &tap, Target: &slider, Screen: &s}, false, nil
 	})
-	if missing && v.Elapsed() < moment {
-		return v.Again(glancePause)
-	}
-	return v.Report(err)
 }
 
 var backTo = flow.Type{

@@ -3,11 +3,10 @@ package readings
 import (
 	"cmp"
 	"context"
-	"errors"
 	"strings"
 
-	"github.com/phonefleet/phonefleet/adapters"
 	"github.com/phonefleet/phonefleet/internal/flow"
+	"github.com/phonefleet/phonefleet/internal/flow/nodes/tool"
 	"github.com/phonefleet/phonefleet/internal/phoneread"
 )
 
@@ -56,15 +55,7 @@ var foregroundApp = flow.Type{
 }
 
 func inFront(ctx context.Context, v *flow.Visit) (id, activity string, err error) {
-	var app adapters.App
-	err = v.Read(ctx, func(device adapters.Device) (err error) {
-		reader, ok := device.(adapters.ForegroundReader)
-		if !ok {
-			return errors.New("this phone does not name the app in front: check for one of its elements instead")
-		}
-		app, err = reader.Foreground(ctx)
-		return err
-	})
+	app, err := tool.Foreground(ctx, v)
 	if strings.HasPrefix(app.Entry, ".") {
 		app.Entry = app.ID + app.Entry
 	}
@@ -108,7 +99,7 @@ func readNotifications(ctx context.Context, v *flow.Visit) error {
 				field("package", flow.String(n.Package)), field("title", flow.String(n.Title)), field("text", flow.String(n.Text)), field("post_time", flow.Int(n.PostTime))))
 		}
 	}
-	v.SetResult(jsonText(listed))
+	v.SetResult(flow.String(tool.JSON(flow.List(listed...))))
 	v.Set("notification_count", flow.Int(len(listed)))
 	return nil
 }

@@ -43,8 +43,3 @@ func decimal(digits string) float64 {
 }
 
 func field(name string, value flow.Value) flow.Field { return flow.Field{Name: name, Value: value} }
-
-func jsonText(items []flow.Value) flow.Value {
-	text, _ := flow.List(items...).MarshalJSON() // a Value always encodes
-	return flow.String(string(text))
-}

@@ -67,7 +67,7 @@ func searchApps(ctx context.Context, v *flow.Visit) error {
 			field("package", flow.String(app.id)), field("name", flow.String(app.name)), field("is_system", flow.Bool(app.system)),
 			field("version_name", flow.String(app.version)), field("version_code", flow.Int(app.versionCode))))
 	}
-	v.SetResult(jsonText(listed))
+	v.SetResult(flow.String(tool.JSON(flow.List(listed...))))
 	v.Set("app_count", flow.Int(len(listed)))
 	return nil
 }

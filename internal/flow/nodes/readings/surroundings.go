@@ -31,7 +31,6 @@ var audioState = flow.Type{
 
 var (
 	playerList = regexp.MustCompile(`PlaybackActivityMonitor|(?m)^\s*players:`)
-	playing    = regexp.MustCompile(`(?m)^\s*(?:AudioPlaybackConfiguration|ID:).*\bstate:started\b.*\busage=(?:USAGE_(?:MEDIA|GAME|UNKNOWN)|0|1|14)\b`)
 	mainRoute  = regexp.MustCompile(`\bmMainType=(0x[[:xdigit:]]+)`)
 	// headsetDevice lists Android's codes for wired, A2DP and USB outputs. The report's history has a time before each line.
 	headsetDevice = regexp.MustCompile(`(?m)^\s*\[DeviceInfo: type:0x(?:4|8|80|100|4000|4000000) `)
@@ -55,7 +54,7 @@ func readAudio(ctx context.Context, v *flow.Visit) error {
 	if name := bluetoothName.FindStringSubmatch(reply.Text); name != nil && name[1] != "null" {
 		headset = true
 	}
-	v.Set("music_active", flow.Bool(playing.MatchString(reply.Text)))
+	v.Set("music_active", flow.Bool(tool.MediaPlaying.MatchString(reply.Text)))
 	v.Set("headset_connected", flow.Bool(headset))
 	return nil
 }
@@ -79,9 +78,9 @@ var (
 )
 
 func readSensor(ctx context.Context, v *flow.Visit) error {
-	kind := v.Choice("type")
-	if !slices.Contains(v.Type.Param("type").Choices, kind) {
-		return tool.Unknown(v, "type")
+	kind, err := tool.Choice(v, "type")
+	if err != nil {
+		return err
 	}
 	if v.Set("sensor_type", flow.String(kind)); kind == "accel" {
 		kind = "accelerometer"

@@ -11,6 +11,7 @@ import (
 
 	"github.com/phonefleet/phonefleet/internal/check"
 	"github.com/phonefleet/phonefleet/internal/flow"
+	"github.com/phonefleet/phonefleet/internal/flow/nodes/tool"
 	"github.com/phonefleet/phonefleet/internal/task"
 )
 
@@ -61,7 +62,7 @@ func checksOf(v *flow.Visit) ([]task.Check, error) {
 func runAssert(ctx context.Context, v *flow.Visit) error {
 	checks, err := checksOf(v)
 	if err != nil {
-		return task.Fail(task.UnsupportedTask, "BAD_ASSERTION", "the assertion cannot be checked: %v", err)
+		return tool.BadAssertion(err)
 	}
 	late := v.Elapsed() >= v.Millis("timeout_ms")
 	s, err := v.Look(ctx)
@@ -88,7 +89,7 @@ func runAssert(ctx context.Context, v *flow.Visit) error {
 	}
 	if unmet >= 0 {
 		v.Prove(check.Pin(seen[unmet], s))
-		return task.Fail(task.CheckFailed, "EXPECTATION_UNMET", "expected %s, but saw %s", seen[unmet].Requirement, seen[unmet].Observed)
+		return tool.Unmet(seen[unmet])
 	}
 	for _, evidence := range seen {
 		v.Prove(check.Pin(evidence, s))

@@ -11,13 +11,6 @@ import (
 
 func isField(e adapters.Element) bool { return e.Role == adapters.RoleField }
 
-func first(elements []adapters.Element) *adapters.Element {
-	if len(elements) == 0 {
-		return nil
-	}
-	return &elements[0]
-}
-
 func focusedField(s adapters.Screen) *adapters.Element {
 	return first(keep(s.Elements, func(e adapters.Element) bool { return isField(e) && e.Focused }))
 }

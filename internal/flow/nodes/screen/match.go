@@ -83,10 +83,22 @@ func keep(elements []adapters.Element, wanted func(adapters.Element) bool) (kept
 	return kept
 }
 
+func first(elements []adapters.Element) *adapters.Element {
+	if len(elements) == 0 {
+		return nil
+	}
+	return &elements[0]
+}
+
 // inApp leaves out the system's bars.
 func inApp(s adapters.Screen) []adapters.Element {
 	const systemUI = "com.android.systemui"
 	return keep(s.Elements, func(e adapters.Element) bool { return e.Package != systemUI || s.Package == systemUI })
+}
+
+func withoutBars(s adapters.Screen) adapters.Screen {
+	s.Elements, s.Bare = inApp(s), inApp(adapters.Screen{Package: s.Package, Elements: s.Bare})
+	return s
 }
 
 // views returns the elements and bare views that are wanted, in tree order.

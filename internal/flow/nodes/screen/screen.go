@@ -4,9 +4,12 @@ package screen
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/phonefleet/phonefleet/adapters"
+	"github.com/phonefleet/phonefleet/internal/clock"
 	"github.com/phonefleet/phonefleet/internal/flow"
 )
 
@@ -51,10 +54,8 @@ func (e *eyes) until(ctx context.Context, test func(*adapters.Screen) error) err
 		if err = test(screen); err == nil || time.Since(began) > moment {
 			return err
 		}
-		select {
-		case <-ctx.Done():
+		if !clock.Pause(ctx, glancePause) {
 			return ctx.Err()
-		case <-time.After(glancePause):
 		}
 	}
 }
@@ -85,4 +86,13 @@ func slipIfUnset(v *flow.Visit, param string) {
 			v.Slip(fmt.Sprintf(`%s uses ${%s}, which is not set and so reads "null". Set it, or give it as an input`, param, name))
 		}
 	}
+}
+
+// choice returns a parameter that must be one of its choices.
+func choice(v *flow.Visit, param string) (string, error) {
+	chosen, choices := v.Choice(param), v.Type.Param(param).Choices
+	if !slices.Contains(choices, chosen) {
+		return "", fmt.Errorf("%s is %.40q, and must be one of %s", param, chosen, strings.Join(choices, ", "))
+	}
+	return chosen, nil
 }

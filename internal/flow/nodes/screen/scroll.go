@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -20,15 +19,6 @@ var scroll = flow.Type{
 	Summary: "Scrolls the main list by a page, on a screen of any size.",
 	Params:  []flow.Param{{Name: "direction", Kind: flow.ChoiceParam, Choices: []string{"down", "up", "left", "right"}, Default: "down", Doc: "down shows what lies below."}},
 	Android: swipesInList, HarmonyOS: swipesInList,
-}
-
-// choice returns a parameter that must be one of its choices.
-func choice(v *flow.Visit, param string) (string, error) {
-	chosen, choices := v.Choice(param), v.Type.Param(param).Choices
-	if !slices.Contains(choices, chosen) {
-		return "", fmt.Errorf("%s is %.40q, and must be one of %s", param, chosen, strings.Join(choices, ", "))
-	}
-	return chosen, nil
 }
 
 func runScroll(ctx context.Context, v *flow.Visit) error {

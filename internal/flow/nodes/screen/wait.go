@@ -104,11 +104,6 @@ func runFind(ctx context.Context, v *flow.Visit) error {
 	return notFound(v, fmt.Sprintf("%.80q did not show within %s: %s", selector, timeout, overview(s)))
 }
 
-func withoutBars(s adapters.Screen) adapters.Screen {
-	s.Elements, s.Bare = inApp(s), inApp(adapters.Screen{Package: s.Package, Elements: s.Bare})
-	return s
-}
-
 func setElement(v *flow.Visit, found bool, bounds, text string, clickable bool) {
 	v.Set("element_found", flow.Bool(found))
 	v.Set("element_bounds", flow.String(bounds))

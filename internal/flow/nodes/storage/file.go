@@ -177,7 +177,7 @@ func listFiles(ctx context.Context, v *flow.Visit, name string) error {
 		}
 	}
 	listing := flow.List(slices.Concat(directories, files)...)
-	v.SetResult(jsonText(listing))
+	v.SetResult(flow.String(tool.JSON(listing)))
 	v.Set("file_list", listing)
 	v.Set("file_count", flow.Int(len(entries)))
 	return nil

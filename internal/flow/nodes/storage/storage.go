@@ -72,8 +72,3 @@ func carrier() (file *os.File, discard func(), err error) {
 	file, err = os.CreateTemp("", "phonefleet-flow-")
 	return file, func() { _, _ = file.Close(), os.Remove(file.Name()) }, err
 }
-
-func jsonText(value flow.Value) flow.Value {
-	text, _ := value.MarshalJSON() // it cannot fail
-	return flow.String(string(text))
-}

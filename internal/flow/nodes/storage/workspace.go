@@ -179,7 +179,7 @@ func listNotes(ctx context.Context, v *flow.Visit, book notes.Book) error {
 			flow.Field{Name: "kind", Value: flow.String(note.Kind)}, flow.Field{Name: "tags", Value: tags},
 			flow.Field{Name: "size", Value: flow.Int(note.Size)}, flow.Field{Name: "updated_at", Value: flow.Int(note.Updated.UnixMilli())}))
 	}
-	v.Set(cmp.Or(v.Text("output_var"), "workspace_list"), jsonText(listing))
+	v.Set(cmp.Or(v.Text("output_var"), "workspace_list"), flow.String(tool.JSON(listing)))
 	v.Set("workspace_count", flow.Int(len(listing.Items)))
 	return nil
 }

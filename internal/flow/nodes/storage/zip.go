@@ -166,7 +166,7 @@ func (j zipJob) list(ctx context.Context, disk *phonefiles.Disk) (zipped, error)
 		}
 		return nil
 	})
-	return zipped{jsonText(flow.List(names...)).Str, len(names)}, err
+	return zipped{tool.JSON(flow.List(names...)), len(names)}, err
 }
 
 func (j zipJob) unpack(ctx context.Context, disk *phonefiles.Disk) (made zipped, err error) {

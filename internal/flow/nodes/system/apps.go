@@ -64,20 +64,12 @@ func runLaunch(ctx context.Context, v *flow.Visit) error {
 
 func awaitFront(ctx context.Context, v *flow.Visit, id string) error {
 	const patience = 5 * time.Second
-	var front adapters.App
-	err := v.Read(ctx, func(device adapters.Device) (err error) {
-		reader, ok := device.(adapters.ForegroundReader)
-		if !ok {
-			return adapters.ErrUnsupported
-		}
-		front, err = reader.Foreground(ctx)
-		return err
-	})
+	front, err := tool.Foreground(ctx, v)
 	switch {
 	case front.ID == id, asker.MatchString(front.ID):
 		return v.Report(nil)
 	case err != nil && v.Doubtful():
-		return v.Report(errDoubtful)
+		return v.Report(tool.ErrDoubtful)
 	case errors.Is(err, adapters.ErrAsleep):
 		return v.Report(err)
 	case err != nil:

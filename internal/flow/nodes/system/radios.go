@@ -73,10 +73,7 @@ func switchRadio(ctx context.Context, v *flow.Visit, setting string, isOn func(c
 		}
 		return &flow.Move{Summary: "Turn " + setting + " " + onOrOff(!on), Action: &adapters.Action{Kind: adapters.ChangeSetting, Setting: setting, Text: onOrOff(!on)}}, nil
 	})
-	if err == nil && v.Doubtful() {
-		return errDoubtful
-	}
-	return err
+	return tool.Confirmed(v, err)
 }
 
 func onOrOff(on bool) string { return map[bool]string{true: "on", false: "off"}[on] }

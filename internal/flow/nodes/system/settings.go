@@ -1,6 +1,7 @@
 package system
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -24,10 +25,7 @@ var pages = map[string]string{
 
 // pageOf returns an action that has no page as it is, which only Android takes.
 func pageOf(action string) string {
-	if page, known := pages[strings.TrimPrefix(action, "android.settings.")]; known {
-		return page
-	}
-	return action
+	return cmp.Or(pages[strings.TrimPrefix(action, "android.settings.")], action)
 }
 
 func openPage(ctx context.Context, v *flow.Visit, page string) error {
@@ -41,10 +39,11 @@ var openSettings = flow.Type{
 	Success: "open_settings_success", Error: "open_settings_error",
 	Android: flow.Standing{Note: "The page's intent action."}, HarmonyOS: flow.Standing{Note: "Needs Huawei's Settings."},
 	Run: func(ctx context.Context, v *flow.Visit) error {
-		if !slices.Contains(v.Type.Param("page").Choices, v.Choice("page")) {
-			return v.Report(tool.Unknown(v, "page"))
+		page, err := tool.Choice(v, "page")
+		if err == nil {
+			err = openPage(ctx, v, page)
 		}
-		return v.Report(openPage(ctx, v, v.Choice("page")))
+		return v.Report(err)
 	},
 }
 

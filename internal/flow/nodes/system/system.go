@@ -3,10 +3,10 @@ package system
 
 import (
 	"context"
-	"errors"
 
 	"github.com/phonefleet/phonefleet/adapters"
 	"github.com/phonefleet/phonefleet/internal/flow"
+	"github.com/phonefleet/phonefleet/internal/flow/nodes/tool"
 )
 
 const category = "Apps and system control"
@@ -17,15 +17,9 @@ var Types = []flow.Type{
 	wifi, bluetooth, volume, brightness, dndMode, mediaControl, flashlight, openSettings, changeSetting,
 }
 
-var errDoubtful = errors.New("the phone did not confirm it, and it was not repeated: check the phone and its link")
-
 // perform is Visit.Perform for an action that counts only if the driver confirmed it.
 func perform(ctx context.Context, v *flow.Visit, summary string, action adapters.Action) error {
-	err := v.Perform(ctx, "action", summary, action)
-	if err == nil && v.Doubtful() {
-		return errDoubtful
-	}
-	return err
+	return tool.Confirmed(v, v.Perform(ctx, "action", summary, action))
 }
 
 func actionParam(doc string, choices ...string) flow.Param {

@@ -34,10 +34,10 @@ var (
 )
 
 func runWake(ctx context.Context, v *flow.Visit) error {
-	action := v.Choice("action")
+	action, err := tool.Choice(v, "action")
 	switch {
-	case action != "wake" && action != "sleep" && action != "wake_and_unlock":
-		return v.Report(tool.Unknown(v, "action"))
+	case err != nil:
+		return v.Report(err)
 	case action == "wake_and_unlock" && tool.OnHarmony(v):
 		return v.Report(perform(ctx, v, "Wake and unlock the screen", adapters.Action{Kind: adapters.Wake}))
 	}

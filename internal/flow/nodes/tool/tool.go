@@ -1,4 +1,4 @@
-// Package tool runs a phone's command-line tools for nodes, and judges what they print.
+// Package tool holds what several categories of nodes share. Above all it runs a phone's command-line tools, and judges what they print.
 package tool
 
 import (
@@ -8,14 +8,13 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/phonefleet/phonefleet/adapters"
 	"github.com/phonefleet/phonefleet/internal/flow"
 )
 
-// ErrMissing means that the phone lacks a tool, which therefore did nothing.
-var ErrMissing = errors.New("the phone lacks the command")
+// errMissing means that the phone lacks a tool, which therefore did nothing.
+var errMissing = errors.New("the phone lacks the command")
 
 var (
 	missing = regexp.MustCompile(`(?m)^.*(?:sh: .*not found|Can't find service|No shell command implementation|Unknown command).*`)
@@ -32,7 +31,7 @@ func Run(ctx context.Context, device adapters.Device, words ...string) (string, 
 	}
 	output := result.Stdout + "\n" + result.Stderr
 	if line := missing.FindString(output); line != "" || result.ExitCode == 127 {
-		return output, fmt.Errorf("%w (%s printed %s): use a phone that has it", ErrMissing, words[0], excerpt(line, output))
+		return output, fmt.Errorf("%w (%s printed %s): use a phone that has it", errMissing, words[0], excerpt(line, output))
 	}
 	if line := complaint.FindString(output); line != "" || result.ExitCode != 0 {
 		return output, fmt.Errorf("%s failed with %s: check that it works by hand on this phone", words[0], excerpt(cause.FindString(output), line, output))
@@ -67,6 +66,32 @@ func Read(ctx context.Context, v *flow.Visit, pattern *regexp.Regexp, words ...s
 	return nil, err
 }
 
+// MediaPlaying matches a player of media or of a game's sound in `dumpsys audio`.
+var MediaPlaying = regexp.MustCompile(`(?m)^\s*(?:AudioPlaybackConfiguration|ID:).*\bstate:started\b.*\busage=(?:USAGE_(?:MEDIA|GAME|UNKNOWN)|0|1|14)\b`)
+
+// Foreground asks which app is in front.
+func Foreground(ctx context.Context, v *flow.Visit) (app adapters.App, err error) {
+	err = v.Read(ctx, func(device adapters.Device) error {
+		reader, ok := device.(adapters.ForegroundReader)
+		if !ok {
+			return errors.New("this phone does not name the app in front: check for one of its elements instead")
+		}
+		app, err = reader.Foreground(ctx)
+		return err
+	})
+	return app, err
+}
+
+// ZoneName asks a phone for the name of its time zone.
+func ZoneName(ctx context.Context, device adapters.Device, platform adapters.Platform) (string, error) {
+	question := "getprop persist.sys.timezone"
+	if platform == adapters.HarmonyOS {
+		question = "param get persist.time.timezone"
+	}
+	answer, err := flow.RunShell(ctx, device, question)
+	return strings.TrimSpace(answer.Stdout), err
+}
+
 // An Order is a change made with a tool.
 type Order struct {
 	Summary string
@@ -83,7 +108,7 @@ type Order struct {
 func (o Order) Move() *flow.Move {
 	return &flow.Move{Summary: o.Summary, Outside: o.Outside, Do: func(ctx context.Context, device adapters.Device) (string, error) {
 		output, err := Run(ctx, device, o.Words...)
-		if errors.Is(err, ErrMissing) && o.Fallback != nil {
+		if errors.Is(err, errMissing) && o.Fallback != nil {
 			output, err = Run(ctx, device, o.Fallback...)
 		}
 		if err == nil && !strings.Contains(output, o.Confirmation) {
@@ -110,39 +135,4 @@ func Key(v *flow.Visit, summary, code string) Order {
 		return Order{Summary: summary, Words: []string{"uitest", "uiInput", "keyEvent", code}, Confirmation: "No Error"}
 	}
 	return Order{Summary: summary, Words: []string{"input", "keyevent", code}}
-}
-
-// OnHarmony reports whether the phone runs HarmonyOS.
-func OnHarmony(v *flow.Visit) bool { return v.Environment().Platform == adapters.HarmonyOS }
-
-// Unavailable reports false, with the note of the type's standing as the reason.
-func Unavailable(v *flow.Visit) error {
-	return v.Report(fmt.Errorf("%s Mark the node optional, or leave it out on this platform", v.Type.On(v.Environment().Platform).Note))
-}
-
-// Unknown is the error for a parameter that is none of its choices.
-func Unknown(v *flow.Visit, param string) error {
-	return fmt.Errorf("%s is %.40q: give one of %s", param, v.Choice(param), strings.Join(v.Type.Param(param).Choices, ", "))
-}
-
-// PollPause is the time between two looks at something that a phone takes a moment over.
-const PollPause = 250 * time.Millisecond
-
-// Waiting reports whether less than limit has passed since the node first asked under this name.
-func Waiting(v *flow.Visit, name string, limit time.Duration) bool {
-	since, err := time.ParseDuration(v.Recall(name))
-	if err != nil {
-		since = v.Elapsed()
-		v.Note(name, since.String())
-	}
-	return v.Elapsed()-since < limit
-}
-
-// Await has the node look again at a change that does not show yet, and in the end reports problem.
-func Await(v *flow.Visit, problem error) error {
-	const patience = 3 * time.Second
-	if problem != nil && Waiting(v, "read-back", patience) {
-		return v.Again(PollPause)
-	}
-	return v.Report(problem)
 }

@@ -20,7 +20,7 @@ import (
 // Limits on the workspace.
 const (
 	MaxBytes      = 8 << 20 // of one note's content
-	MaxNotes      = 5000
+	maxNotes      = 5000
 	maxLabelBytes = 1000 // of a name, and of the tags together
 )
 
@@ -183,8 +183,8 @@ func (b Book) Save(ctx context.Context, draft Draft) (Note, error) {
 
 func (b Book) checkRoom(ctx context.Context) error {
 	names, err := b.Shelf.Names(ctx, notePrefix)
-	if len(names) >= MaxNotes {
-		return fmt.Errorf("the workspace may hold %d notes: delete some", MaxNotes)
+	if len(names) >= maxNotes {
+		return fmt.Errorf("the workspace may hold %d notes: delete some", maxNotes)
 	}
 	return err
 }
