@@ -6,8 +6,8 @@ import (
 )
 
 const (
-	// MaxEventsAMinute is how many of one phone's events one flow takes.
-	MaxEventsAMinute = 60
+	// maxEventsAMinute is how many of one phone's events one flow takes.
+	maxEventsAMinute = 60
 	// remembered outlasts any backlog that a host reports again.
 	remembered = 256
 )
@@ -49,7 +49,7 @@ func (l Lane) Admit(t Trigger, event Event, now time.Time) (Lane, Outcome) {
 	l.Seen = slices.Concat(l.Seen[max(0, len(l.Seen)-remembered+1):], []string{event.ID})
 	if t.OnPhone() {
 		l.Recent = slices.DeleteFunc(slices.Clone(l.Recent), func(at time.Time) bool { return now.Sub(at).Abs() >= time.Minute })
-		if len(l.Recent) >= MaxEventsAMinute {
+		if len(l.Recent) >= maxEventsAMinute {
 			return l, TooFast
 		}
 		l.Recent = append(l.Recent, now)

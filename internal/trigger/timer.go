@@ -33,7 +33,7 @@ var (
 func (o *options) readTimer(t *Trigger) {
 	if o.written.Field("at").IsNull() {
 		// Temporal's schedules count in whole seconds.
-		every := time.Duration(o.number("interval_ms", 60_000, 0, MaxInterval.Milliseconds())) * time.Millisecond
+		every := time.Duration(o.number("interval_ms", 60_000, 0, maxInterval.Milliseconds())) * time.Millisecond
 		t.Every, t.FireImmediately = max(every.Round(time.Second), time.Second), o.flag("fire_immediately")
 		return
 	}

@@ -3,6 +3,7 @@
 package trigger
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -36,8 +37,8 @@ const (
 
 // Limits on a trigger's options.
 const (
-	MaxConcurrent = 100
-	MaxInterval   = 366 * 24 * time.Hour
+	maxConcurrent = 100
+	maxInterval   = 366 * 24 * time.Hour
 )
 
 // ownPackage is the sender of the notifications that flows post.
@@ -86,7 +87,7 @@ func Parse(written flow.Value) (Trigger, error) {
 	default:
 		return Trigger{}, fmt.Errorf("unknown trigger type %.60q; use timer, notification, sms or key", t.Type)
 	}
-	t.Repeat, t.MaxConcurrent = o.flag("repeat"), int(o.number("max_concurrent", 3, 1, MaxConcurrent))
+	t.Repeat, t.MaxConcurrent = o.flag("repeat"), int(o.number("max_concurrent", 3, 1, maxConcurrent))
 	if t.OnBusy = OnBusy(o.word("on_busy", string(Ignore))); t.OnBusy != Ignore && t.OnBusy != AbortExisting && t.OnBusy != Queue {
 		o.refuse("on_busy", "ignore, abort_existing or queue")
 	}
@@ -134,10 +135,7 @@ func (o *options) text(name string) string {
 }
 
 func (o *options) word(name, fallback string) string {
-	if text := o.text(name); text != "" {
-		return strings.ToLower(text)
-	}
-	return fallback
+	return cmp.Or(strings.ToLower(o.text(name)), fallback)
 }
 
 func (o *options) flag(name string) bool {

@@ -76,7 +76,7 @@ func TestALaneTakesAnEventOnceAndLimitsTheRate(t *testing.T) {
 		}
 	}
 	admit(0, now, Started)
-	for id := 1; id < MaxEventsAMinute; id++ {
+	for id := 1; id < maxEventsAMinute; id++ {
 		admit(id, now, Queued)
 		admit(id-1, now, Repeat)
 	}

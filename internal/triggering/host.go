@@ -4,7 +4,6 @@ import (
 	"context"
 	"log/slog"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -13,7 +12,7 @@ import (
 	"github.com/phonefleet/phonefleet/adapters"
 	"github.com/phonefleet/phonefleet/devicepool"
 	"github.com/phonefleet/phonefleet/internal/clock"
-	"github.com/phonefleet/phonefleet/internal/flow"
+	"github.com/phonefleet/phonefleet/internal/flow/nodes/tool"
 	"github.com/phonefleet/phonefleet/internal/hostcall"
 	"github.com/phonefleet/phonefleet/internal/phonewatch"
 	"github.com/phonefleet/phonefleet/internal/trigger"
@@ -117,10 +116,5 @@ func (p Phone) zone(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	question := "getprop persist.sys.timezone"
-	if about.Platform == adapters.HarmonyOS {
-		question = "param get persist.time.timezone"
-	}
-	answer, err := flow.RunShell(ctx, device, question)
-	return strings.TrimSpace(answer.Stdout), err
+	return tool.ZoneName(ctx, device, about.Platform)
 }

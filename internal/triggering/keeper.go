@@ -26,8 +26,8 @@ import (
 )
 
 const (
-	// MaxEnabled keeps timers from using up Temporal's capacity.
-	MaxEnabled = 200
+	// maxEnabled keeps timers from using up Temporal's capacity.
+	maxEnabled = 200
 
 	settleInterval = 500 * time.Millisecond
 	callTimeout    = 10 * time.Second
@@ -116,8 +116,8 @@ func (k *Keeper) Enable(ctx context.Context, wanted store.Enabling) error {
 	defer k.mu.Unlock()
 	e := k.findLocked(wanted.Flow)
 	switch {
-	case e == nil && len(k.enabled) >= MaxEnabled:
-		return wire.Conflict("%d flows are enabled, which is the limit; disable some", MaxEnabled)
+	case e == nil && len(k.enabled) >= maxEnabled:
+		return wire.Conflict("%d flows are enabled, which is the limit; disable some", maxEnabled)
 	case e == nil:
 		e, wanted.ID = &enabling{lanes: map[string]store.Lane{}}, strings.ToLower(rand.Text())
 	case e.Trigger != wanted.Trigger || e.Zone != wanted.Zone:

@@ -95,13 +95,24 @@ func (k *Keeper) settleRun(ctx context.Context, e *enabling, run trigger.Run) (e
 	return err == nil && record.Task.Status.Final(), err
 }
 
-func specFor(spec task.Spec, event trigger.Event) task.Spec {
-	inputs := event.Inputs()
-	for name, input := range spec.Inputs {
-		if _, given := inputs[name]; !given {
-			inputs[name] = input
+// Unsettled returns the ids of the tasks whose end a lane has yet to see. If one were deleted, the lane would submit it again.
+func (k *Keeper) Unsettled() (ids []string) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	for _, e := range k.enabled {
+		for _, lane := range e.lanes {
+			for _, run := range lane.Runs {
+				ids = append(ids, task.IDFor(e.keyOf(run.Event)))
+			}
 		}
 	}
+	return ids
+}
+
+func specFor(spec task.Spec, event trigger.Event) task.Spec {
+	inputs := map[string]task.InputValue{}
+	maps.Copy(inputs, spec.Inputs)
+	maps.Copy(inputs, event.Inputs())
 	spec.Inputs, spec.PlatformInputs = inputs, maps.Clone(spec.PlatformInputs)
 	for platform, own := range spec.PlatformInputs {
 		spec.PlatformInputs[platform] = maps.Clone(own)

@@ -50,7 +50,7 @@ func (k *Keeper) keepUpLocked(ctx context.Context, e *enabling) (err error) {
 			err = k.putLocked(ctx, e, paid)
 		}
 	}
-	for phone := range e.lanes {
+	for _, phone := range slices.Sorted(maps.Keys(e.lanes)) {
 		err = errors.Join(err, k.settleLaneLocked(ctx, e, phone))
 	}
 	if err == nil && e.Trigger.Type == trigger.Timer && !e.scheduled {

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"slices"
 	"time"
 
@@ -105,8 +106,8 @@ func (o Options) prepare(device adapters.Device, source []byte) (_ *engine.Machi
 		host.Allow = append(host.Allow, task.Risk(class))
 	}
 	variables := map[string]engine.Value{"platform": engine.String(string(o.Platform))}
-	for name, input := range o.Inputs {
-		if variables[name], err = valueOf(input); err != nil {
+	for _, name := range slices.Sorted(maps.Keys(o.Inputs)) {
+		if variables[name], err = valueOf(o.Inputs[name]); err != nil {
 			return nil, nil, fmt.Errorf("the input %q: %w", name, err)
 		}
 	}
