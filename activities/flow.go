@@ -35,6 +35,8 @@ type flowRun struct {
 	byHand *hand.Request
 	// opening says that the flow has just begun, on the screen that the task read last.
 	opening bool
+	// furthest is the last step for which the journal may hold a move.
+	furthest int
 }
 
 // A loadedFlow spares the stretches of one flow from reading it again.
@@ -140,6 +142,7 @@ func (r *flowRun) load(ctx context.Context) (err error) {
 	}
 	state, served := r.checkpoint.State, r.in.Served
 	state.Steps = max(state.Steps, r.in.Steps)
+	r.furthest = state.Steps
 	if served == nil || state.Asker() != r.in.ServedStep { // a repeat of this activity may find the flow further on
 		return nil
 	}

@@ -32,10 +32,20 @@ func (a *approvalNeeded) Error() string { return a.question.Prompt }
 func (r *flowRun) Act(ctx context.Context, key flow.MoveKey, choose func() (*flow.Move, error)) (flow.Outcome, error) {
 	call := r.call
 	call.Step = key.Step
+	// A checkpoint precedes each entry, so the journal has none for a step beyond the one that was loaded.
+	untouched := r.byHand == nil && key.Step > r.furthest
+	r.furthest = max(r.furthest, key.Step)
 	for try, stale := 1, 0; ; try++ {
 		journalKey := store.JournalKey(call, fmt.Sprintf("%s-%s-%d", r.in.Branch, key.Name, try))
-		entry, known, err := r.recall(ctx, journalKey)
-		var move *flow.Move
+		var (
+			entry store.Entry
+			known bool
+			move  *flow.Move
+			err   error
+		)
+		if !untouched {
+			entry, known, err = r.recall(ctx, journalKey)
+		}
 		if err == nil && !known {
 			if move, err = choose(); move == nil || err != nil {
 				return flow.Outcome{}, err
@@ -73,7 +83,7 @@ func (r *flowRun) attempt(ctx context.Context, key flow.MoveKey, journalKey stri
 		return store.Entry{}, err
 	}
 	summary := r.secrets.redactor.Text(fmt.Sprintf("%.300s", move.Summary))
-	c := change{key: journalKey, move: task.Move{Summary: summary, Key: journalKey}, entry: store.Entry{Summary: summary, Outside: move.Outside}}
+	c := change{key: journalKey, move: task.Move{Summary: summary, Key: journalKey}, entry: store.Entry{Summary: summary, Outside: move.Outside}, unjournalled: true}
 	if move.Action == nil {
 		c.action.Kind, c.do, c.entry.HasOutput = "node", r.journalled(move), true
 	} else if err := r.prepareAction(ctx, &c, move); err != nil {

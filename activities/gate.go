@@ -33,14 +33,18 @@ type change struct {
 	screen task.Sight
 	// outdated says why the action no longer suits the screen, or nothing if it does. It may be nil.
 	outdated func(context.Context) (string, error)
+	// unjournalled says that the caller, in this turn, knows the journal to lack the key.
+	unjournalled bool
 }
 
 // pass is the gate: the one way in which anything changes a phone. For one key
 // it sends at most one action that takes effect, however often it is called and
 // wherever a process dies. The caller holds the phone's turn.
 func (p *phone) pass(ctx context.Context, v visit, c change) (store.Entry, error) {
-	if entry, known, err := p.recall(ctx, c.key); known || err != nil {
-		return entry, err
+	if !c.unjournalled || c.entry.HasOutsideEffects() {
+		if entry, known, err := p.recall(ctx, c.key); known || err != nil {
+			return entry, err
+		}
 	}
 	entry := c.entry
 	err := p.checkApproved(ctx, v.call, c)
@@ -56,7 +60,10 @@ func (p *phone) pass(ctx context.Context, v visit, c change) (store.Entry, error
 		}
 	}
 	// The entry precedes the intent, so whoever revokes the lease finds every admitted action in the journal.
-	if err := p.store.PutEntry(ctx, c.key, entry); err != nil {
+	if err := p.store.CreateEntry(ctx, c.key, entry); errors.Is(err, store.ErrExists) {
+		entry, _, err = p.recall(ctx, c.key)
+		return entry, err
+	} else if err != nil {
 		p.unsaved[c.key] = unsent(entry, err) // the write may have landed
 		return entry, err
 	}

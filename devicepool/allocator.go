@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 )
 
@@ -59,11 +60,11 @@ func (p *Pool) plan() []Lease {
 	if len(p.queue.ordered) == 0 || p.queue.suspended != "" {
 		return nil
 	}
-	phones := p.phonesLocked()
-	ready := slices.DeleteFunc(slices.Clone(phones), func(phone Phone) bool { return phone.State != Ready })
-	// The phone that has rested longest comes first, which spreads heat and wear.
-	slices.SortStableFunc(ready, func(a, b Phone) int { return cmp.Compare(p.records[a.ID].revision, p.records[b.ID].revision) })
-
+	ready := p.readyLocked()
+	if len(ready) == 0 {
+		return nil
+	}
+	phones := sync.OnceValue(func() []Phone { return slices.Collect(p.phonesLocked) })
 	var planned []Lease
 	items := p.stockLocked()
 	firstFit := map[string]int{} // by selector, the place in ready; -1 if no remaining phone fits
@@ -71,11 +72,10 @@ func (p *Pool) plan() []Lease {
 		if len(ready) == 0 {
 			break
 		}
-		selector := fmt.Sprint(w.On, w.Avoid)
-		at, known := firstFit[selector]
+		at, known := firstFit[w.selector]
 		if !known {
-			at = slices.IndexFunc(ready, w.fits)
-			firstFit[selector] = at
+			at = slices.IndexFunc(ready, func(id string) bool { return w.fits(p.phoneLocked(id)) })
+			firstFit[w.selector] = at
 		}
 		if w.short = nil; at >= 0 {
 			w.short = items.short(w)
@@ -87,11 +87,23 @@ func (p *Pool) plan() []Lease {
 			items.keepFor(w, phones)
 			continue
 		}
-		planned = append(planned, Lease{Phone: ready[at].ID, Host: ready[at].Host, Ticket: w.Ticket, Items: items.take(w)})
+		planned = append(planned, Lease{Phone: ready[at], Host: p.phoneLocked(ready[at]).Host, Ticket: w.Ticket, Items: items.take(w)})
 		ready = slices.Delete(ready, at, at+1)
 		maps.DeleteFunc(firstFit, func(_ string, place int) bool { return place >= at })
 	}
 	return planned
+}
+
+// readyLocked lists the phones that can be granted. The one that has rested longest comes first, which spreads heat and wear.
+func (p *Pool) readyLocked() (ids []string) {
+	rested := map[string]uint64{}
+	for _, id := range p.inventory.ids() {
+		if p.records[id].State == free && p.phoneLocked(id).State == Ready {
+			ids, rested[id] = append(ids, id), p.records[id].revision
+		}
+	}
+	slices.SortStableFunc(ids, func(a, b string) int { return cmp.Compare(rested[a], rested[b]) })
+	return ids
 }
 
 // grant stores a planned lease and takes its ticket off the queue. p.writing must be held.

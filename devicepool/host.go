@@ -32,6 +32,10 @@ type Host struct {
 	instance      string
 	conn          *nats.Conn
 	leases, hosts jetstream.KeyValue
+
+	mu sync.Mutex
+	// seen spares Admit a read, by phone. It counts only if the store has the same revision.
+	seen map[string]leaseRecord
 }
 
 // Join claims a host name for as long as conn is open. open is the KeyValue method of a JetStream, or what stands in for it.
@@ -55,7 +59,7 @@ func Join(ctx context.Context, conn *nats.Conn, name string, open func(ctx conte
 	if _, err := conn.Subscribe(claim, func(message *nats.Msg) { _ = message.Respond(nil) }); err != nil {
 		return nil, err
 	}
-	h := &Host{name: name, instance: rand.Text(), conn: conn, leases: leases}
+	h := &Host{name: name, instance: rand.Text(), conn: conn, leases: leases, seen: map[string]leaseRecord{}}
 	if h.hosts, err = open(ctx, hostsBucket); err != nil {
 		return nil, err
 	}
@@ -120,7 +124,14 @@ func (h *Host) Check(ctx context.Context, phone string, epoch uint64, run string
 	if err != nil {
 		return Lease{}, err
 	}
+	h.remember(record)
 	return record.Lease, h.fence(record, epoch, run)
+}
+
+func (h *Host) remember(record leaseRecord) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.seen[record.Phone] = record
 }
 
 // Admit writes the intent to send one action into the lease record. The action
@@ -131,7 +142,7 @@ func (h *Host) Admit(ctx context.Context, lease Lease, key string) error {
 	if refusal != nil {
 		return refusal
 	}
-	_, err := changeLease(ctx, h.leases, lease.Phone, func(record *leaseRecord) bool {
+	admit := func(record *leaseRecord) bool {
 		if record.Intent.Key == key && record.Intent.By != h.instance {
 			refusal = ErrAlreadyAdmitted
 		} else {
@@ -139,11 +150,21 @@ func (h *Host) Admit(ctx context.Context, lease Lease, key string) error {
 		}
 		record.Intent = Intent{Key: key, At: time.Now(), By: h.instance}
 		return refusal == nil
-	})
-	if err != nil {
-		return err
 	}
-	return refusal
+	h.mu.Lock()
+	record := h.seen[lease.Phone]
+	h.mu.Unlock()
+	err := error(jetstream.ErrKeyRevisionMismatch)
+	if admit(&record) {
+		record, err = swapLease(ctx, h.leases, record)
+	}
+	if errors.Is(err, jetstream.ErrKeyRevisionMismatch) {
+		record, err = changeLease(ctx, h.leases, lease.Phone, admit)
+	}
+	if err = cmp.Or(err, refusal); err == nil {
+		h.remember(record)
+	}
+	return err
 }
 
 func (h *Host) fence(record leaseRecord, epoch uint64, run string) error {

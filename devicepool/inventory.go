@@ -22,6 +22,8 @@ type inventory struct {
 	hosts map[string]hostReport
 	// sightings holds each host's latest word on a phone, by phone and then host.
 	sightings map[string]map[string]Phone
+	// sorted holds the ids of known and sightings, or is nil after they changed.
+	sorted []string
 }
 
 type hostReport struct {
@@ -36,7 +38,10 @@ func newInventory() inventory {
 }
 
 // take replaces all that the host said before. It returns the phones whose lasting facts changed.
-func (inv inventory) take(said announcement) (changed []Phone) {
+func (inv *inventory) take(said announcement) (changed []Phone) {
+	if !slices.EqualFunc(inv.hosts[said.Host].Phones, said.Phones, func(a, b Phone) bool { return a.ID == b.ID }) {
+		inv.sorted = nil
+	}
 	for _, phone := range inv.hosts[said.Host].Phones {
 		delete(inv.sightings[phone.ID], said.Host)
 		if len(inv.sightings[phone.ID]) == 0 {
@@ -66,7 +71,7 @@ func (inv inventory) take(said announcement) (changed []Phone) {
 }
 
 // on returns the phone as one host has it now.
-func (inv inventory) on(host, id string) Phone {
+func (inv *inventory) on(host, id string) Phone {
 	report, heard := inv.hosts[host]
 	phone, listed := inv.sightings[id][host]
 	if listed && report.alive() {
@@ -90,9 +95,13 @@ func (inv inventory) on(host, id string) Phone {
 }
 
 // anywhere returns the phone as the host that can do most with it has it.
-func (inv inventory) anywhere(id string) Phone {
+func (inv *inventory) anywhere(id string) Phone {
+	known, isKnown := inv.known[id]
+	if phone := inv.sightings[id][known.Host]; phone.State == Ready && inv.hosts[known.Host].alive() {
+		return phone
+	}
 	hosts := slices.Sorted(maps.Keys(inv.sightings[id]))
-	if known, ok := inv.known[id]; ok {
+	if isKnown {
 		hosts = slices.Insert(hosts, 0, known.Host)
 	}
 	best := inv.on(hosts[0], id)
@@ -102,6 +111,16 @@ func (inv inventory) anywhere(id string) Phone {
 		}
 	}
 	return best
+}
+
+// ids lists every phone that is attached or has ever been ready, in order.
+func (inv *inventory) ids() []string {
+	if inv.sorted == nil {
+		inv.sorted = slices.AppendSeq(slices.Collect(maps.Keys(inv.known)), maps.Keys(inv.sightings))
+		slices.Sort(inv.sorted)
+		inv.sorted = slices.Compact(inv.sorted)
+	}
+	return inv.sorted
 }
 
 func (p *Pool) hear(message *nats.Msg) {
@@ -132,23 +151,25 @@ func (p *Pool) hear(message *nats.Msg) {
 func (p *Pool) Phones() []Phone {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.phonesLocked()
+	return slices.AppendSeq(make([]Phone, 0, len(p.inventory.ids())), p.phonesLocked)
 }
 
-func (p *Pool) phonesLocked() []Phone {
-	ids := slices.AppendSeq(slices.Collect(maps.Keys(p.inventory.known)), maps.Keys(p.inventory.sightings))
-	slices.Sort(ids)
-	phones := make([]Phone, 0, len(p.inventory.known))
-	for _, id := range slices.Compact(ids) {
-		phone := p.phoneLocked(id)
-		phone = p.markings[id].applyTo(phone, p.markings[hostMarking+phone.Host])
-		phone.Busy = p.records[id].State != free
-		phones = append(phones, phone)
+func (p *Pool) phonesLocked(yield func(Phone) bool) {
+	for _, id := range p.inventory.ids() {
+		if !yield(p.phoneLocked(id)) {
+			return
+		}
 	}
-	return phones
 }
 
 func (p *Pool) phoneLocked(id string) Phone {
+	phone := p.unmarkedLocked(id)
+	phone = p.markings[id].applyTo(phone, p.markings[hostMarking+phone.Host])
+	phone.Busy = p.records[id].State != free
+	return phone
+}
+
+func (p *Pool) unmarkedLocked(id string) Phone {
 	record := p.records[id]
 	if record.State == held {
 		phone := p.inventory.on(record.Host, id)
@@ -188,14 +209,18 @@ func (p *Pool) Check(on Selector) ([]Phone, error) {
 // explainLocked says why no phone is free for a waiter, as in "3 match: 2 leased, 1 offline".
 func (p *Pool) explainLocked(w *waiter) string {
 	counts := map[State]int{}
-	var matching []Phone
-	for _, phone := range p.phonesLocked() {
-		if w.fits(phone) {
-			matching = append(matching, phone)
-			counts[phone.State]++
+	var first Phone
+	matching := 0
+	for phone := range p.phonesLocked {
+		if !w.fits(phone) {
+			continue
 		}
+		if matching++; matching == 1 {
+			first = phone
+		}
+		counts[phone.State]++
 	}
-	if len(matching) == 0 {
+	if matching == 0 {
 		return "0 match: " + p.absenceLocked(w.On)
 	}
 	var parts []string
@@ -204,9 +229,9 @@ func (p *Pool) explainLocked(w *waiter) string {
 			parts = append(parts, fmt.Sprintf("%d %s", counts[state], state))
 		}
 	}
-	reason := fmt.Sprintf("%d match: %s", len(matching), strings.Join(parts, ", "))
+	reason := fmt.Sprintf("%d match: %s", matching, strings.Join(parts, ", "))
 	if counts[Ready]+counts[Leased] == 0 { // waiting alone will not help, so name a remedy
-		reason += fmt.Sprintf(" (%s: %s)", matching[0].ID, matching[0].Reason)
+		reason += fmt.Sprintf(" (%s: %s)", first.ID, first.Reason)
 	}
 	return reason
 }

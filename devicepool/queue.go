@@ -3,14 +3,17 @@ package devicepool
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 )
 
 type waiter struct {
 	Ticket
-	fits  func(Phone) bool
-	wants map[string]int // items, by pool
+	fits func(Phone) bool
+	// selector is the same for waiters whom the same phones fit.
+	selector string
+	wants    map[string]int // items, by pool
 	// short are the pools that it lacked when a phone was last free for it, and missed all that it ever lacked then.
 	short  []string
 	missed map[string]bool
@@ -18,7 +21,7 @@ type waiter struct {
 
 func newWaiter(ticket Ticket) (*waiter, error) {
 	selected, err := ticket.On.compile()
-	w := &waiter{Ticket: ticket, wants: map[string]int{}, missed: map[string]bool{}}
+	w := &waiter{Ticket: ticket, selector: fmt.Sprintf("%q %q", map[string]string(ticket.On), ticket.Avoid), wants: map[string]int{}, missed: map[string]bool{}}
 	w.fits = func(p Phone) bool { return selected(p) && !slices.Contains(ticket.Avoid, p.ID) }
 	for _, pool := range ticket.Resources {
 		w.wants[pool]++

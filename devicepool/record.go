@@ -152,24 +152,27 @@ func readLease(ctx context.Context, leases jetstream.KeyValue, phone string) (le
 	return decodeLease(entry)
 }
 
-// changeLease is the only way a lease record is written. It applies change to
-// the latest record by compare-and-set, unless change declines, and returns
-// the record as it then stands.
+// changeLease applies change to the latest record by compare-and-set, unless
+// change declines, and returns the record as it then stands.
 func changeLease(ctx context.Context, leases jetstream.KeyValue, phone string, change func(*leaseRecord) bool) (leaseRecord, error) {
 	for {
 		record, err := readLease(ctx, leases, phone)
 		if err != nil || !change(&record) {
 			return record, err
 		}
-		data, err := encode(record)
-		if err != nil {
-			return leaseRecord{}, err
-		}
-		record.revision, err = leases.Update(ctx, keyOf(phone), data, record.revision)
-		if !errors.Is(err, jetstream.ErrKeyRevisionMismatch) {
+		if record, err = swapLease(ctx, leases, record); !errors.Is(err, jetstream.ErrKeyRevisionMismatch) {
 			return record, err
 		}
 	}
+}
+
+// swapLease is the only way a lease record is written. It fails unless the record's revision is the latest.
+func swapLease(ctx context.Context, leases jetstream.KeyValue, record leaseRecord) (leaseRecord, error) {
+	data, err := encode(record)
+	if err == nil {
+		record.revision, err = leases.Update(ctx, keyOf(record.Phone), data, record.revision)
+	}
+	return record, err
 }
 
 // freeLease ends a revoked lease.

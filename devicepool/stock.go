@@ -19,6 +19,9 @@ type stock struct {
 
 func (p *Pool) stockLocked() stock {
 	s := stock{all: p.items, free: map[string][]Item{}, left: map[string][]Item{}, kept: map[string]int{}}
+	if len(p.items) == 0 {
+		return s
+	}
 	taken := p.takenLocked()
 	for pool, items := range p.items {
 		for _, item := range items {
@@ -72,7 +75,7 @@ func (s stock) take(w *waiter) map[string]Item {
 // keepFor holds back items of the pools for want of which a waiter has had to
 // let a phone go by. Otherwise later waiters could take the phones and the items
 // in turns for ever. Nothing is kept for a waiter that waiting would not help.
-func (s stock) keepFor(w *waiter, phones []Phone) {
+func (s stock) keepFor(w *waiter, phones func() []Phone) {
 	worthKeeping := false
 	for pool, wanted := range w.wants {
 		if len(s.all[pool]) < wanted {
@@ -80,7 +83,7 @@ func (s stock) keepFor(w *waiter, phones []Phone) {
 		}
 		worthKeeping = worthKeeping || w.missed[pool] && len(s.free[pool]) > s.kept[pool]
 	}
-	if worthKeeping && slices.ContainsFunc(phones, func(p Phone) bool {
+	if worthKeeping && slices.ContainsFunc(phones(), func(p Phone) bool {
 		working := p.State == Ready || p.State == Leased || p.State == Preparing && p.Busy
 		p.State = Ready // as it will be
 		return working && w.fits(p)

@@ -127,7 +127,7 @@ func (d *device) dumpStock(ctx context.Context) ([]*uitree.Node, error) {
 
 // dumpToStream takes one command and leaves no file that could go stale.
 func (d *device) dumpToStream(ctx context.Context) ([]*uitree.Node, error) {
-	command := adb.Cmd("uiautomator dump", "/dev/tty")
+	command := adb.Cmd("uiautomator dump", "/dev/tty").EndingWith("</hierarchy>")
 	result, err := d.transport.Exec(ctx, command)
 	if err != nil && !errors.Is(err, adb.ErrRefused) {
 		return nil, err

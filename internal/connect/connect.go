@@ -141,6 +141,7 @@ func (r *route) dialTemporal(ctx context.Context) (client.Client, error) {
 	if r.first.ExternalTemporal != nil {
 		dial = external{r, temporalOf}.temporal(&options)
 	}
+	options.ConnectionOptions.GrpcCompression = &client.GrpcCompressionNone{} // payloads are small, as they carry references
 	quickReturn := backoff.DefaultConfig
 	quickReturn.BaseDelay, quickReturn.MaxDelay = 100*time.Millisecond, time.Second
 	options.ConnectionOptions.DialOptions = []grpc.DialOption{

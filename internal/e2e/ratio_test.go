@@ -290,10 +290,12 @@ func BenchmarkScale(b *testing.B) {
 					}
 					return sum
 				}
+				f.ctl("device", "drain", "--on", "id=*").wantExit(0) // or the first would end before the last is queued
 				before := cpu()
 				for range tasks {
 					f.begin(nextFlow(1))
 				}
+				f.ctl("device", "enable", "--on", "id=*").wantExit(0)
 				open := wire.Filter{Status: []task.Status{task.Queued, task.Running, task.Recovering}, Limit: 1}
 				for len(must(f.api.List(b.Context(), open))(b)) > 0 {
 					time.Sleep(time.Second)

@@ -100,8 +100,8 @@ func (k keys) Purge(ctx context.Context, key string, _ ...jetstream.KVDeleteOpt)
 	return err
 }
 
-// WatchAll serves the leases only, and gives the host's own. It sends no nil
-// after the stored ones, and ends at the first error.
+// WatchAll serves the leases only, and gives those of the host that are revoked. It sends
+// no nil after the stored ones, and ends at the first error.
 func (k keys) WatchAll(ctx context.Context, _ ...jetstream.WatchOpt) (jetstream.KeyWatcher, error) {
 	ctx, stop := context.WithCancel(ctx)
 	w := watcher{updates: make(chan jetstream.KeyValueEntry), stop: stop}

@@ -1,7 +1,6 @@
 package gateway
 
 import (
-	"bytes"
 	"context"
 	"encoding/base64"
 	"encoding/json"
@@ -30,17 +29,23 @@ type lease struct {
 	devicepool.Lease
 	State  string `json:"state"`
 	stored entry
+	format int
+}
+
+// An envelope is a lease as it is stored.
+type envelope struct {
+	Format int   `json:"format"`
+	Value  lease `json:"value"`
 }
 
 func decodeLease(stored entry) (lease, error) {
-	var record struct{ Value lease }
+	var record envelope
 	err := json.Unmarshal(stored.Data, &record)
-	record.Value.stored = stored
+	record.Value.stored, record.Value.format = stored, record.Format
 	return record.Value, err
 }
 
-// leases is a copy of the bucket. A host reads its lease before it uses it,
-// and that read updates the copy, so the copy is never behind the host.
+// leases is a copy of the bucket. A host's reads and writes update it, so it is never behind the host.
 type leases struct {
 	bucket jetstream.KeyValue
 
@@ -48,13 +53,13 @@ type leases struct {
 	byKey map[string]lease
 	// byHost caches tenancies, which nearly every call needs. Its slices are never changed.
 	byHost map[string][]store.Tenancy
-	// watched is the revision up to which the copy has every change, and changed is closed at the next.
-	watched uint64
-	changed chan struct{}
+	// watched is the revision up to which the copy has every change, and revocation is closed at the next one.
+	watched    uint64
+	revocation chan struct{}
 }
 
 func followLeases(ctx context.Context, js jetstream.JetStream) (_ *leases, err error) {
-	l := &leases{byKey: map[string]lease{}, byHost: map[string][]store.Tenancy{}, changed: make(chan struct{})}
+	l := &leases{byKey: map[string]lease{}, byHost: map[string][]store.Tenancy{}, revocation: make(chan struct{})}
 	if l.bucket, err = js.KeyValue(ctx, leasesBucket); err != nil {
 		return nil, err
 	}
@@ -67,10 +72,12 @@ func followLeases(ctx context.Context, js jetstream.JetStream) (_ *leases, err e
 			if stored == nil {
 				return true
 			}
-			l.note(stored)
+			record := l.note(stored)
 			l.mu.Lock()
-			close(l.changed)
-			l.watched, l.changed = stored.Revision(), make(chan struct{})
+			if l.watched = stored.Revision(); record.State == revoked {
+				close(l.revocation)
+				l.revocation = make(chan struct{})
+			}
 			l.mu.Unlock()
 		}
 		return false
@@ -90,16 +97,20 @@ func (l *leases) note(stored jetstream.KeyValueEntry) lease {
 		return known
 	}
 	record, _ := decodeLease(entry{In: leasesBucket, Name: stored.Key(), Data: stored.Value(), Seq: stored.Revision()}) // the pool logs it
+	l.keep(record)
+	return record
+}
+
+func (l *leases) keep(record lease) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if before := l.byKey[stored.Key()]; record.stored.Seq > before.stored.Seq {
-		l.byKey[stored.Key()] = record
+	if before := l.byKey[record.stored.Name]; record.stored.Seq > before.stored.Seq {
+		l.byKey[record.stored.Name] = record
 		if record.Host != before.Host || record.tenancy() != before.tenancy() {
 			delete(l.byHost, before.Host)
 			delete(l.byHost, record.Host)
 		}
 	}
-	return record
 }
 
 func (l *leases) tenancies(host string) []store.Tenancy {
@@ -146,33 +157,25 @@ func (l *leases) update(ctx context.Context, e *exchange) (done answer, err erro
 	if before.stored.Seq != e.Revision {
 		return done, jetstream.ErrKeyRevisionMismatch
 	}
-	// Compacted through a map, so that no key can be given twice and mean more to the pool than here.
-	var fields any
-	decoder := json.NewDecoder(bytes.NewReader(e.message.Data))
-	if decoder.UseNumber(); decoder.Decode(&fields) != nil {
-		return done, e.refuse()
-	}
-	data, _ := json.Marshal(fields) // it was JSON
-	after, err := decodeLease(entry{Data: data})
+	asked, err := decodeLease(entry{Data: e.message.Data})
+	after := before
+	after.Intent, after.State = asked.Intent, asked.State
 	admits, confirms := before.State == held && after.State == held, before.State == revoked && after.State == free
-	if err != nil || before.Host != e.host || !admits && !confirms || !reflect.DeepEqual(serversPart(before.stored.Data), serversPart(data)) {
+	if err != nil || before.Host != e.host || !admits && !confirms || !reflect.DeepEqual(asked.Lease, after.Lease) {
 		return done, e.refuse()
 	}
-	done.Revision, err = l.bucket.Update(ctx, e.Key, data, e.Revision)
-	return done, err
-}
-
-// serversPart is a lease record without the two fields that a host writes.
-func serversPart(data []byte) (record map[string]any) {
-	_ = json.Unmarshal(data, &record) // it has been read as a lease
-	if value, ok := record["value"].(map[string]any); ok {
-		delete(value, "intent")
-		delete(value, "state")
+	// Encoded anew, so that nothing is stored which was not checked.
+	if after.stored.Data, err = json.Marshal(envelope{before.format, after}); err != nil {
+		return done, err
 	}
-	return record
+	if after.stored.Seq, err = l.bucket.Update(ctx, e.Key, after.stored.Data, e.Revision); err != nil {
+		return done, err
+	}
+	l.keep(after)
+	return answer{Revision: after.stored.Seq}, nil
 }
 
-// watch returns the host's leases that changed after a revision, once there are any or watchWait has passed.
+// watch returns the host's leases that were revoked after a revision, once there are any or watchWait has passed.
 func (l *leases) watch(ctx context.Context, e *exchange) (done answer, err error) {
 	ctx, cancel := context.WithTimeout(ctx, watchWait)
 	defer cancel()
@@ -180,11 +183,11 @@ func (l *leases) watch(ctx context.Context, e *exchange) (done answer, err error
 	for len(changed) == 0 && ctx.Err() == nil {
 		l.mu.Lock()
 		for _, record := range l.byKey {
-			if record.Host == e.host && record.stored.Seq > e.Revision && record.stored.Seq <= l.watched {
+			if record.State == revoked && record.Host == e.host && record.stored.Seq > e.Revision && record.stored.Seq <= l.watched {
 				changed = append(changed, record.stored)
 			}
 		}
-		next := l.changed
+		next := l.revocation
 		done.Revision = max(e.Revision, l.watched)
 		l.mu.Unlock()
 		if len(changed) == 0 {

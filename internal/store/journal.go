@@ -87,6 +87,12 @@ func (s *Store) Entry(ctx context.Context, key string) (Entry, error) {
 	return entry, err
 }
 
+// CreateEntry writes an action's first entry, or returns ErrExists.
+func (s *Store) CreateEntry(ctx context.Context, key string, entry Entry) error {
+	_, err := create(ctx, s.journal, key, entry)
+	return err
+}
+
 // PutEntry writes a journal entry. Only the host that holds the phone's lease does.
 func (s *Store) PutEntry(ctx context.Context, key string, entry Entry) error {
 	data, err := encode(entry)

@@ -14,6 +14,8 @@ type Command struct {
 	script string
 	// limit replaces the client's timeout, unless it is zero.
 	limit time.Duration
+	// ending, if any, is printed only by a command that ran to its end.
+	ending string
 }
 
 // Forever is the limit of a command that only its context ends.
@@ -35,6 +37,12 @@ func Script(line string) Command { return Command{name: "script", script: line} 
 // Within returns the command with a time limit of its own.
 func (c Command) Within(limit time.Duration) Command {
 	c.limit = limit
+	return c
+}
+
+// EndingWith names output that proves the command finished, which spares asking whether the phone is still there.
+func (c Command) EndingWith(ending string) Command {
+	c.ending = ending
 	return c
 }
 

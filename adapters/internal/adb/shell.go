@@ -49,7 +49,7 @@ func (t *Transport) Shell(ctx context.Context, command Command) (Result, error) 
 		if t.hasFeature(ctx, "shell_v2") {
 			return t.exchange(ctx, "shell,v2,raw:"+command.Line(), func(stream io.ReadWriter) (Result, error) { return readFrames(stream) })
 		}
-		return t.exchangeUnframed(ctx, "shell:"+command.Line())
+		return t.exchangeUnframed(ctx, "shell:", command)
 	})
 }
 
@@ -60,9 +60,9 @@ func (t *Transport) HasExitCodes(ctx context.Context) bool { return t.hasFeature
 // provides /dev/tty. It may send the command twice, so it is only for reading.
 func (t *Transport) Exec(ctx context.Context, command Command) (Result, error) {
 	return t.run(ctx, "exec", command, func(ctx context.Context) (Result, error) {
-		result, err := t.exchangeUnframed(ctx, "exec:"+command.Line())
+		result, err := t.exchangeUnframed(ctx, "exec:", command)
 		if errors.Is(err, ErrRefused) {
-			return t.exchangeUnframed(ctx, "shell:"+command.Line())
+			return t.exchangeUnframed(ctx, "shell:", command)
 		}
 		return result, err
 	})
@@ -110,9 +110,9 @@ func (t *Transport) run(ctx context.Context, service string, command Command, se
 	return result, err
 }
 
-func (t *Transport) exchangeUnframed(ctx context.Context, service string) (Result, error) {
-	result, err := t.exchange(ctx, service, func(stream io.ReadWriter) (Result, error) { return readUnframed(stream) })
-	if err != nil {
+func (t *Transport) exchangeUnframed(ctx context.Context, service string, command Command) (Result, error) {
+	result, err := t.exchange(ctx, service+command.Line(), func(stream io.ReadWriter) (Result, error) { return readUnframed(stream) })
+	if err != nil || command.ending != "" && bytes.Contains(result.Stdout, []byte(command.ending)) {
 		return result, err
 	}
 	// With no exit code, a phone that dropped looks like a command that ended.
