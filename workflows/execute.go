@@ -25,6 +25,9 @@ func execute[Out any](ctx workflow.Context, queue, name, summary string, in inte
 			NonRetryableErrorTypes: []string{"PanicError"},
 		},
 	})
+	if queue == task.ServerQueue {
+		ctx = workflow.WithHeartbeatTimeout(ctx, task.ServerPatience)
+	}
 	if name == task.PrepareActivity {
 		ctx = workflow.WithScheduleToCloseTimeout(workflow.WithStartToCloseTimeout(ctx, prepareLimit), prepareLimit)
 	}

@@ -146,6 +146,7 @@ func (t *Tasks) start(ctx context.Context, record store.Record) error {
 	err := workflowstart.Once(ctx, t.temporal, client.StartWorkflowOptions{
 		ID:                    record.Task.WorkflowID,
 		TaskQueue:             task.ServerQueue,
+		WorkflowTaskTimeout:   task.ServerPatience,
 		StaticSummary:         task.Summary(record.Task.Spec.Title()),
 		TypedSearchAttributes: temporal.NewSearchAttributes(attributes...),
 	}, record.Task.CreatedAt, task.WorkflowName, task.Input{Task: record.Task.ID, Attempt: record.FirstAttempt, Spec: record.Task.Spec, Trace: record.TaskSpan})

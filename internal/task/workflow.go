@@ -293,6 +293,10 @@ type FinishInput struct {
 // activity before it tries again.
 const HeartbeatTimeout = 7 * time.Second
 
+// ServerPatience is how long Temporal waits for a sign of life from a task's workflow, or from one of its
+// activities on the server. Work that a killed fleetd had begun stands still for that long.
+const ServerPatience = 5 * time.Second
+
 var markdownEscaper = strings.NewReplacer(
 	`\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "[", `\[`, "]", `\]`, "<", `\<`, ">", `\>`, "#", `\#`, "~", `\~`, "|", `\|`)
 
