@@ -3,6 +3,7 @@ package service
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/phonefleet/phonefleet/internal/run"
@@ -18,7 +19,9 @@ func (s *Service) Suites(ctx context.Context) ([]run.Suite, error) {
 		name := record.Run.Suite
 		if _, seen := place[name]; !seen {
 			last, err := s.Runs.Summary(ctx, record.Run.ID)
-			if err != nil {
+			if errors.Is(err, store.ErrNotFound) { // it has just been pruned
+				continue
+			} else if err != nil {
 				return nil, err
 			}
 			place[name], suites = len(suites), append(suites, run.Suite{Name: name, LastRun: last})
