@@ -116,3 +116,16 @@ func TestPagesHoldEachItemOnce(t *testing.T) {
 		}
 	})
 }
+
+func TestOfSeveralFaultsTheFirstByNameIsTold(t *testing.T) {
+	twice := map[string]string{"app": "x", "b": "x", "c": "x"}
+	for range 100 {
+		_, _, clashing := Terms{Inputs: twice, Secrets: twice}.parts()
+		_, decoding := decode[Terms](json.RawMessage(`{"timeout": 1, "app": 1, "inputs": 1}`))
+		for _, err := range []error{clashing, decoding} {
+			if err == nil || !strings.Contains(err.Error(), "app") {
+				t.Fatalf("got %v, want the fault of app", err)
+			}
+		}
+	}
+}

@@ -3,7 +3,9 @@ package mcp
 import (
 	"context"
 	"errors"
+	"maps"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/phonefleet/phonefleet/internal/task"
@@ -59,7 +61,7 @@ func (t Terms) parts() (parts []part, key string, err error) {
 	if err != nil {
 		return nil, "", err
 	}
-	for name := range t.Secrets {
+	for _, name := range slices.Sorted(maps.Keys(t.Secrets)) {
 		if _, twice := t.Inputs[name]; twice {
 			return nil, "", wire.Invalid("secrets: %.80q is among the inputs too; keep one", name)
 		}

@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"net/http"
 	"runtime/debug"
+	"slices"
 	"strconv"
 	"sync"
 
@@ -57,7 +59,8 @@ func decode[In any](arguments json.RawMessage) (in In, _ error) {
 	if err := json.Unmarshal(arguments, &fields); err != nil {
 		return in, invalid("arguments", err)
 	}
-	for name, value := range fields {
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		value := fields[name]
 		if number, err := strconv.ParseFloat(string(value), 64); err == nil { // 2.0 is an integer to the schema
 			value = strconv.AppendFloat(nil, number, 'f', -1, 64)
 		}

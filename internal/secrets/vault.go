@@ -10,6 +10,8 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/phonefleet/phonefleet/internal/store"
@@ -55,7 +57,8 @@ type Opened struct {
 // Open returns the values of those inputs that are secrets.
 func (v *Vault) Open(ctx context.Context, inputs map[string]task.InputValue) (Opened, error) {
 	opened := Opened{Values: map[string]string{}, Salt: v.salt}
-	for input, given := range inputs {
+	for _, input := range slices.Sorted(maps.Keys(inputs)) {
+		given := inputs[input]
 		if given.Secret == "" {
 			continue
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/phonefleet/phonefleet/devicepool"
 	"github.com/phonefleet/phonefleet/internal/secrets"
@@ -30,7 +31,9 @@ func newFindings() findings {
 
 func (s *Service) checkSecrets(ctx context.Context, spec task.Spec, known findings) error {
 	for _, platform := range task.Platforms {
-		for name, input := range spec.InputsOn(platform) {
+		inputs := spec.InputsOn(platform)
+		for _, name := range slices.Sorted(maps.Keys(inputs)) {
+			input := inputs[name]
 			if input.Secret == "" || known.secrets[input.Secret] {
 				continue
 			}

@@ -117,8 +117,8 @@ func (s *Service) Label(ctx context.Context, labellings []wire.Labelling) ([]dev
 			if changes[id] == nil {
 				changes[id] = map[string]string{}
 			}
-			for key, value := range labelling.Labels {
-				key, value = strings.ToLower(strings.TrimSpace(key)), strings.TrimSpace(value)
+			for _, typed := range slices.Sorted(maps.Keys(labelling.Labels)) {
+				key, value := strings.ToLower(strings.TrimSpace(typed)), strings.TrimSpace(labelling.Labels[typed])
 				if earlier, twice := changes[id][key]; twice && earlier != value {
 					return nil, wire.Invalid("the label %.70s of %s is given as both %.60q and %.60q; keep one", key, id, earlier, value)
 				}

@@ -55,7 +55,7 @@ func (s *Service) checkItem(ctx context.Context, pool string, given wire.NewItem
 		return item, wire.Invalid("the field id is the item's own id; call yours something else")
 	}
 	delete(item.Fields, "id")
-	for field := range item.Secrets {
+	for _, field := range slices.Sorted(maps.Keys(item.Secrets)) {
 		if _, twice := item.Fields[field]; twice {
 			return item, wire.Invalid("the field %.60q has both a value and a secret; keep one", field)
 		}
