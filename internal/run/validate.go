@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -53,7 +55,7 @@ func (s Spec) Validate() error {
 		}
 		named[c.Name] = true
 	}
-	for name := range s.Only {
+	for _, name := range slices.Sorted(maps.Keys(s.Only)) {
 		if !named[name] {
 			return fmt.Errorf("only names %.80q, which is no case; correct it", name)
 		}

@@ -10,11 +10,11 @@ import (
 	"github.com/phonefleet/phonefleet/internal/task"
 )
 
-// Bounds on a History. Past MaxCases, those that ran longest ago are forgotten.
+// Bounds on a History. Past maxCases, those that ran longest ago are forgotten.
 const (
-	MaxCases     = 50_000
+	maxCases     = 50_000
 	MaxVerdicts  = 30
-	MaxDurations = 5
+	maxDurations = 5
 	rememberRuns = 100
 )
 
@@ -77,9 +77,9 @@ func (h *History) Add(r run.Run) (good bool) {
 			added = append(added, c)
 		}
 	}
-	if h.Cases = append(h.Cases, added...); len(h.Cases) > MaxCases {
+	if h.Cases = append(h.Cases, added...); len(h.Cases) > maxCases {
 		slices.SortStableFunc(h.Cases, func(a, b Case) int { return a.LastRun.Compare(b.LastRun) })
-		h.Cases = newest(h.Cases, MaxCases)
+		h.Cases = newest(h.Cases, maxCases)
 	}
 	slices.SortFunc(h.Cases, byName)
 	return good
@@ -91,7 +91,7 @@ func (c *Case) add(result run.Result, at time.Time) {
 		// A failure may be early, so it is used only for want of anything better.
 		usable := a.Status == task.Succeeded || a.Status == task.Failed && len(c.Durations) == 0 && result.Verdict == run.Failed
 		if took := a.FinishedAt.Sub(a.StartedAt); usable && !a.StartedAt.IsZero() && took > 0 {
-			c.Durations = newest(append(c.Durations, task.Duration(max(time.Millisecond, took.Round(time.Millisecond)))), MaxDurations)
+			c.Durations = newest(append(c.Durations, task.Duration(max(time.Millisecond, took.Round(time.Millisecond)))), maxDurations)
 		}
 	}
 }

@@ -21,7 +21,7 @@ func TestRunsAreFoldedOnceAndWithinBounds(t *testing.T) {
 		h.Add(r)
 		h.Add(r)
 	}
-	if c := h.Cases[0]; len(c.Verdicts) != MaxVerdicts || len(c.Durations) != MaxDurations || c.PassRate() != 20.0/30 || c.Flakiness() != 9.0/30 {
+	if c := h.Cases[0]; len(c.Verdicts) != MaxVerdicts || len(c.Durations) != maxDurations || c.PassRate() != 20.0/30 || c.Flakiness() != 9.0/30 {
 		t.Errorf("got %+v", c)
 	}
 	if h.Good["shop"] != "58" || h.Expected("pay", "b") != time.Minute || h.Expected("other", "a") != 0 {

@@ -53,11 +53,11 @@ func Lay(spec run.Spec, rack Rack) (Layout, error) {
 		own := ownSelector(c.Task)
 		key := written(own)
 		if _, seen := layout.Places[key]; !seen {
-			fitting, err := rack.pick(own, rack.Phones)
+			fitting, err := rack.fitting(own)
 			if err != nil {
 				return Layout{}, fmt.Errorf("case %q: %w", c.Name, err)
 			}
-			layout.Places[key] = placesOf(own, idSet(fitting), cells, members)
+			layout.Places[key] = placesOf(own, fitting, cells, members)
 		}
 		if executions += len(layout.placesOf(spec, c)) * max(1, spec.Repeat); executions > run.MaxExecutions {
 			return Layout{}, errTooLarge
@@ -214,21 +214,18 @@ func (p Phone) field(key string) string {
 	return p.Fields[key]
 }
 
-func (r Rack) pick(on selector, among []Phone) ([]Phone, error) {
+func (r Rack) fitting(on selector) (map[string]bool, error) {
 	ids, err := r.Fit(on)
 	fits := map[string]bool{}
 	for _, id := range ids {
 		fits[id] = true
 	}
-	return slices.DeleteFunc(slices.Clone(among), func(p Phone) bool { return !fits[p.ID] }), err
+	return fits, err
 }
 
-func idSet(phones []Phone) map[string]bool {
-	ids := map[string]bool{}
-	for _, phone := range phones {
-		ids[phone.ID] = true
-	}
-	return ids
+func (r Rack) pick(on selector, among []Phone) ([]Phone, error) {
+	fits, err := r.fitting(on)
+	return slices.DeleteFunc(slices.Clone(among), func(p Phone) bool { return !fits[p.ID] }), err
 }
 
 func ownSelector(spec task.Spec) selector {

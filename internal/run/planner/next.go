@@ -77,12 +77,7 @@ func (p *Planner) dispatch(now time.Time) (orders []Order) {
 		if len(lanes) == 0 {
 			return orders
 		}
-		r := lanes[0].head()
-		for _, l := range lanes[1:] {
-			if compareRounds(l.head(), r) < 0 {
-				r = l.head()
-			}
-		}
+		r := slices.MinFunc(lanes, func(a, b *lane) int { return compareRounds(a.head(), b.head()) }).head()
 		r.queued = 0
 		if order, wanted := p.order(r, now); wanted {
 			p.place(r, order)
@@ -108,7 +103,7 @@ func (p *Planner) seatFlying() map[string]int {
 			p.seat(a, taken)
 		}
 	}
-	slices.SortFunc(waiting, func(a, b *attempt) int { return cmp.Or(a.order.At.Compare(b.order.At), cmp.Compare(a.Task, b.Task)) })
+	slices.SortFunc(waiting, oldestFirst)
 	for _, a := range waiting {
 		p.seat(a, taken)
 	}

@@ -2,6 +2,7 @@ package planner
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -28,7 +29,7 @@ func TestCasesWithResourcesTakeNoMorePhonesThanTheirPoolHasItems(t *testing.T) {
 	w, most := newWorld(1, 40, 2, 3, 0), 0
 	w.lease("users", 2, 6)
 	w.between = func(p *Planner) {
-		most = max(most, len(slices.DeleteFunc(p.InFlight(), func(o Order) bool { return o.Case >= 6 })))
+		most = max(most, len(slices.DeleteFunc(slices.Collect(maps.Values(p.flying)), func(a *attempt) bool { return a.order.Case >= 6 })))
 	}
 	if ended := w.run(); ended.Counts.Passed != 80 || most != 2 || w.records[0].Order.Case >= 6 || w.overIdeal() > 1.15 {
 		t.Errorf("%+v, with %d items in use at once, case %d first, and %.2f times the ideal", ended.Counts, most, w.records[0].Order.Case, w.overIdeal())

@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -81,12 +82,7 @@ func finishTimes(rounds []*round, cells int) []time.Duration {
 		if len(choices) == 0 {
 			continue
 		}
-		first := choices[0]
-		for _, other := range choices {
-			if busyUntil[other] < busyUntil[first] {
-				first = other
-			}
-		}
+		first := slices.MinFunc(choices, func(a, b *phone) int { return cmp.Compare(busyUntil[a], busyUntil[b]) })
 		busyUntil[first] += e.expected
 		ends[e.key.cell] = max(ends[e.key.cell], busyUntil[first])
 	}

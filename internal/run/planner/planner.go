@@ -306,15 +306,5 @@ func (p *Planner) Ended(outcome Outcome) {
 // Stop ends the run early. The next Step cancels what is in flight.
 func (p *Planner) Stop(why Halt) { p.halt = cmp.Or(p.halt, why) }
 
-// InFlight returns the orders whose end it has not been told, oldest first.
-func (p *Planner) InFlight() []Order {
-	var orders []Order
-	for _, a := range p.flying {
-		orders = append(orders, a.order)
-	}
-	slices.SortFunc(orders, func(a, b Order) int { return cmp.Or(a.At.Compare(b.At), cmp.Compare(a.ID, b.ID)) })
-	return orders
-}
-
 // Counts are those of the last Step. They cost nothing, where Judge reads every case.
 func (p *Planner) Counts() run.Counts { return p.counts }

@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/phonefleet/phonefleet/internal/run"
@@ -57,6 +58,10 @@ type attempt struct {
 	round     *round
 	ended     bool
 	withdrawn bool
+}
+
+func oldestFirst(a, b *attempt) int {
+	return cmp.Or(a.order.At.Compare(b.order.At), cmp.Compare(a.Task, b.Task))
 }
 
 func (a *attempt) passed() bool { return a.ended && a.Status == task.Succeeded }
