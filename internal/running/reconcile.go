@@ -12,6 +12,7 @@ import (
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/temporal"
 
+	"github.com/phonefleet/phonefleet/internal/clock"
 	"github.com/phonefleet/phonefleet/internal/store"
 	"github.com/phonefleet/phonefleet/internal/task"
 	"github.com/phonefleet/phonefleet/internal/workflowstart"
@@ -24,18 +25,11 @@ const (
 )
 
 func (r *Runs) keepReconciling(ctx context.Context) {
-	tick := time.NewTicker(reconcileInterval)
-	defer tick.Stop()
-	for {
+	for more := true; more; more = clock.Pause(ctx, reconcileInterval) {
 		for _, record := range r.openRecords() {
 			if err := r.reconcile(ctx, record); err != nil && ctx.Err() == nil {
 				slog.Warn("a run could not be checked, and will be again", "run", record.Run.ID, "error", err)
 			}
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-tick.C:
 		}
 	}
 }

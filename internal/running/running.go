@@ -6,6 +6,8 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -176,7 +178,7 @@ func (r *Runs) create(ctx context.Context, submitted Submission) (store.RunRecor
 	spec := submitted.Input.Spec
 	record, err := r.store.Create(ctx, store.RunRecord{
 		Run: run.Run{
-			ID: submitted.ID, Suite: spec.Name, Status: task.Queued, Builds: planner.Builds(spec), Group: spec.Group,
+			ID: submitted.ID, Suite: spec.Name, Status: task.Queued, Builds: planner.Builds(spec), Group: spec.Group, Partial: spec.Partial,
 			Schedule: submitted.Schedule, SubmittedBy: access.From(ctx).Name, CreatedAt: time.Now().UTC(),
 		},
 		RequestHash: submitted.RequestHash, SubmitSpan: telemetry.Traceparent(ctx),
@@ -191,6 +193,22 @@ func (r *Runs) create(ctx context.Context, submitted Submission) (store.RunRecor
 	}
 	r.note(record)
 	return record, err
+}
+
+// Drop deletes a run that has ended. Its attempts must be gone, or a new run with its id would take their verdicts for its own.
+func (r *Runs) Drop(ctx context.Context, id string) error {
+	r.accepting.Lock()
+	defer r.accepting.Unlock()
+	if err := r.store.Drop(ctx, id); err != nil {
+		return err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if group := r.records[id].Run.Group; r.newest[group].ID == id {
+		delete(r.newest, group)
+	}
+	delete(r.records, id)
+	return nil
 }
 
 // Cancel asks a run to stop. note completes "the run was cancelled". A run that has ended is left as it is.
@@ -217,10 +235,9 @@ func (r *Runs) openRecords() (records []store.RunRecord) {
 	return records
 }
 
-// Unfinished returns the ids of the runs that have not ended.
-func (r *Runs) Unfinished() (ids []string) {
-	for _, record := range r.openRecords() {
-		ids = append(ids, record.Run.ID)
-	}
-	return ids
+// Unfinished returns the ids of the runs that have not ended, sorted.
+func (r *Runs) Unfinished() []string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Sorted(maps.Keys(r.open))
 }

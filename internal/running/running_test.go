@@ -116,3 +116,19 @@ func TestStaleDriverStartsNothing(t *testing.T) {
 		t.Errorf("the stale driver got %v, want %v", err, store.ErrExists)
 	}
 }
+
+func TestOpenRunsAreListedInOrderAndSayThatTheyArePartial(t *testing.T) {
+	runs := opener(t, runningtest.NewFleet(1, 1))()
+	input := store.RunInput{Spec: run.Spec{Name: "suite", Partial: true, Cases: []run.Case{{Name: "login"}}}}
+	for _, id := range []string{"run-3", "run-2", "run-1"} {
+		if err := runs.Accept(t.Context(), running.Submission{ID: id, Input: input}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if shown, err := runs.Summary(t.Context(), runID); err != nil || !shown.Partial {
+		t.Errorf("the summary is %+v (%v), want a partial run", shown, err)
+	}
+	if ids := runs.Unfinished(); len(ids) != 3 || !slices.IsSorted(ids) {
+		t.Errorf("the open runs are %v, want all three in order", ids)
+	}
+}

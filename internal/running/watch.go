@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/phonefleet/phonefleet/internal/clock"
 	"github.com/phonefleet/phonefleet/internal/run"
 	"github.com/phonefleet/phonefleet/internal/store"
 )
@@ -24,8 +25,6 @@ type watcher struct {
 // Watch sends a run's updates, from the decided case after the given seq until the run has ended.
 func (r *Runs) Watch(ctx context.Context, id string, after int, send func(run.Update)) error {
 	w := watcher{seq: after, asked: map[string]bool{}}
-	tick := time.NewTicker(watchInterval)
-	defer tick.Stop()
 	for {
 		var updates []run.Update
 		_, ended, err := r.peek(ctx, id, func(record store.RunRecord, s *state) { updates = w.news(record, s) })
@@ -38,10 +37,8 @@ func (r *Runs) Watch(ctx context.Context, id string, after int, send func(run.Up
 		for _, update := range updates {
 			send(update)
 		}
-		select {
-		case <-ctx.Done():
+		if !clock.Pause(ctx, watchInterval) {
 			return ctx.Err()
-		case <-tick.C:
 		}
 	}
 }
