@@ -4,7 +4,6 @@ package datadir
 
 import (
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -57,8 +56,8 @@ type Addresses struct {
 
 // Check refuses a directory that Open would refuse, and creates nothing.
 func Check(path string) error {
-	var stored formatRecord
-	if err := readJSON(filepath.Join(path, formatFile), &stored); errors.Is(err, fs.ErrNotExist) {
+	stored, err := ReadJSON[formatRecord](filepath.Join(path, formatFile))
+	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {
 		return fmt.Errorf("data directory %s is unreadable: %w; restore it, or choose another --data-dir", path, err)
@@ -109,8 +108,8 @@ func acquire(path string) (*flock.Flock, error) {
 	return lock, nil
 }
 
-func (d *Dir) initialise() (err error) {
-	if err := d.writeJSON(formatFile, formatRecord{Format: Format}); err != nil {
+func (d *Dir) initialise() error {
+	if err := WriteJSON(filepath.Join(d.Path, formatFile), formatRecord{Format: Format}); err != nil {
 		return err
 	}
 	return d.readOrCreateKeys()
@@ -137,14 +136,20 @@ func (d *Dir) readOrCreate(name, fresh string) (string, error) {
 func (d *Dir) Close() error { return d.lock.Unlock() }
 
 // Publish notes where fleetd listens, so that fleetctl and fleethost on this machine find it.
-func (d *Dir) Publish(addresses Addresses) error { return d.writeJSON(serverFile, addresses) }
+func (d *Dir) Publish(addresses Addresses) error {
+	return WriteJSON(filepath.Join(d.Path, serverFile), addresses)
+}
 
 // Published returns where the directory's fleetd last listened.
 func Published(path string) (Addresses, error) {
-	var addresses Addresses
-	err := readJSON(filepath.Join(path, serverFile), &addresses)
-	return addresses, err
+	return ReadJSON[Addresses](filepath.Join(path, serverFile))
 }
+
+// NATSPath is where the embedded NATS keeps its streams.
+func NATSPath(path string) string { return filepath.Join(path, "nats") }
+
+// TemporalPath is the embedded Temporal's database.
+func TemporalPath(path string) string { return filepath.Join(path, "temporal.db") }
 
 // TokenPath is where a data directory keeps the admin token.
 func TokenPath(path string) string { return filepath.Join(path, tokenFile) }
@@ -160,37 +165,4 @@ func ReadToken(path string) (string, error) {
 		return "", fmt.Errorf("%s does not hold one token in plain text; put the token in it, alone and as UTF-8", path)
 	}
 	return words[0], nil
-}
-
-func readJSON[T any](path string, into *T) error {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	return json.Unmarshal(data, into)
-}
-
-func (d *Dir) writeJSON(name string, value any) error {
-	data, err := json.Marshal(value)
-	if err != nil {
-		return err
-	}
-	return d.write(name, append(data, '\n'))
-}
-
-func (d *Dir) write(name string, data []byte) error {
-	return WriteFile(filepath.Join(d.Path, name), data)
-}
-
-// WriteFile replaces a file whole or not at all, with mode 0600.
-func WriteFile(path string, data []byte) error {
-	draft, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = draft.Write(data)
-	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
-		return err
-	}
-	return os.Rename(draft.Name(), path)
 }

@@ -55,10 +55,44 @@ func CopyKeys(from, to string, replace bool) error {
 	}
 	for _, name := range KeyFiles {
 		if data, ok := wanted[name]; ok && err == nil {
-			err = WriteFile(filepath.Join(to, name), bytes.TrimPrefix(data, byteOrderMark))
+			err = writeFile(filepath.Join(to, name), bytes.TrimPrefix(data, byteOrderMark))
 		}
 	}
 	return err
+}
+
+// ReadKeys returns those KeyFiles that a directory has, by name.
+func ReadKeys(path string) (map[string][]byte, error) {
+	keys := map[string][]byte{}
+	for _, name := range KeyFiles {
+		if data, err := os.ReadFile(filepath.Join(path, name)); err == nil {
+			keys[name] = data
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+	}
+	return keys, nil
+}
+
+// SecretsKeyOf returns the Dir.SecretsKey among the files that ReadKeys read, or "".
+func SecretsKeyOf(keys map[string][]byte) string { return essence(keys[keyFile]) }
+
+// SetKeys writes the files that ReadKeys read elsewhere. One that it replaces stays as NAME.replaced.
+func (d *Dir) SetKeys(keys, before map[string][]byte) error {
+	for _, name := range KeyFiles {
+		if keys[name] == nil {
+			continue
+		}
+		if old := before[name]; old != nil && essence(old) != essence(keys[name]) {
+			if err := d.write(name+".replaced", old); err != nil {
+				return err
+			}
+		}
+		if err := d.write(name, keys[name]); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 var byteOrderMark = []byte("\ufeff")

@@ -27,7 +27,7 @@ func TestSharedKeysReplaceNoneUnasked(t *testing.T) {
 	key := read(shared, keyFile)
 	check(MakeKeys(shared))
 	for _, name := range KeyFiles { // as an editor on Windows saves them
-		check(WriteFile(filepath.Join(shared, name), []byte("\ufeff"+strings.ReplaceAll(read(shared, name), "\n", "\r\n"))))
+		check(writeFile(filepath.Join(shared, name), []byte("\ufeff"+strings.ReplaceAll(read(shared, name), "\n", "\r\n"))))
 	}
 	check(CopyKeys(shared, data, false))
 	dir, err := Open(data)

@@ -60,7 +60,7 @@ func exchange[Out, In any](ctx context.Context, whom string, in In, send func(co
 	}
 	message, err := send(ctx, request)
 	if err != nil {
-		return out, fmt.Errorf("%s %w (%w)", whom, ErrNoAnswer, err)
+		return out, fmt.Errorf("%s did not answer (%w)", whom, err)
 	}
 	var answer reply[Out]
 	if json.Unmarshal(message.Data, &answer) != nil { // the error could quote a PIN
@@ -71,9 +71,6 @@ func exchange[Out, In any](ctx context.Context, whom string, in In, send func(co
 	}
 	return answer.Value, nil
 }
-
-// ErrNoAnswer means that a request may or may not have been heard.
-var ErrNoAnswer = errors.New("did not answer")
 
 func askHost[Out, In any](ctx context.Context, conn *nats.Conn, kind, host string, in In) (Out, error) {
 	return exchange[Out](ctx, "host "+host, in, func(ctx context.Context, request []byte) (*nats.Msg, error) {

@@ -2,7 +2,6 @@ package health
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -83,24 +82,13 @@ func (p *Pulse) Heard(problem string) {
 func (p *Pulse) write() error {
 	record := *p.latest.Load()
 	record.Format, record.Written = pulseFormat, time.Now().UTC()
-	data, err := json.Marshal(record)
-	if err == nil {
-		err = os.MkdirAll(filepath.Dir(p.path), 0o700)
-	}
-	if err != nil {
-		return err
-	}
-	return datadir.WriteFile(p.path, append(data, '\n'))
+	return datadir.WriteJSON(p.path, record)
 }
 
 // CheckPulse returns why the host with a data directory does not run or, unless liveOnly, cannot take work.
 func CheckPulse(dataDir string, liveOnly bool) error {
 	path := filepath.Join(dataDir, pulseFile)
-	var record pulseRecord
-	data, err := os.ReadFile(path)
-	if err == nil {
-		err = json.Unmarshal(data, &record)
-	}
+	record, err := datadir.ReadJSON[pulseRecord](path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return fmt.Errorf("no fleethost runs with the data directory %s; start it, or give its --data-dir", dataDir)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/phonefleet/phonefleet/adapters"
 	"github.com/phonefleet/phonefleet/devicepool"
+	"github.com/phonefleet/phonefleet/internal/clock"
 	"github.com/phonefleet/phonefleet/internal/roster"
 )
 
@@ -107,10 +108,8 @@ func (c *Carer) reboot(ctx context.Context, entry roster.Entry) error {
 		return failure
 	}
 	for left, deadline := false, time.Now().Add(bootTimeout); time.Now().Before(deadline); {
-		select {
-		case <-ctx.Done():
+		if !clock.Pause(ctx, bootPoll) {
 			return ctx.Err()
-		case <-time.After(bootPoll):
 		}
 		now, _ := c.entry(entry.ID)
 		if left = left || now.Link != entry.Link || now.State != entry.State; now.State != devicepool.Ready {

@@ -11,12 +11,13 @@ import (
 
 	"github.com/phonefleet/phonefleet/adapters"
 	"github.com/phonefleet/phonefleet/devicepool"
+	"github.com/phonefleet/phonefleet/internal/clock"
 )
 
 const (
-	// PINSecret is the secret that unlocks a phone with no PINLabel.
-	PINSecret = "UNLOCK_PIN"
-	// PINLabel can name only secrets that begin as PINSecret does, because a host gives labels too and must reach no other.
+	// pinSecret is the secret that unlocks a phone with no PINLabel.
+	pinSecret = "UNLOCK_PIN"
+	// PINLabel can name only secrets that begin as pinSecret does, because a host gives labels too and must reach no other.
 	PINLabel = "unlock"
 
 	reportAttempts = 3
@@ -31,10 +32,10 @@ var (
 func PINSecretOf(phone devicepool.Phone) (string, error) {
 	name, labelled := phone.Labels[PINLabel]
 	if !labelled {
-		return PINSecret, nil
+		return pinSecret, nil
 	}
-	if !strings.HasPrefix(name, PINSecret) {
-		return "", fmt.Errorf("its label %s=%.80s names no PIN; name a secret that begins with %s", PINLabel, name, PINSecret)
+	if !strings.HasPrefix(name, pinSecret) {
+		return "", fmt.Errorf("its label %s=%.80s names no PIN; name a secret that begins with %s", PINLabel, name, pinSecret)
 	}
 	return name, nil
 }
@@ -79,7 +80,9 @@ func (l Line) clearTry(ctx context.Context, phone string) {
 		if _, err = askServer[none](ctx, l, unlockedKind, phone); err == nil {
 			return
 		}
-		time.Sleep(time.Second)
+		if !clock.Pause(ctx, time.Second) {
+			break
+		}
 	}
 	slog.Warn("a phone stays quarantined, though its PIN did not fail", "phone", phone, "error", err)
 }

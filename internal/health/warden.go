@@ -13,6 +13,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/phonefleet/phonefleet/devicepool"
+	"github.com/phonefleet/phonefleet/internal/clock"
 	"github.com/phonefleet/phonefleet/internal/hostcall"
 	"github.com/phonefleet/phonefleet/internal/telemetry"
 )
@@ -119,7 +120,7 @@ func Rebooting(phone devicepool.Phone) (devicepool.Hold, bool) {
 
 // FollowOrders has hosts carry out the reboots that people order, until ctx ends. An order is a stored hold, so it outlasts a restart.
 func (w *Warden) FollowOrders(ctx context.Context) {
-	for {
+	for more := true; more; more = clock.Pause(ctx, orderPoll) {
 		var asking sync.WaitGroup
 		for _, phone := range w.Pool.Phones() {
 			if hold, ordered := Rebooting(phone); ordered && !phone.Busy {
@@ -131,11 +132,6 @@ func (w *Warden) FollowOrders(ctx context.Context) {
 			}
 		}
 		asking.Wait()
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(orderPoll):
-		}
 	}
 }
 

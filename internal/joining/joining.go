@@ -6,7 +6,6 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/base64"
-	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
@@ -116,15 +115,11 @@ func recall(settings config.Config) (membership, error) {
 	return named, nil
 }
 
-func read(path string) (member membership, _ error) {
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return member, err
-	}
-	if err == nil {
-		err = json.Unmarshal(data, &member)
-	}
+func read(path string) (membership, error) {
+	member, err := datadir.ReadJSON[membership](path)
 	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return member, err
 	case err != nil:
 		return member, wire.Invalid("%s is unreadable: %v; run fleethost as the user that joined, or delete the file and join again", path, err)
 	case member.Format > format:
@@ -134,14 +129,7 @@ func read(path string) (member membership, _ error) {
 }
 
 func write(path string, member membership) error {
-	data, err := json.Marshal(member)
-	if err == nil {
-		err = os.MkdirAll(filepath.Dir(path), 0o700)
-	}
-	if err == nil {
-		err = datadir.WriteFile(path, append(data, '\n'))
-	}
-	if err != nil {
+	if err := datadir.WriteJSON(path, member); err != nil {
 		return wire.Invalid("cannot store this host's token: %v; choose a --data-dir that it may write", err)
 	}
 	return nil
