@@ -62,11 +62,6 @@ type namespace struct {
 	name string
 }
 
-func is[T error](err error) bool {
-	_, ok := errors.AsType[T](err)
-	return ok
-}
-
 func forbidden(err error) bool {
 	return is[*serviceerror.PermissionDenied](err) || is[*serviceerror.Unimplemented](err) || is[*serviceerror.InvalidArgument](err)
 }

@@ -17,6 +17,11 @@ import (
 	"github.com/phonefleet/phonefleet/internal/wire"
 )
 
+func is[T error](err error) bool {
+	_, ok := errors.AsType[T](err)
+	return ok
+}
+
 // persist tries until it succeeds, meets a refusal or runs out of patience.
 func persist(ctx context.Context, what string, patience time.Duration, try func() error) error {
 	for began, told := time.Now(), false; ; {

@@ -123,9 +123,9 @@ func (c *Customer) Progress() (ended, waiting int) {
 func (c *Customer) GiveUp(phone string) (_ task.Task, found bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for i := len(c.outcomes) - 1; i >= 0; i-- {
-		if o := &c.outcomes[i]; o.Task.Status == task.Running && !o.Stopped && (phone == "" || o.Task.Device == phone) {
-			o.Stopped = true
+	for i, o := range slices.Backward(c.outcomes) {
+		if o.Task.Status == task.Running && !o.Stopped && (phone == "" || o.Task.Device == phone) {
+			c.outcomes[i].Stopped = true
 			return o.Task, true
 		}
 	}

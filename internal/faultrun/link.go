@@ -1,6 +1,7 @@
 package faultrun
 
 import (
+	"bytes"
 	"context"
 	"io"
 	"net"
@@ -102,7 +103,7 @@ func (l *Link) pump(ctx context.Context, to io.Writer, from io.Reader) {
 		for buffer := make([]byte, 32<<10); ; {
 			n, err := from.Read(buffer)
 			l.mu.Lock()
-			next := packet{append([]byte(nil), buffer[:n]...), time.Now().Add(l.delay)}
+			next := packet{bytes.Clone(buffer[:n]), time.Now().Add(l.delay)}
 			l.mu.Unlock()
 			select {
 			case packets <- next:

@@ -46,7 +46,7 @@ func WatchLeases(ctx context.Context, conn *nats.Conn) *LeaseWatch {
 	go func() {
 		reconnected := conn.StatusChanged(nats.CONNECTED)
 		defer conn.RemoveStatusListener(reconnected)
-		for w.follow(ctx, conn, reconnected); clock.Pause(ctx, 20*time.Millisecond); {
+		for more := true; more; more = clock.Pause(ctx, 20*time.Millisecond) {
 			w.follow(ctx, conn, reconnected)
 		}
 	}()

@@ -78,14 +78,14 @@ func NewAuthority(certificate, key []byte, names []string, given *Given) (*Autho
 }
 
 // Local is how a client on this machine knows the server, whichever certificate others are shown.
-func (a *Authority) Local() Trust { return Trust{Name: OwnName, Pin: PinOf(a.ca.Leaf)} }
+func (a *Authority) Local() Trust { return Trust{Name: OwnName, Pin: pinOf(a.ca.Leaf)} }
 
 // Pin is for tokens to carry. It is empty if the system's CAs must vouch for the operator's certificate.
 func (a *Authority) Pin() string {
 	if a.given != nil {
 		return a.given.pin
 	}
-	return PinOf(a.ca.Leaf)
+	return pinOf(a.ca.Leaf)
 }
 
 // Config returns the server's side of TLS.

@@ -35,7 +35,7 @@ func LoadGiven(certFile, keyFile, caFile string) (_ *Given, err error) {
 		if g.ca == nil {
 			return nil, fmt.Errorf("there is no PEM certificate in %s; point tls_ca at that of the CA that signed tls_cert", caFile)
 		}
-		g.pin = PinOf(g.ca)
+		g.pin = pinOf(g.ca)
 	}
 	if g.current, err = g.load(); err != nil {
 		return nil, err

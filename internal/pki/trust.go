@@ -22,8 +22,8 @@ const OwnName = "fleetd.invalid"
 // ErrWrongPin means that a server is not the one that a token was made by.
 var ErrWrongPin = errors.New("its certificate is not from the CA that the token names")
 
-// PinOf is the fingerprint of a CA's key.
-func PinOf(ca *x509.Certificate) string {
+// pinOf is the fingerprint of a CA's key.
+func pinOf(ca *x509.Certificate) string {
 	sum := sha256.Sum256(ca.RawSubjectPublicKeyInfo)
 	return strings.ToLower(base32.StdEncoding.WithPadding(base32.NoPadding).EncodeToString(sum[:]))
 }
@@ -73,7 +73,7 @@ func (t Trust) Config() (*tls.Config, error) {
 
 func (t Trust) verify(state tls.ConnectionState) error {
 	chain := state.PeerCertificates
-	at := slices.IndexFunc(chain, func(c *x509.Certificate) bool { return PinOf(c) == t.Pin })
+	at := slices.IndexFunc(chain, func(c *x509.Certificate) bool { return pinOf(c) == t.Pin })
 	if at < 0 {
 		return &tls.CertificateVerificationError{Err: ErrWrongPin}
 	}

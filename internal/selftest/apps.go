@@ -70,10 +70,11 @@ func (b *bench) install(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	added, err := b.Device.Apps(ctx)
-	if added = slices.DeleteFunc(slices.Clone(added), func(app adapters.App) bool { return holds(before, app.ID) }); err != nil {
+	after, err := b.Device.Apps(ctx)
+	if err != nil {
 		return "", err
 	}
+	added := slices.DeleteFunc(slices.Clone(after), func(app adapters.App) bool { return holds(before, app.ID) })
 	if len(added) != 1 {
 		return "", unseen("no one new app is listed; it was installed already, or has no icon")
 	}

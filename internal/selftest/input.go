@@ -31,16 +31,6 @@ func (b *bench) wake(ctx context.Context) (string, error) {
 	return "the screen is lit", err
 }
 
-// inSettings opens Settings and returns what it shows.
-func (b *bench) inSettings(ctx context.Context) (adapters.Screen, error) {
-	if b.settings.ID == "" {
-		return adapters.Screen{}, skipped("no Settings app was found to try it in")
-	}
-	return b.expect(ctx, adapters.Action{Kind: adapters.Launch, App: b.settings}, func(screen adapters.Screen) error {
-		return unless(screen.Package == b.settings.ID && len(screen.Elements) > 0, "%s was launched, but %s is in front", b.settings.ID, screen.Package)
-	})
-}
-
 func (b *bench) swipe(ctx context.Context) (string, error) {
 	before, err := b.inSettings(ctx)
 	if err != nil {
@@ -141,8 +131,4 @@ func (b *bench) home(ctx context.Context) (string, error) {
 	}
 	screen, err := b.expect(ctx, adapters.Action{Kind: adapters.PressKey, Key: adapters.KeyHome}, b.leftSettings)
 	return "Home led to " + screen.Package, err
-}
-
-func (b *bench) leftSettings(screen adapters.Screen) error {
-	return unless(screen.Package != b.settings.ID, "Settings is still in front")
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/phonefleet/phonefleet/adapters"
+	"github.com/phonefleet/phonefleet/internal/clock"
 	"github.com/phonefleet/phonefleet/internal/task"
 )
 
@@ -153,10 +154,8 @@ func until(ctx context.Context, timeout time.Duration, look func() error) error 
 		if err == nil || time.Now().After(deadline) {
 			return err
 		}
-		select {
-		case <-ctx.Done():
+		if !clock.Pause(ctx, lookInterval) {
 			return ctx.Err()
-		case <-time.After(lookInterval):
 		}
 	}
 }

@@ -7,6 +7,20 @@ import (
 	"github.com/phonefleet/phonefleet/adapters"
 )
 
+// inSettings opens Settings and returns what it shows.
+func (b *bench) inSettings(ctx context.Context) (adapters.Screen, error) {
+	if b.settings.ID == "" {
+		return adapters.Screen{}, skipped("no Settings app was found to try it in")
+	}
+	return b.expect(ctx, adapters.Action{Kind: adapters.Launch, App: b.settings}, func(screen adapters.Screen) error {
+		return unless(screen.Package == b.settings.ID && len(screen.Elements) > 0, "%s was launched, but %s is in front", b.settings.ID, screen.Package)
+	})
+}
+
+func (b *bench) leftSettings(screen adapters.Screen) error {
+	return unless(screen.Package != b.settings.ID, "Settings is still in front")
+}
+
 // openSettings goes to one page and back to the first. Titles differ by vendor
 // and language, so a page counts as open once Settings shows something new.
 func (b *bench) openSettings(ctx context.Context) (string, error) {

@@ -44,12 +44,12 @@ func (t *transcript) under(trial string) func(adapters.Exchange) {
 		name := fmt.Sprintf("output/%03d-%s", t.count, trial)
 		fmt.Fprintf(&t.commands, "%s\t%q\t%d bytes\terror: %v\n", name, exchange.Command, len(exchange.Output), exchange.Err)
 		if t.rawBytes += len(exchange.Output); t.rawBytes <= maxRawBytes {
-			t.add(name, exchange.Output)
+			t.addLocked(name, exchange.Output)
 		}
 	}
 }
 
-func (t *transcript) add(name string, content []byte) {
+func (t *transcript) addLocked(name string, content []byte) {
 	file, err := t.archive.Create(name)
 	if err == nil {
 		_, err = file.Write(content)
@@ -64,8 +64,8 @@ func (t *transcript) finish(info adapters.Info, trials []task.Trial) ([]byte, er
 		Phone  adapters.Info `json:"phone"`
 		Trials []task.Trial  `json:"trials"`
 	}{info, trials}, "", "  ")
-	t.add("results.json", results)
-	t.add("commands.txt", []byte(t.commands.String()))
+	t.addLocked("results.json", results)
+	t.addLocked("commands.txt", []byte(t.commands.String()))
 	err = errors.Join(t.err, err, t.archive.Close())
 	t.archive = nil
 	return t.buffer.Bytes(), err
