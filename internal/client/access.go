@@ -33,3 +33,20 @@ func (c *Client) Audit(ctx context.Context, filter wire.AuditFilter) ([]wire.Aud
 	}
 	return call[[]wire.AuditEntry](ctx, c, request{method: http.MethodGet, path: "/v1/audit", query: query})
 }
+
+// Secrets lists the secrets' names.
+func (c *Client) Secrets(ctx context.Context) ([]wire.Secret, error) {
+	return call[[]wire.Secret](ctx, c, request{method: http.MethodGet, path: "/v1/secrets"})
+}
+
+// SetSecret stores a secret.
+func (c *Client) SetSecret(ctx context.Context, name, value string) error {
+	_, err := send[wire.SecretValue, struct{}](ctx, c, http.MethodPut, "/v1/secrets/"+segment(name), wire.SecretValue{Value: value})
+	return err
+}
+
+// DeleteSecret forgets a secret.
+func (c *Client) DeleteSecret(ctx context.Context, name string) error {
+	_, err := call[struct{}](ctx, c, request{method: http.MethodDelete, path: "/v1/secrets/" + segment(name)})
+	return err
+}

@@ -21,3 +21,9 @@ func (c *Client) PushBuild(ctx context.Context, name string, apps []task.Package
 func (c *Client) Builds(ctx context.Context, name string) ([]task.Build, error) {
 	return call[[]task.Build](ctx, c, request{method: http.MethodGet, path: "/v1/builds", query: url.Values{"name": {name}}})
 }
+
+// DeleteBuilds forgets every build under a name.
+func (c *Client) DeleteBuilds(ctx context.Context, name string) error {
+	_, err := call[struct{}](ctx, c, request{method: http.MethodDelete, path: "/v1/builds", query: url.Values{"name": {name}}})
+	return err
+}

@@ -22,6 +22,7 @@ import (
 	"unicode"
 
 	"github.com/phonefleet/phonefleet/config"
+	"github.com/phonefleet/phonefleet/internal/clock"
 	"github.com/phonefleet/phonefleet/internal/pki"
 	"github.com/phonefleet/phonefleet/internal/wire"
 )
@@ -34,6 +35,12 @@ const maxSlowDown = time.Minute
 
 // ErrUnreachable means that no fleetd answered.
 var ErrUnreachable = errors.New("cannot reach fleetd")
+
+// Refused reports whether fleetd found fault with the request, and not with itself.
+func Refused(err error) bool {
+	refusal, ok := errors.AsType[*wire.Refusal](err)
+	return ok && refusal.Status < http.StatusInternalServerError
+}
 
 // A Client finds fleetd anew for each call, so it follows a restart onto another port.
 type Client struct {
@@ -49,6 +56,13 @@ type Client struct {
 // New returns a client for the server that the settings name, or else the one on this machine.
 func New(settings config.Config) *Client {
 	return &Client{settings: settings, servers: configured(settings.Server)}
+}
+
+// patient returns a client for one slow call, which waits that much longer for its answer.
+func (c *Client) patient(longer time.Duration) *Client {
+	slow := New(c.settings)
+	slow.patience = longer
+	return slow
 }
 
 type request struct {
@@ -78,9 +92,7 @@ func (c *Client) open(ctx context.Context, r request) (io.ReadCloser, error) {
 		if waited += wait; response.StatusCode != http.StatusTooManyRequests || waited > maxSlowDown || !rewind(r.body) {
 			return nil, refusal
 		}
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
+		if !clock.Pause(ctx, wait) {
 			return nil, ctx.Err()
 		}
 	}
@@ -174,3 +186,29 @@ func call[T any](ctx context.Context, c *Client, r request) (value T, err error)
 	}
 	return value, nil
 }
+
+func send[In, Out any](ctx context.Context, c *Client, method, path string, in In) (Out, error) {
+	return callWith[Out](ctx, c, request{method: method, path: path}, in)
+}
+
+// callWith makes a value the request's body, as JSON.
+func callWith[Out, In any](ctx context.Context, c *Client, r request, in In) (out Out, err error) {
+	body, err := json.Marshal(in)
+	if err != nil {
+		return out, err
+	}
+	r.body = bytes.NewReader(body)
+	return call[Out](ctx, c, r)
+}
+
+func (c *Client) download(ctx context.Context, path string, query url.Values) ([]byte, error) {
+	body, err := c.open(ctx, request{method: http.MethodGet, path: path, query: query})
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = body.Close() }()
+	return io.ReadAll(body)
+}
+
+// segment keeps a name, even "..", within its part of the path.
+func segment(name string) string { return strings.ReplaceAll(url.PathEscape(name), ".", "%2E") }

@@ -25,13 +25,3 @@ func (c *Client) Probe(ctx context.Context, liveOnly bool) error {
 func (c *Client) Doctor(ctx context.Context) (wire.Diagnosis, error) {
 	return call[wire.Diagnosis](ctx, c, request{method: http.MethodGet, path: "/v1/doctor"})
 }
-
-// DrainHost keeps new work off a host's phones.
-func (c *Client) DrainHost(ctx context.Context, name, reason string) (wire.Host, error) {
-	return send[wire.HostDrainRequest, wire.Host](ctx, c, http.MethodPost, "/v1/hosts/"+segment(name)+"/drain", wire.HostDrainRequest{Reason: reason})
-}
-
-// EnableHost ends DrainHost.
-func (c *Client) EnableHost(ctx context.Context, name string) (wire.Host, error) {
-	return call[wire.Host](ctx, c, request{method: http.MethodPost, path: "/v1/hosts/" + segment(name) + "/enable"})
-}

@@ -53,3 +53,13 @@ func (c *Client) Backends(ctx context.Context) (wire.Backends, error) {
 	}
 	return backends, err
 }
+
+// DrainHost keeps new work off a host's phones.
+func (c *Client) DrainHost(ctx context.Context, name, reason string) (wire.Host, error) {
+	return send[wire.HostDrainRequest, wire.Host](ctx, c, http.MethodPost, "/v1/hosts/"+segment(name)+"/drain", wire.HostDrainRequest{Reason: reason})
+}
+
+// EnableHost ends DrainHost.
+func (c *Client) EnableHost(ctx context.Context, name string) (wire.Host, error) {
+	return call[wire.Host](ctx, c, request{method: http.MethodPost, path: "/v1/hosts/" + segment(name) + "/enable"})
+}

@@ -53,16 +53,6 @@ func (c *Client) Shell(ctx context.Context, id, line string) (adapters.ShellResu
 	return send[wire.ShellRequest, adapters.ShellResult](ctx, c, http.MethodPost, leasePath(id, "/shell"), wire.ShellRequest{Command: line})
 }
 
-// DeviceScreenshot pictures a phone, as PNG or JPEG.
-func (c *Client) DeviceScreenshot(ctx context.Context, device string) ([]byte, error) {
-	body, err := c.open(ctx, request{method: http.MethodGet, path: devicePath(device, "/screenshot")})
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = body.Close() }()
-	return io.ReadAll(body)
-}
-
 // ADBPhone describes the phone behind a lease's tunnel.
 func (c *Client) ADBPhone(ctx context.Context, id string) (wire.ADBPhone, error) {
 	return call[wire.ADBPhone](ctx, c, request{method: http.MethodPost, path: leasePath(id, "/adb")})

@@ -1,9 +1,7 @@
 package client
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -16,11 +14,7 @@ func runPath(id, rest string) string { return "/v1/runs/" + segment(id) + rest }
 
 // SubmitRun starts a run. The key may be empty.
 func (c *Client) SubmitRun(ctx context.Context, spec run.Spec, idempotencyKey string) (run.Run, error) {
-	body, err := json.Marshal(spec)
-	if err != nil {
-		return run.Run{}, err
-	}
-	return call[run.Run](ctx, c, request{method: http.MethodPost, path: "/v1/runs", body: bytes.NewReader(body), idempotencyKey: idempotencyKey})
+	return callWith[run.Run](ctx, c, request{method: http.MethodPost, path: "/v1/runs", idempotencyKey: idempotencyKey}, spec)
 }
 
 // PlanRun checks a run without starting it.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"io"
 	"net/http"
-	"net/url"
 	"time"
 
 	"github.com/phonefleet/phonefleet/internal/task"
@@ -19,12 +18,6 @@ func (c *Client) Storage(ctx context.Context) (wire.Storage, error) {
 // Prune deletes what ended longer ago than age.
 func (c *Client) Prune(ctx context.Context, age time.Duration) (wire.Pruned, error) {
 	return send[wire.PruneRequest, wire.Pruned](ctx, c.patient(24*time.Hour), http.MethodPost, "/v1/storage/prune", wire.PruneRequest{OlderThan: task.Duration(age)})
-}
-
-// DeleteBuilds forgets every build under a name.
-func (c *Client) DeleteBuilds(ctx context.Context, name string) error {
-	_, err := call[struct{}](ctx, c, request{method: http.MethodDelete, path: "/v1/builds", query: url.Values{"name": {name}}})
-	return err
 }
 
 // Backup streams a backup of the stores.

@@ -5,13 +5,13 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
 	"strconv"
 	"time"
 
+	"github.com/phonefleet/phonefleet/internal/clock"
 	"github.com/phonefleet/phonefleet/internal/task"
 	"github.com/phonefleet/phonefleet/internal/wire"
 )
@@ -25,26 +25,26 @@ const (
 
 // A Watch follows one task. It delivers each event once, also across calls of Wait.
 type Watch struct {
-	Client *Client
-	ID     string
-	// After is the seq of the last event that was delivered.
-	After    int
+	Client   *Client
+	ID       string
 	OnUpdate func(wire.Update)
 	// OnOutage is told when fleetd goes away. The watch then keeps trying.
 	OnOutage func(error)
 	// Accepted says that fleetd is known to have the task, so its absence is an outage from the start.
 	Accepted bool
+
+	after int // the seq of the last event that was delivered
 }
 
 // Wait returns the task once it has ended.
 func (w *Watch) Wait(ctx context.Context) (ended task.Task, err error) {
 	link := link{id: w.ID, onOutage: w.OnOutage, accepted: w.Accepted}
 	err = link.keep(ctx, func() error {
-		watch := request{method: http.MethodGet, path: taskPath(w.ID, "/watch"), query: url.Values{"after": {strconv.Itoa(w.After)}}}
+		watch := request{method: http.MethodGet, path: taskPath(w.ID, "/watch"), query: url.Values{"after": {strconv.Itoa(w.after)}}}
 		return stream(ctx, w.Client, watch, func(update wire.Update) (last bool) {
 			link.heard()
 			if w.Accepted = true; update.Event != nil {
-				w.After = update.Event.Seq
+				w.after = update.Event.Seq
 			}
 			w.OnUpdate(update)
 			if update.Task != nil && update.Task.Status.Final() {
@@ -69,13 +69,12 @@ func (l *link) heard() { l.accepted, l.awaySince = true, time.Time{} }
 func (l *link) keep(ctx context.Context, connect func() error) error {
 	for {
 		err := connect()
-		refusal, refused := errors.AsType[*wire.Refusal](err)
 		switch {
 		case err == nil:
 			return nil
 		case ctx.Err() != nil:
 			return ctx.Err()
-		case !l.accepted, refused && refusal.Status < http.StatusInternalServerError:
+		case !l.accepted, Refused(err):
 			return err
 		case l.awaySince.IsZero():
 			if l.awaySince = time.Now(); l.onOutage != nil {
@@ -84,10 +83,7 @@ func (l *link) keep(ctx context.Context, connect func() error) error {
 		case time.Since(l.awaySince) > outageLimit:
 			return fmt.Errorf("%w. The work goes on when fleetd is back; follow it with `fleetctl watch %s`", err, l.id)
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(reconnectDelay):
-		}
+		clock.Pause(ctx, reconnectDelay)
 	}
 }
 

@@ -10,16 +10,6 @@ import (
 	"github.com/phonefleet/phonefleet/internal/wire"
 )
 
-// ChangeHolds applies a verb to phones: drain, quarantine or enable.
-func (c *Client) ChangeHolds(ctx context.Context, verb string, asked wire.HoldRequest) ([]devicepool.Phone, error) {
-	return send[wire.HoldRequest, []devicepool.Phone](ctx, c, http.MethodPost, "/v1/devices/"+verb, asked)
-}
-
-// Label changes phones' labels.
-func (c *Client) Label(ctx context.Context, changes []wire.Labelling) ([]devicepool.Phone, error) {
-	return send[[]wire.Labelling, []devicepool.Phone](ctx, c, http.MethodPost, "/v1/devices/label", changes)
-}
-
 // Resources lists the items of a pool, or of all if its name is empty.
 func (c *Client) Resources(ctx context.Context, pool string) ([]devicepool.Item, error) {
 	return call[[]devicepool.Item](ctx, c, request{method: http.MethodGet, path: "/v1/resources", query: url.Values{"pool": {pool}}})
