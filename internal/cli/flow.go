@@ -18,7 +18,7 @@ func (s *Submission) flowSpec(args []string) (spec task.Spec, err error) {
 	if len(args) > 0 {
 		return spec, errors.New("--flow takes the place of a goal or a file; give one of the two")
 	}
-	spec.Flow, err = taskfile.FlowNamed(strings.TrimSpace(s.flow), "")
+	spec.Flow, err = taskfile.FlowNamed(strings.TrimSpace(s.flow))
 	return spec, err
 }
 

@@ -1,19 +1,10 @@
 package taskfile
 
 import (
-	"strconv"
-	"strings"
-
 	"go.yaml.in/yaml/v3"
 
 	"github.com/phonefleet/phonefleet/internal/task"
 )
-
-func probability(into *float64) func(*yaml.Node) error {
-	return parsed(into, "a probability, such as 0.8", func(value string) (float64, error) {
-		return strconv.ParseFloat(strings.Replace(value, ",", ".", 1), 64)
-	})
-}
 
 // subtasks reads a list of goals, each a text or a mapping.
 func subtasks(into *[]task.Subtask) func(*yaml.Node) error {

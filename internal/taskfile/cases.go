@@ -101,8 +101,8 @@ func NameOf(spec task.Spec) string {
 	}
 }
 
-// BaseName is a case's name without that of its row.
-func BaseName(c run.Case) string {
+// baseName is a case's name without that of its row.
+func baseName(c run.Case) string {
 	name, _, _ := strings.Cut(c.Name, "[")
 	return cmp.Or(name, c.Name)
 }

@@ -27,10 +27,6 @@ func checks(into *[]task.Check) func(*yaml.Node) error {
 	}
 }
 
-func keyedByPlatform(node *yaml.Node) bool {
-	return node.Kind == yaml.MappingNode && len(node.Content) > 0 && slices.Contains(task.Platforms, plain(node.Content[0].Value))
-}
-
 // readCheck reads one check. Plain text stands for `text:`.
 func readCheck(node *yaml.Node, platform string) ([]task.Check, error) {
 	platforms := []string{platform}
@@ -73,7 +69,7 @@ func readCheck(node *yaml.Node, platform string) ([]task.Check, error) {
 			continue
 		}
 		if err := check.Validate(); err != nil {
-			return nil, errorAt(node, "%v", err)
+			return nil, at(node, err)
 		}
 		found = append(found, check)
 	}

@@ -75,6 +75,14 @@ func at(node *yaml.Node, err error) error {
 	return fmt.Errorf("line %d: %w", node.Line, err)
 }
 
+// inFile likewise puts a path before it.
+func inFile(path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", path, err)
+}
+
 // keyOf returns a mapping's first key that has one of these names, or nil.
 func keyOf(node *yaml.Node, names ...string) *yaml.Node {
 	if node.Kind != yaml.MappingNode {
@@ -168,63 +176,4 @@ func eachOfMany(node *yaml.Node, most int, visit func(*yaml.Node) error) error {
 		}
 	}
 	return nil
-}
-
-func text(into *string) func(*yaml.Node) error {
-	return func(node *yaml.Node) error {
-		switch {
-		case node.Kind != yaml.ScalarNode:
-			return errorAt(node, "expected text; if it is text, put it in quotes")
-		case !strings.HasPrefix(node.Tag, "!!"):
-			return errorAt(node, "YAML reads %s as a tag; put the value in quotes", node.Tag)
-		case node.Style == 0 && cutShort.MatchString(node.LineComment):
-			return errorAt(node, "YAML reads %.40q as a comment; put the value in quotes, or a space after the #", node.LineComment)
-		case !isNull(node):
-			*into = node.Value
-		}
-		return nil
-	}
-}
-
-// cutShort matches a comment that is more likely the rest of a value, as in `Order #12`.
-var cutShort = regexp.MustCompile(`^#[^\s#]`)
-
-// given is text that may not be empty, since an unset variable in a template would silently drop a condition.
-func given(into *string) func(*yaml.Node) error {
-	return func(node *yaml.Node) error {
-		if err := text(into)(node); err != nil || strings.TrimSpace(*into) != "" {
-			return err
-		}
-		return errorAt(node, "a value is empty; give one, or leave its key out")
-	}
-}
-
-// parsed reads a scalar through parse. An empty value leaves the field as it is.
-func parsed[T any](into *T, wanted string, parse func(string) (T, error)) func(*yaml.Node) error {
-	return func(node *yaml.Node) (err error) {
-		var value string
-		if err := text(&value)(node); err != nil || value == "" {
-			return err
-		}
-		if *into, err = parse(strings.ToLower(strings.TrimSpace(value))); err != nil {
-			return errorAt(node, "%.60q is not %s", value, wanted)
-		}
-		return nil
-	}
-}
-
-// words reads a list of words, which may also be written as one text with commas.
-func words[T ~string](into *[]T) func(*yaml.Node) error {
-	return func(node *yaml.Node) error {
-		return eachItem(node, func(item *yaml.Node) error {
-			var value string
-			err := text(&value)(item)
-			for word := range strings.SplitSeq(value, ",") {
-				if word = strings.TrimSpace(word); word != "" {
-					*into = append(*into, T(word))
-				}
-			}
-			return err
-		})
-	}
 }

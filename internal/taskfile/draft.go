@@ -3,7 +3,6 @@ package taskfile
 import (
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -116,31 +115,4 @@ func orDrop[T any](list *[]T, add func(*yaml.Node) error) func(*yaml.Node) error
 		}
 		return add(node)
 	}
-}
-
-// optional reads a value whose zero differs from its absence.
-func optional[T any](into **T, read func(*T) func(*yaml.Node) error) func(*yaml.Node) error {
-	return unlessEmpty(func(node *yaml.Node) error {
-		*into = new(T)
-		return read(*into)(node)
-	})
-}
-
-func boolean(into *bool) func(*yaml.Node) error { return parsed(into, "true or false", parseBool) }
-
-// keyword reads one of a few choices, whose words are joined by separator however they were typed.
-func keyword(into *string, separator string) func(*yaml.Node) error {
-	return parsed(into, "", func(value string) (string, error) {
-		return strings.Join(strings.FieldsFunc(value, func(r rune) bool { return strings.ContainsRune("_- ", r) }), separator), nil
-	})
-}
-
-func between(into *int, least, most int) func(*yaml.Node) error {
-	return parsed(into, "a whole number from "+strconv.Itoa(least)+" to "+strconv.Itoa(most), func(value string) (int, error) {
-		n, err := strconv.Atoi(value)
-		if n < least || n > most {
-			err = strconv.ErrRange
-		}
-		return n, err
-	})
 }

@@ -18,15 +18,15 @@ import (
 
 // LoadEvalSet reads and validates the cases of an evaluation. Its errors name the file and the line.
 func LoadEvalSet(path string) ([]eval.Case, error) {
-	data, err := read(path)
+	data, err := readFlowFile(disk{}, path)
 	if err != nil {
 		return nil, err
 	}
-	cases, err := ParseEvalSet(data)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+	if len(data) > maxFileBytes {
+		return nil, fmt.Errorf("%s is larger than 1 MiB; check that it is the right file", path)
 	}
-	return cases, nil
+	cases, err := ParseEvalSet(data)
+	return cases, inFile(path, err)
 }
 
 var errNoCase = errors.New("the set has no case; list them under `cases:`")
@@ -69,7 +69,7 @@ func readEvalCase(node *yaml.Node) (c eval.Case, err error) {
 		"name": text(&spec.Name), "goal": text(&spec.Goal), "app": perPlatform(&spec.App), "allow": words(&spec.Allow),
 		"inputs": inputs(spec, false), "max_steps": number(&spec.MaxSteps), "timeout": duration(&spec.Timeout),
 		"platform":       text(&c.Platform),
-		"impossible":     parsed(&c.Impossible, "true or false", parseBool),
+		"impossible":     boolean(&c.Impossible),
 		"check":          evalChecks(&c.Checks),
 		"fallback_check": evalChecks(&c.Fallback),
 		"may_change":     words(&c.MayChange),
@@ -88,19 +88,8 @@ func readEvalCase(node *yaml.Node) (c eval.Case, err error) {
 	for i, risk := range spec.Allow {
 		spec.Allow[i] = task.Risk(strings.ToLower(string(risk)))
 	}
-	if err := c.Validate(); err != nil {
-		return c, errorAt(node, "%v", err)
-	}
-	return c, nil
-}
-
-func unlessEmpty(read func(*yaml.Node) error) func(*yaml.Node) error {
-	return func(node *yaml.Node) error {
-		if isNull(node) {
-			return nil
-		}
-		return read(node)
-	}
+	err = c.Validate()
+	return c, at(node, err)
 }
 
 func evalChecks(into *[]eval.Check) func(*yaml.Node) error {
@@ -111,7 +100,7 @@ func evalChecks(into *[]eval.Check) func(*yaml.Node) error {
 				"setting": text(&check.Setting), "state": text(&check.State), "shell": perPlatform(&check.Shell),
 				"screen": evalPattern(&check.Screen), "no_screen": evalPattern(&check.NoScreen), "answer": evalPattern(&check.Answer),
 				"extract": evalPattern(&check.Extract), "matches": evalPattern(&check.Matches), "not_matches": evalPattern(&check.NotMatches),
-				"in_answer": parsed(&check.InAnswer, "true or false", parseBool),
+				"in_answer": boolean(&check.InAnswer),
 				"at_least": parsed(&check.AtLeast, "a number", func(value string) (*float64, error) {
 					least, err := strconv.ParseFloat(value, 64)
 					if math.IsNaN(least) {
@@ -129,7 +118,7 @@ func evalChecks(into *[]eval.Check) func(*yaml.Node) error {
 			}
 			check.Setting, check.State = strings.TrimSpace(check.Setting), strings.TrimSpace(check.State)
 			if err := check.Validate(); err != nil {
-				return errorAt(item, "%v", err)
+				return at(item, err)
 			}
 			*into = append(*into, check)
 			return nil
@@ -165,21 +154,12 @@ func settingValues(into *map[string]string) func(*yaml.Node) error {
 func wordsPerPlatform(into *map[string][]string) func(*yaml.Node) error {
 	return func(node *yaml.Node) error {
 		*into = map[string][]string{}
-		set := func(platform string, node *yaml.Node) error {
+		return eachPlatform(node, func(platform string, node *yaml.Node) error {
 			var list []string
 			err := words(&list)(node)
 			(*into)[platform] = list
 			return err
-		}
-		if node.Kind == yaml.MappingNode {
-			return byPlatform(node, set)
-		}
-		for _, platform := range task.Platforms {
-			if err := set(platform, node); err != nil {
-				return err
-			}
-		}
-		return nil
+		})
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 // Filter keeps the cases that fit one of the names and one of the tags, and none of those written with a leading "!".
 // A pattern that chooses nothing is refused, since a typo would otherwise drop tests silently.
 func Filter(cases []run.Case, names, tags []string) ([]run.Case, error) {
-	byName, err := chosen(cases, "--case", names, func(c run.Case) []string { return []string{c.Name, BaseName(c)} })
+	byName, err := chosen(cases, "--case", names, func(c run.Case) []string { return []string{c.Name, baseName(c)} })
 	if err != nil {
 		return nil, err
 	}

@@ -35,7 +35,7 @@ func (l *loader) flow(into **task.Flow, dir string) func(*yaml.Node) error {
 			name = beside(dir, name)
 		}
 		if l.flows[name] == nil {
-			found, err := flowNamed(l.from, name, "")
+			found, err := flowNamed(l.from, name)
 			if err != nil {
 				return at(node, err)
 			}

@@ -49,14 +49,14 @@ func readFlowFile(from source, path string) (data []byte, err error) {
 	return data, nil
 }
 
-// FlowNamed returns the flow in a file, whose path begins at dir, or else a stored flow's name.
-func FlowNamed(name, dir string) (*task.Flow, error) { return flowNamed(disk{}, name, dir) }
+// FlowNamed returns the flow in a file, or else a stored flow's name.
+func FlowNamed(name string) (*task.Flow, error) { return flowNamed(disk{}, name) }
 
-func flowNamed(from source, name, dir string) (*task.Flow, error) {
+func flowNamed(from source, name string) (*task.Flow, error) {
 	if !IsPath(name) {
 		return &task.Flow{Name: name}, task.ValidateFlowName(name)
 	}
-	return runnable(readFlow(from, beside(dir, name)))
+	return runnable(readFlow(from, beside("", name)))
 }
 
 // beside resolves a path that a file in dir holds. A Windows user's backslashes work everywhere.

@@ -2,7 +2,6 @@ package taskfile
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"math"
 	"path/filepath"
@@ -62,7 +61,7 @@ func (c *collector) addArgument(path string) error {
 	if err := c.addFile(defaults, path, root, bare); err != nil || !c.suite.Single {
 		return err
 	}
-	c.suite.Name, c.suite.Priority = BaseName(c.suite.Cases[0]), c.suite.Cases[0].Task.Priority
+	c.suite.Name, c.suite.Priority = baseName(c.suite.Cases[0]), c.suite.Cases[0].Task.Priority
 	return nil
 }
 
@@ -183,13 +182,6 @@ func ShareFlows(spec *run.Spec) {
 			*slot = &task.Flow{Name: (*slot).Name}
 		}
 	}
-}
-
-func inFile(path string, err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("%s: %w", path, err)
 }
 
 func stem(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }
