@@ -43,7 +43,7 @@ func follow(ctx context.Context, out Printer, fleet *client.Client, id string, o
 	ended, err := watch.Wait(ctx)
 	interrupted := err != nil && ctx.Err() != nil
 	if interrupted && !owns {
-		return ended, exit{code: exitInterrupted, err: fmt.Errorf("interrupted; the task goes on, and `fleetctl watch %s` follows it", id)}
+		return ended, leftRunning("task", id)
 	}
 	if interrupted {
 		out.Note("Interrupted; cancelling the task. Interrupt again to leave at once.")
@@ -63,6 +63,10 @@ func follow(ctx context.Context, out Printer, fleet *client.Client, id string, o
 		return ended, exit{code: exitInterrupted}
 	}
 	return ended, nil
+}
+
+func leftRunning(kind, id string) error {
+	return exit{code: exitInterrupted, err: fmt.Errorf("interrupted; the %s goes on, and `fleetctl watch %s` follows it", kind, id)}
 }
 
 // Watch streams a task's events or a run's cases, and ends with its verdict. An interrupt leaves it running.

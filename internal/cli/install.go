@@ -15,9 +15,6 @@ import (
 	"github.com/phonefleet/phonefleet/internal/task"
 )
 
-// InstallHelp describes the --install flag.
-const InstallHelp = "install this .apk or .hap `FILE` first; join the parts of a split app with commas (may repeat)"
-
 // Digest fills in the digests of the packages' files, and refuses one that no phone could install.
 func Digest(packages []task.Package) (err error) {
 	for at, app := range packages {
@@ -30,9 +27,6 @@ func Digest(packages []task.Package) (err error) {
 	}
 	return nil
 }
-
-// BuildHelp describes the --build flag.
-const BuildHelp = "install the newest build under this `NAME` first, or NAME@DIGEST for that very one (may repeat)"
 
 // Builds reads the values of --build.
 func Builds(names []string) (packages []task.Package, _ error) {

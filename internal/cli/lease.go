@@ -3,12 +3,11 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"net/http"
 	"time"
 
 	"github.com/phonefleet/phonefleet/internal/client"
+	"github.com/phonefleet/phonefleet/internal/clock"
 	"github.com/phonefleet/phonefleet/internal/task"
 	"github.com/phonefleet/phonefleet/internal/wire"
 )
@@ -18,14 +17,6 @@ const (
 	// leaseOutage is how long a command waits for a fleetd that is restarting.
 	leaseOutage = 2 * time.Minute
 )
-
-// ExitWith ends a command with the code of another program, which has said all there is.
-func ExitWith(code int) error {
-	if code == exitOK {
-		return nil
-	}
-	return exit{code: code}
-}
 
 // LeaseEnded is the error of a command whose lease ended too soon.
 func LeaseEnded(lease wire.Lease) error {
@@ -41,7 +32,6 @@ func AwaitLease(ctx context.Context, out Printer, fleet *client.Client, id strin
 	for said, heard := "", time.Now(); ; {
 		asked := time.Now()
 		lease, err := fleet.Lease(ctx, id, leasePoll)
-		refusal, refused := errors.AsType[*wire.Refusal](err)
 		switch {
 		case err == nil && lease.State != while:
 			return lease, nil
@@ -50,13 +40,11 @@ func AwaitLease(ctx context.Context, out Printer, fleet *client.Client, id strin
 				said = lease.Reason
 				out.Note("Waiting: %s", said)
 			}
-		case refused && refusal.Status < http.StatusInternalServerError, time.Since(heard) > leaseOutage:
+		case client.Refused(err), time.Since(heard) > leaseOutage:
 			return lease, cmp.Or(ctx.Err(), err)
 		}
-		select {
-		case <-ctx.Done():
+		if !clock.Pause(ctx, leasePoll-time.Since(asked)) {
 			return lease, ctx.Err()
-		case <-time.After(leasePoll - time.Since(asked)):
 		}
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"os"
 	"os/signal"
 	"runtime/debug"
@@ -16,8 +15,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/phonefleet/phonefleet/config"
+	"github.com/phonefleet/phonefleet/internal/client"
 	"github.com/phonefleet/phonefleet/internal/task"
-	"github.com/phonefleet/phonefleet/internal/wire"
 )
 
 // The exit codes of every command.
@@ -60,6 +59,14 @@ func Usage(err error) error {
 		return nil
 	}
 	return exit{code: exitUsage, err: err}
+}
+
+// ExitWith ends a command with the code of a run or another program, once all has been said.
+func ExitWith(code int) error {
+	if code == exitOK {
+		return nil
+	}
+	return exit{code: code}
 }
 
 // verdict is how a command ends that waited for the task.
@@ -112,13 +119,12 @@ func classify(ctx context.Context, err error) exit {
 	if ending, ok := errors.AsType[exit](err); ok {
 		return ending
 	}
-	refusal, refused := errors.AsType[*wire.Refusal](err)
 	switch {
 	case err == nil:
 		return exit{code: exitOK}
 	case ctx.Err() != nil:
 		return exit{code: exitInterrupted, err: errors.New("interrupted")}
-	case refused && refusal.Status < http.StatusInternalServerError:
+	case client.Refused(err):
 		return exit{code: exitUsage, err: err}
 	default:
 		return exit{code: exitFleet, err: err}
@@ -135,6 +141,26 @@ func Settings(command *cobra.Command, defaults config.Config) (config.Config, er
 func AddLogFlags(command *cobra.Command) {
 	command.PersistentFlags().String("log-level", "", "debug, info, warn or error")
 	command.PersistentFlags().String("log-format", "", "text or json")
+}
+
+// Complete lets the shell offer a flag's values.
+func Complete[T ~string](command *cobra.Command, flag string, choices []T) {
+	var values []string
+	for _, choice := range choices {
+		values = append(values, string(choice))
+	}
+	cobra.CheckErr(command.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)))
+}
+
+// RefuseEmpty refuses the first of these flags that was given as a blank text.
+// That is an unset variable in a script, which would otherwise drop a condition silently.
+func RefuseEmpty(command *cobra.Command, names ...string) error {
+	for _, name := range names {
+		if flag := command.Flags().Lookup(name); flag != nil && flag.Changed && strings.TrimSpace(flag.Value.String()) == "" {
+			return fmt.Errorf("--%s is empty; give it a value, or leave it out", name)
+		}
+	}
+	return nil
 }
 
 // Group returns a command that only holds others, and refuses a misspelt one.

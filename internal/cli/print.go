@@ -53,6 +53,13 @@ func (p Printer) Line(format string, args ...any) {
 // Note prints a line that is no part of the result.
 func (p Printer) Note(format string, args ...any) { line(p.Err, format, args...) }
 
+// Field prints a named value of the result, unless it is empty.
+func (p Printer) Field(name, value string) {
+	if value != "" {
+		p.Line("%-9s %s", name, value)
+	}
+}
+
 // Show prints a value as one line of JSON, or else for a person.
 func Show[T any](p Printer, value T, forPerson func(T)) {
 	if !p.JSON {
@@ -97,11 +104,6 @@ func (p Printer) Event(event task.Event) {
 
 // Task prints where a task stands, with its evidence.
 func (p Printer) Task(shown task.Task) {
-	field := func(name, value string) {
-		if value != "" {
-			p.Line("%-9s %s", name, value)
-		}
-	}
 	status := string(shown.Status)
 	switch {
 	case shown.Verified:
@@ -111,57 +113,57 @@ func (p Printer) Task(shown task.Task) {
 	case shown.CancelRequested && !shown.Status.Final():
 		status += ", being cancelled"
 	}
-	field("Task", shown.ID)
-	field("Goal", shown.Spec.Title())
-	field("By", shown.SubmittedBy)
-	field("Status", status)
-	field("Waiting", shown.Reason)
+	p.Field("Task", shown.ID)
+	p.Field("Goal", shown.Spec.Title())
+	p.Field("By", shown.SubmittedBy)
+	p.Field("Status", status)
+	p.Field("Waiting", shown.Reason)
 	if shown.Question != nil {
-		field("Reply", howToReply(shown))
+		p.Field("Reply", howToReply(shown))
 	}
-	field("Phone", shown.Device)
+	p.Field("Phone", shown.Device)
 	if shown.Hold != "" {
-		field("Held", fmt.Sprintf("for %s, as the lease %s; see `fleetctl lease --help`", shown.Spec.HoldOnFailure, shown.Hold))
+		p.Field("Held", fmt.Sprintf("for %s, as the lease %s; see `fleetctl lease --help`", shown.Spec.HoldOnFailure, shown.Hold))
 	}
 	if !shown.StartedAt.IsZero() {
-		field("Steps", fmt.Sprintf("%d in %s", shown.Steps, cmp.Or(shown.FinishedAt, time.Now()).Sub(shown.StartedAt).Round(10*time.Millisecond)))
+		p.Field("Steps", fmt.Sprintf("%d in %s", shown.Steps, cmp.Or(shown.FinishedAt, time.Now()).Sub(shown.StartedAt).Round(10*time.Millisecond)))
 	}
-	field("Answer", shown.Answer)
+	p.Field("Answer", shown.Answer)
 	for _, variable := range variableLines(shown) {
-		field("Variable", variable)
+		p.Field("Variable", variable)
 	}
 	for _, evidence := range shown.Evidence {
-		field("Evidence", fmt.Sprintf("[%s] %s: %s", map[bool]string{true: "met", false: "NOT MET"}[evidence.Satisfied], evidence.Requirement, evidence.Observed))
+		p.Field("Evidence", fmt.Sprintf("[%s] %s: %s", map[bool]string{true: "met", false: "NOT MET"}[evidence.Satisfied], evidence.Requirement, evidence.Observed))
 	}
 	for _, trial := range shown.Trials {
-		field("Trial", fmt.Sprintf("[%s] %s: %s", trial.Result, trial.Name, trial.Detail))
+		p.Field("Trial", fmt.Sprintf("[%s] %s: %s", trial.Result, trial.Name, trial.Detail))
 	}
 	for _, test := range shown.Tests {
 		if test.Status != task.TestPassed {
 			why, _, _ := strings.Cut(test.Message, "\n")
-			field("Test", strings.TrimSpace(fmt.Sprintf("[%s] %s %s", test.Status, test.Name(), why)))
+			p.Field("Test", strings.TrimSpace(fmt.Sprintf("[%s] %s %s", test.Status, test.Name(), why)))
 		}
 	}
 	for _, reply := range shown.Replies {
-		field("Asked", fmt.Sprintf("%s [%s, by %s]", reply.Prompt, cmp.Or(reply.Answer, "no"), cmp.Or(reply.By, "expiry")))
+		p.Field("Asked", fmt.Sprintf("%s [%s, by %s]", reply.Prompt, cmp.Or(reply.Answer, "no"), cmp.Or(reply.By, "expiry")))
 	}
 	for _, recorded := range shown.Recordings {
-		field("Recording", recorded.Key+", "+recorded.Use)
+		p.Field("Recording", recorded.Key+", "+recorded.Use)
 	}
 	if repair := shown.Repair; repair != nil {
 		for _, misfit := range repair.Misfits {
-			field("Repair", misfit)
+			p.Field("Repair", misfit)
 		}
 		for line := range strings.Lines(repair.Diff) {
 			p.Line("    %s", strings.TrimSuffix(line, "\n"))
 		}
-		field("Accepted", repair.AcceptedBy)
+		p.Field("Accepted", repair.AcceptedBy)
 	}
-	field("Effects", shown.OutsideAction)
+	p.Field("Effects", shown.OutsideAction)
 	for _, warning := range shown.Warnings {
-		field("Warning", warning)
+		p.Field("Warning", warning)
 	}
 	if failure := shown.Failure; failure != nil {
-		field("Failure", fmt.Sprintf("%s (%s), the %s's fault: %s", failure.Category, failure.Reason, failure.Fault, failure.Message))
+		p.Field("Failure", fmt.Sprintf("%s (%s), the %s's fault: %s", failure.Category, failure.Reason, failure.Fault, failure.Message))
 	}
 }

@@ -78,26 +78,21 @@ func (p Printer) Run(shown run.Run) {
 	if more := len(shown.Failures) - groupsShown; more > 0 {
 		p.Line("and %d more causes, which `fleetctl report %s --report DIR` shows", more, shown.ID)
 	}
-	field := func(name, value string) {
-		if value != "" {
-			p.Line("%-9s %s", name, value)
-		}
-	}
-	field("Run", shown.ID)
-	field("Suite", shown.Suite)
-	field("By", cmp.Or(shown.Schedule, shown.SubmittedBy))
+	p.Field("Run", shown.ID)
+	p.Field("Suite", shown.Suite)
+	p.Field("By", cmp.Or(shown.Schedule, shown.SubmittedBy))
 	for _, build := range shown.Builds {
-		field("Build", fmt.Sprintf("%s (%.12s)", build.Name, build.Digest))
+		p.Field("Build", fmt.Sprintf("%s (%.12s)", build.Name, build.Digest))
 	}
 	for _, warning := range shown.Warnings {
-		field("Warning", warning)
+		p.Field("Warning", warning)
 	}
-	field("Status", fmt.Sprintf("%s after %s", shown.Status, cmp.Or(shown.FinishedAt, time.Now()).Sub(shown.CreatedAt).Round(100*time.Millisecond)))
-	field("Reason", shown.Reason)
-	field("Cases", Tally(shown.Counts))
+	p.Field("Status", fmt.Sprintf("%s after %s", shown.Status, cmp.Or(shown.FinishedAt, time.Now()).Sub(shown.CreatedAt).Round(100*time.Millisecond)))
+	p.Field("Reason", shown.Reason)
+	p.Field("Cases", Tally(shown.Counts))
 	if IsRun(shown.ID) && shown.Status.Final() && shown.ExitCode != exitOK {
-		field("Again", "fleetctl submit --wait --rerun-failed "+shown.ID)
-		field("Beware", repeatedEffects(shown))
+		p.Field("Again", "fleetctl submit --wait --rerun-failed "+shown.ID)
+		p.Field("Beware", repeatedEffects(shown))
 	}
 }
 

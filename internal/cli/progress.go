@@ -59,12 +59,12 @@ func (p *progress) follow(ctx context.Context, id string) (run.Run, error) {
 			case <-ticking.Done():
 				return
 			case <-ticks:
-				p.above(p.keepAlive)
+				p.above(p.keepAliveLocked)
 			}
 		}
 	})
 	ended, err := p.fleet.WatchRun(ctx, id,
-		func(update run.Update) { p.above(func() { p.show(ctx, update) }) },
+		func(update run.Update) { p.above(func() { p.showLocked(ctx, update) }) },
 		func(error) {
 			p.above(func() { p.out.Note("Lost the connection to fleetd. The run is safe; waiting for fleetd to return.") })
 		})
@@ -87,7 +87,7 @@ func (p *progress) cancel(ctx context.Context, id string) (run.Run, error) {
 	return ended, err
 }
 
-// above prints lines above the live one.
+// above prints lines above the live one, with p.mu held.
 func (p *progress) above(printLines func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -96,7 +96,7 @@ func (p *progress) above(printLines func()) {
 	if p.columns != nil {
 		const cells = 20
 		filled := cells * decided(p.counts) / max(1, p.counts.Total)
-		p.draw("[" + strings.Repeat("=", filled) + strings.Repeat(" ", cells-filled) + "] " + p.status())
+		p.draw("[" + strings.Repeat("=", filled) + strings.Repeat(" ", cells-filled) + "] " + p.statusLocked())
 	}
 }
 
@@ -120,7 +120,7 @@ func (p *progress) draw(text string) {
 
 func decided(counts run.Counts) int { return counts.Total - counts.NotRun }
 
-func (p *progress) status() string {
+func (p *progress) statusLocked() string {
 	status := fmt.Sprintf("%d/%d in %s: %s; %d running", decided(p.counts), p.counts.Total, time.Since(p.began).Round(time.Second), verdicts(p.counts), p.counts.Running)
 	if p.reason != "" {
 		status += "; " + p.reason
@@ -128,14 +128,14 @@ func (p *progress) status() string {
 	return status
 }
 
-func (p *progress) keepAlive() {
+func (p *progress) keepAliveLocked() {
 	if p.columns == nil && time.Since(p.printed) >= quietLimit {
-		p.out.Note("%s", p.status())
+		p.out.Note("%s", p.statusLocked())
 		p.printed = time.Now()
 	}
 }
 
-func (p *progress) show(ctx context.Context, update run.Update) {
+func (p *progress) showLocked(ctx context.Context, update run.Update) {
 	if p.stream {
 		Show(p.out, update, nil)
 	}
@@ -156,11 +156,11 @@ func (p *progress) show(ctx context.Context, update run.Update) {
 		p.reason = update.Reason
 	}
 	if update.Question != nil {
-		p.ask(ctx, *update.Question)
+		p.askLocked(ctx, *update.Question)
 	}
 }
 
-func (p *progress) ask(ctx context.Context, waiting run.Waiting) {
+func (p *progress) askLocked(ctx context.Context, waiting run.Waiting) {
 	attempt, err := p.fleet.Task(ctx, waiting.Task)
 	switch {
 	case err != nil:

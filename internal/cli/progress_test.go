@@ -18,7 +18,7 @@ func TestProgressIsLiveOnATerminalAndPlainInALog(t *testing.T) {
 			p.columns = func() int { return columns }
 		}
 		for _, update := range []run.Update{failed, failed, {Counts: &counts, Reason: "every phone is leased"}} {
-			p.above(func() { p.show(t.Context(), update) })
+			p.above(func() { p.showLocked(t.Context(), update) })
 		}
 		if strings.Count(out.String(), "pay") != 1 || strings.Contains(out.String(), "\x1b") {
 			t.Errorf("the cases read %q", out.String())

@@ -38,8 +38,8 @@ func (r Reports) wanted() bool { return r.junit != "" || r.dir != "" }
 
 // Check refuses a place that cannot be written, before hours of work depend on it.
 func (r Reports) Check() error {
-	for flag, path := range map[string]string{"junit": r.junit, "report": r.dir} {
-		if r.flags.Changed(flag) && strings.TrimSpace(path) == "" {
+	for _, flag := range []string{"junit", "report"} {
+		if path, _ := r.flags.GetString(flag); r.flags.Changed(flag) && strings.TrimSpace(path) == "" {
 			return Usage(fmt.Errorf("--%s is empty; give it a path, or leave it out", flag))
 		}
 	}
@@ -84,11 +84,9 @@ func (r Reports) writeAfter(ctx context.Context, out Printer, fleet *client.Clie
 		out.Note("%v", err)
 		return cmp.Or(ending, ErrBadInput)
 	}
-	if r.junit != "" {
-		out.Line("JUnit     %s", r.junit)
-	}
+	out.Field("JUnit", r.junit)
 	if r.dir != "" {
-		out.Line("Report    %s", filepath.Join(r.dir, "index.html"))
+		out.Field("Report", filepath.Join(r.dir, "index.html"))
 	}
 	return ending
 }

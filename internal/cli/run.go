@@ -137,31 +137,20 @@ func (s *Submission) reportRun(ctx context.Context, out Printer, fleet *client.C
 	ended, err := shown.follow(ctx, accepted.ID)
 	interrupted := err != nil && ctx.Err() != nil
 	if interrupted && s.Detach {
-		return leftRunning(accepted.ID)
+		return leftRunning("run", accepted.ID)
 	}
 	if interrupted {
 		ended, err = shown.cancel(ctx, accepted.ID)
 	}
 	if err != nil {
-		return s.Reports.writeUnfinished(ctx, out, fleet, accepted, err)
+		return s.reports.writeUnfinished(ctx, out, fleet, accepted, err)
 	}
 	out.Line("")
 	Show(out, ended, out.Run)
 	if interrupted {
 		ended.ExitCode = exitInterrupted
 	}
-	return s.Reports.writeAfter(ctx, out, fleet, ended, runVerdict(ended))
-}
-
-func leftRunning(id string) error {
-	return exit{code: exitInterrupted, err: fmt.Errorf("interrupted; the run goes on, and `fleetctl watch %s` follows it", id)}
-}
-
-func runVerdict(ended run.Run) error {
-	if ended.ExitCode == exitOK {
-		return nil
-	}
-	return exit{code: ended.ExitCode}
+	return s.reports.writeAfter(ctx, out, fleet, ended, ExitWith(ended.ExitCode))
 }
 
 func watchRun(ctx context.Context, out Printer, fleet *client.Client, id string, reports Reports) error {
@@ -169,11 +158,11 @@ func watchRun(ctx context.Context, out Printer, fleet *client.Client, id string,
 	shown.stream = out.JSON
 	ended, err := shown.follow(ctx, id)
 	if err != nil && ctx.Err() != nil {
-		return leftRunning(id)
+		return leftRunning("run", id)
 	} else if err != nil {
 		return err
 	}
 	out.Line("")
 	out.Run(ended)
-	return reports.writeAfter(ctx, out, fleet, ended, runVerdict(ended))
+	return reports.writeAfter(ctx, out, fleet, ended, ExitWith(ended.ExitCode))
 }

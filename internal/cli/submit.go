@@ -21,19 +21,18 @@ import (
 
 // A Submission is the flags that describe a task, and what to do about it.
 type Submission struct {
-	Wait, Detach, NoHandoff bool
-	Reports                 Reports
-	suite                   suiteFlags
+	Wait, Detach bool
 
 	flags                                 *pflag.FlagSet
 	builds                                []string
 	on, expectText, allow, tag, install   []string
 	device, platform, provider, flow, app string
 	priority, maxSteps                    int
-	strict, dryRun                        bool
+	strict, dryRun, noHandoff, video      bool
 	timeout, queueTimeout, hold           time.Duration
 	agent                                 agentFlags
-	video                                 bool
+	suite                                 suiteFlags
+	reports                               Reports
 	screenshots                           string
 	idempotencyKey, appFlag               string
 }
@@ -61,8 +60,8 @@ func (s *Submission) AddTaskFlags(command *cobra.Command) {
 	flags.StringVar(&s.app, s.appFlag, "", "open the app with this package or bundle `NAME` first; a flow reads it as ${app}")
 	flags.StringArrayVar(&s.expectText, "expect-text", nil, "fail unless the last screen shows this `TEXT` (may repeat)")
 	flags.StringSliceVar(&s.allow, "allow", nil, fmt.Sprintf("approve a risk `CLASS` beforehand: %v", task.Risks))
-	flags.StringArrayVar(&s.install, "install", nil, InstallHelp)
-	flags.StringArrayVar(&s.builds, "build", nil, BuildHelp)
+	flags.StringArrayVar(&s.install, "install", nil, "install this .apk or .hap `FILE` first; join the parts of a split app with commas (may repeat)")
+	flags.StringArrayVar(&s.builds, "build", nil, "install the newest build under this `NAME` first, or NAME@DIGEST for that very one (may repeat)")
 	flags.StringSliceVar(&s.tag, "tag", nil, "add a `TAG` to a task; in a suite, keep the cases with it: a glob, or !TAG")
 	flags.StringVar(&s.provider, "provider", "", "who chooses the steps: local, jev or openai (default: local, unless fleetd has a key)")
 	flags.BoolVar(&s.strict, "strict", false, "fail a success that code could not verify")
@@ -74,21 +73,12 @@ func (s *Submission) AddTaskFlags(command *cobra.Command) {
 
 	flags.DurationVar(&s.hold, "hold-on-failure", 0, "after a failure, keep the phone leased to you for this long, such as 15m")
 
-	flags.BoolVar(&s.NoHandoff, "no-handoff", false, "where a person would be asked, fail at once, with exit code 3")
+	flags.BoolVar(&s.noHandoff, "no-handoff", false, "where a person would be asked, fail at once, with exit code 3")
 	s.agent.add(command)
 
-	var risks []string
-	for _, risk := range task.Risks {
-		risks = append(risks, string(risk))
-	}
 	Complete(command, "platform", task.Platforms)
-	Complete(command, "allow", risks)
+	Complete(command, "allow", task.Risks)
 	command.ValidArgsFunction = cobra.FixedCompletions([]string{"yaml", "yml", "json"}, cobra.ShellCompDirectiveFilterFileExt)
-}
-
-// Complete lets the shell offer a flag's values.
-func Complete(command *cobra.Command, flag string, values []string) {
-	cobra.CheckErr(command.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)))
 }
 
 // Spec builds the task from its goal or file, with the flags on top.
@@ -176,7 +166,7 @@ func (s *Submission) apply(spec *task.Spec) error {
 	if s.flags.Changed("strict") {
 		spec.Strict = s.strict
 	}
-	spec.NoQuestions = s.NoHandoff
+	spec.NoQuestions = s.noHandoff
 	return s.agent.apply(spec, s.flags)
 }
 
@@ -218,12 +208,12 @@ func (s *Submission) Report(ctx context.Context, out Printer, fleet *client.Clie
 	ended, err := follow(ctx, out, fleet, accepted.ID, !s.Detach)
 	switch {
 	case ended.ID == "":
-		return s.Reports.writeUnfinished(ctx, out, fleet, report.OfTask(accepted), err)
+		return s.reports.writeUnfinished(ctx, out, fleet, report.OfTask(accepted), err)
 	case err != nil:
-	case s.NoHandoff && ended.Failure != nil && ended.Failure.Reason == task.PersonNeeded:
+	case s.noHandoff && ended.Failure != nil && ended.Failure.Reason == task.PersonNeeded:
 		err = exit{code: exitPersonNeeded}
 	default:
 		err = verdict(ended)
 	}
-	return s.Reports.writeAfter(ctx, out, fleet, report.OfTask(ended), err)
+	return s.reports.writeAfter(ctx, out, fleet, report.OfTask(ended), err)
 }

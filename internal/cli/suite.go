@@ -43,7 +43,7 @@ func (s *Submission) AddSuiteFlags(command *cobra.Command) {
 func (s *Submission) AddJobFlags(command *cobra.Command) {
 	s.AddFlags(command)
 	s.AddSuiteFlags(command)
-	s.Reports.AddFlags(command)
+	s.reports.AddFlags(command)
 	command.Flags().StringVar(&s.suite.rerun, "rerun-failed", "", "run again what failed or did not run in this `RUN`: as it was, or as the files given now have it")
 }
 
@@ -74,7 +74,7 @@ func (s *Submission) Job(args []string) (job Job, err error) {
 		job, err = s.read(args)
 	}
 	if err == nil && !s.dryRun {
-		s.Wait, err = s.Wait || s.Reports.wanted(), s.Reports.Check()
+		s.Wait, err = s.Wait || s.reports.wanted(), s.reports.Check()
 	}
 	return job, err
 }
