@@ -122,24 +122,6 @@ func traceChanges(request huma.Context, next func(huma.Context)) {
 	span.SetAttributes(attribute.Int("http.response.status_code", request.Status()))
 }
 
-type body[T any] struct{ Body T }
-
-// reply turns what the service returned into a response.
-func reply[T any](value T, err error) (*body[T], error) {
-	if err != nil {
-		return nil, problem(err)
-	}
-	return &body[T]{Body: value}, nil
-}
-
-// done answers a request that returns nothing.
-func done(err error) (*struct{}, error) {
-	if err != nil {
-		return nil, problem(err)
-	}
-	return &struct{}{}, nil
-}
-
 func problem(err error) huma.StatusError {
 	if refusal, ok := errors.AsType[*wire.Refusal](err); ok {
 		return huma.NewError(refusal.Status, refusal.Detail)

@@ -12,31 +12,10 @@ import (
 	"github.com/phonefleet/phonefleet/internal/wire"
 )
 
-type flowRequest struct {
-	Name string `path:"name"`
-}
-
-type saveFlowRequest struct {
-	Name string `path:"name"`
-	Body task.Spec
-}
-
-type enableFlowRequest struct {
-	Name string `path:"name"`
-	Body *wire.Enable
-}
-
 type runFlowRequest struct {
 	Name           string `path:"name"`
 	IdempotencyKey string `header:"Idempotency-Key" doc:"The same key and body give the same task."`
 	Body           *task.Spec
-}
-
-func orZero[T any](optional *T) (value T) {
-	if optional != nil {
-		value = *optional
-	}
-	return value
 }
 
 func addFlowRoutes(routes huma.API, s *service.Service) {
@@ -46,26 +25,26 @@ func addFlowRoutes(routes huma.API, s *service.Service) {
 	huma.Register(routes, operation(http.MethodGet, "/v1/flows", "list-flows", "List the stored flows"),
 		func(ctx context.Context, _ *struct{}) (*body[[]wire.StoredFlow], error) { return reply(s.Flows(ctx)) })
 	huma.Register(routes, operation(http.MethodGet, "/v1/flows/{name}", "get-flow", "Read a stored flow, with its text"),
-		func(ctx context.Context, in *flowRequest) (*body[wire.StoredFlow], error) {
+		func(ctx context.Context, in *nameRequest) (*body[wire.StoredFlow], error) {
 			return reply(s.Flow(ctx, in.Name))
 		})
 	huma.Register(routes, takesFlow(change(http.MethodPut, "", "save-flow", "Store a flow, with the settings of its tasks")),
-		func(ctx context.Context, in *saveFlowRequest) (*body[wire.StoredFlow], error) {
+		func(ctx context.Context, in *named[task.Spec]) (*body[wire.StoredFlow], error) {
 			return reply(s.SaveFlow(ctx, in.Name, in.Body))
 		})
 	huma.Register(routes, change(http.MethodDelete, "", "delete-flow", "Disable a flow and forget it"),
-		func(ctx context.Context, in *flowRequest) (*struct{}, error) { return done(s.DeleteFlow(ctx, in.Name)) })
+		func(ctx context.Context, in *nameRequest) (*struct{}, error) { return done(s.DeleteFlow(ctx, in.Name)) })
 	huma.Register(routes, change(http.MethodPost, "/enable", "enable-flow", "Arm a flow's trigger, or run a flow without one once"),
-		func(ctx context.Context, in *enableFlowRequest) (*body[wire.StoredFlow], error) {
+		func(ctx context.Context, in *named[*wire.Enable]) (*body[wire.StoredFlow], error) {
 			return reply(s.EnableFlow(ctx, in.Name, orZero(in.Body)))
 		})
 	huma.Register(routes, change(http.MethodPost, "/disable", "disable-flow", "End a flow's trigger, and cancel the runs that it started"),
-		func(ctx context.Context, in *flowRequest) (*body[wire.StoredFlow], error) {
+		func(ctx context.Context, in *nameRequest) (*body[wire.StoredFlow], error) {
 			return reply(s.DisableFlow(ctx, in.Name))
 		})
 	run := change(http.MethodPost, "/run", "run-flow", "Submit a stored flow. The body is a task without a flow, such as its inputs.")
 	run.DefaultStatus = http.StatusCreated
-	huma.Register(routes, run, func(ctx context.Context, in *runFlowRequest) (*submitResponse, error) {
+	huma.Register(routes, run, func(ctx context.Context, in *runFlowRequest) (*submitResponse[task.Task], error) {
 		spec := orZero(in.Body)
 		if spec.Flow != nil {
 			return nil, problem(wire.Invalid("the path names the flow; leave `flow` out of the body"))

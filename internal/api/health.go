@@ -11,11 +11,6 @@ import (
 	"github.com/phonefleet/phonefleet/internal/wire"
 )
 
-type hostDrainRequest struct {
-	Name string `path:"name"`
-	Body *wire.HostDrainRequest
-}
-
 func addHealthRoutes(routes huma.API, h *service.Health) {
 	huma.Register(routes, operation(http.MethodGet, "/v1/doctor", "diagnose", "Say what is wrong with the fleet, and the remedy"),
 		func(ctx context.Context, _ *struct{}) (*body[wire.Diagnosis], error) {
@@ -28,15 +23,11 @@ func addHealthRoutes(routes huma.API, h *service.Health) {
 	huma.Register(routes, operation(http.MethodGet, "/v1/hosts", "list-hosts", "List the hosts"),
 		func(ctx context.Context, _ *struct{}) (*body[[]wire.Host], error) { return reply(h.Hosts(ctx)) })
 	huma.Register(routes, operation(http.MethodPost, "/v1/hosts/{name}/drain", "drain-host", "Keep new work off all of a host's phones"),
-		func(ctx context.Context, in *hostDrainRequest) (*body[wire.Host], error) {
-			var asked wire.HostDrainRequest
-			if in.Body != nil {
-				asked = *in.Body
-			}
-			return reply(h.DrainHost(ctx, in.Name, asked))
+		func(ctx context.Context, in *named[*wire.HostDrainRequest]) (*body[wire.Host], error) {
+			return reply(h.DrainHost(ctx, in.Name, orZero(in.Body)))
 		})
 	huma.Register(routes, operation(http.MethodPost, "/v1/hosts/{name}/enable", "enable-host", "End a host's drain"),
-		func(ctx context.Context, in *hostRequest) (*body[wire.Host], error) {
+		func(ctx context.Context, in *nameRequest) (*body[wire.Host], error) {
 			return reply(h.EnableHost(ctx, in.Name))
 		})
 }

@@ -14,10 +14,6 @@ import (
 // machineRoutes holds the one route that each kind of machine may call.
 var machineRoutes = map[access.Role]string{access.Host: "GET /v1/backends", access.Invitee: "POST /v1/join"}
 
-type hostRequest struct {
-	Name string `path:"name"`
-}
-
 type backendsRequest struct {
 	Host     string `query:"host" maxLength:"255" doc:"The host to be confined to. A host's own token needs none."`
 	Protocol int    `query:"protocol"`
@@ -34,7 +30,7 @@ func addHostRoutes(routes huma.API, a *service.Access) {
 			return reply(a.Join(ctx, in.Body))
 		})
 	huma.Register(routes, operation(http.MethodDelete, "/v1/hosts/{name}", "revoke-host", "Revoke a host, and cut its connections"),
-		func(ctx context.Context, in *hostRequest) (*body[wire.Host], error) {
+		func(ctx context.Context, in *nameRequest) (*body[wire.Host], error) {
 			return reply(a.RevokeHost(ctx, in.Name))
 		})
 	huma.Register(routes, needs(access.Admin, operation(http.MethodGet, "/v1/backends", "get-backends", "Tell a host how to reach Temporal and NATS")),

@@ -28,11 +28,6 @@ type rerunRequest struct {
 	IdempotencyKey string `header:"Idempotency-Key" doc:"The same key gives the same new run."`
 }
 
-type submitRunResponse struct {
-	Status int
-	Body   run.Run
-}
-
 type listRunsRequest struct {
 	Status []string  `query:"status"`
 	Suite  string    `query:"suite"`
@@ -45,10 +40,6 @@ type watchRunRequest struct {
 	After int    `query:"after" minimum:"0" doc:"Skip the decided cases up to this seq."`
 }
 
-type suiteRequest struct {
-	Name string `path:"name"`
-}
-
 func takesRun(route huma.Operation) huma.Operation {
 	route.MaxBodyBytes, route.BodyReadTimeout = maxRunBytes, 5*time.Minute
 	return route
@@ -59,20 +50,10 @@ func startsRun(route huma.Operation) huma.Operation {
 	return needs(access.Submitter, route)
 }
 
-func submittedRun(accepted run.Run, created bool, err error) (*submitRunResponse, error) {
-	switch {
-	case err != nil:
-		return nil, problem(err)
-	case created:
-		return &submitRunResponse{Status: http.StatusCreated, Body: accepted}, nil
-	}
-	return &submitRunResponse{Status: http.StatusOK, Body: accepted}, nil
-}
-
 func addRunRoutes(routes huma.API, s *service.Service) {
 	huma.Register(routes, startsRun(takesRun(operation(http.MethodPost, "/v1/runs", "submit-run", "Start a run of a suite. A repeat of an idempotency key answers 200."))),
-		func(ctx context.Context, in *submitRunRequest) (*submitRunResponse, error) {
-			return submittedRun(s.SubmitRun(ctx, in.Body, in.IdempotencyKey))
+		func(ctx context.Context, in *submitRunRequest) (*submitResponse[run.Run], error) {
+			return submitted(s.SubmitRun(ctx, in.Body, in.IdempotencyKey))
 		})
 	huma.Register(routes, needs(access.Submitter, changesNothing(takesRun(operation(http.MethodPost, "/v1/run-plans", "plan-run", "Check a run without starting it")))),
 		func(ctx context.Context, in *body[run.Spec]) (*body[run.Plan], error) {
@@ -89,13 +70,13 @@ func addRunRoutes(routes huma.API, s *service.Service) {
 			return reply(s.CancelRun(ctx, in.ID))
 		})
 	huma.Register(routes, startsRun(operation(http.MethodPost, "/v1/runs/{id}/rerun-failed", "rerun-failed", "Start a run of what failed or did not run, on the same builds")),
-		func(ctx context.Context, in *rerunRequest) (*submitRunResponse, error) {
-			return submittedRun(s.RerunFailed(ctx, in.ID, in.IdempotencyKey))
+		func(ctx context.Context, in *rerunRequest) (*submitResponse[run.Run], error) {
+			return submitted(s.RerunFailed(ctx, in.ID, in.IdempotencyKey))
 		})
 	huma.Register(routes, operation(http.MethodGet, "/v1/suites", "list-suites", "List the suites that have run"),
 		func(ctx context.Context, _ *struct{}) (*body[[]run.Suite], error) { return reply(s.Suites(ctx)) })
 	huma.Register(routes, operation(http.MethodGet, "/v1/suites/{name}/history", "get-suite-history", "Read each case's pass rate and flakiness, and the last good builds"),
-		func(ctx context.Context, in *suiteRequest) (*body[run.SuiteHistory], error) {
+		func(ctx context.Context, in *nameRequest) (*body[run.SuiteHistory], error) {
 			return reply(s.SuiteHistory(ctx, in.Name))
 		})
 	addWatchRunRoute(routes, s)

@@ -11,10 +11,6 @@ import (
 	"github.com/phonefleet/phonefleet/internal/wire"
 )
 
-type buildName struct {
-	Name string `query:"name" required:"true"`
-}
-
 func addStorageRoutes(routes huma.API, s *service.Service) {
 	huma.Register(routes, operation(http.MethodGet, "/v1/storage", "get-storage", "Show what is stored, and the room that is left"),
 		func(ctx context.Context, _ *struct{}) (*body[wire.Storage], error) {
@@ -23,10 +19,6 @@ func addStorageRoutes(routes huma.API, s *service.Service) {
 	huma.Register(routes, operation(http.MethodPost, "/v1/storage/prune", "prune", "Delete the tasks and runs that ended some time ago"),
 		func(ctx context.Context, in *body[wire.PruneRequest]) (*body[wire.Pruned], error) {
 			return reply(s.Prune(ctx, in.Body))
-		})
-	huma.Register(routes, operation(http.MethodDelete, "/v1/builds", "delete-builds", "Forget every build under a name"),
-		func(ctx context.Context, in *buildName) (*struct{}, error) {
-			return done(s.DeleteBuilds(ctx, in.Name))
 		})
 	huma.Register(routes, operation(http.MethodPost, "/v1/storage/backup", "back-up", "Fetch a backup of the stores, without the keys"),
 		func(ctx context.Context, _ *struct{}) (*huma.StreamResponse, error) {

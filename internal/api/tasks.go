@@ -20,11 +20,6 @@ type submitRequest struct {
 	Body           task.Spec
 }
 
-type submitResponse struct {
-	Status int
-	Body   task.Task
-}
-
 type listRequest struct {
 	Status []string  `query:"status"`
 	Device string    `query:"device"`
@@ -60,28 +55,6 @@ type eventsRequest struct {
 	After int    `query:"after" minimum:"0" doc:"Skip the events up to this seq."`
 }
 
-type fileResponse struct {
-	ContentType string `header:"Content-Type"`
-	Body        []byte
-}
-
-func file(content []byte, err error) (*fileResponse, error) {
-	if err != nil {
-		return nil, problem(err)
-	}
-	return &fileResponse{ContentType: http.DetectContentType(content), Body: content}, nil
-}
-
-func submitted(accepted task.Task, created bool, err error) (*submitResponse, error) {
-	if err != nil {
-		return nil, problem(err)
-	}
-	if created {
-		return &submitResponse{Status: http.StatusCreated, Body: accepted}, nil
-	}
-	return &submitResponse{Status: http.StatusOK, Body: accepted}, nil
-}
-
 // takesFlow lets a body hold the largest flow, with its quotes and line ends escaped.
 func takesFlow(route huma.Operation) huma.Operation {
 	route.MaxBodyBytes, route.BodyReadTimeout = 2*task.MaxFlowBytes+1<<20, time.Minute
@@ -91,7 +64,7 @@ func takesFlow(route huma.Operation) huma.Operation {
 func addTaskRoutes(routes huma.API, s *service.Service) {
 	submit := needs(access.Submitter, takesFlow(operation(http.MethodPost, "/v1/tasks", "submit-task", "Submit a task. A repeat of an idempotency key answers 200.")))
 	submit.DefaultStatus = http.StatusCreated
-	huma.Register(routes, submit, func(ctx context.Context, in *submitRequest) (*submitResponse, error) {
+	huma.Register(routes, submit, func(ctx context.Context, in *submitRequest) (*submitResponse[task.Task], error) {
 		return submitted(s.Submit(ctx, in.Body, in.IdempotencyKey))
 	})
 	huma.Register(routes, needs(access.Submitter, changesNothing(takesFlow(operation(http.MethodPost, "/v1/plans", "plan-task", "Check a task without submitting it")))),

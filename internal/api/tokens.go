@@ -12,10 +12,6 @@ import (
 	"github.com/phonefleet/phonefleet/internal/wire"
 )
 
-type tokenRequest struct {
-	Name string `path:"name"`
-}
-
 type auditRequest struct {
 	Since  time.Time `query:"since"`
 	Before uint64    `query:"before" doc:"Only entries with a lower seq."`
@@ -31,7 +27,7 @@ func addAccessRoutes(routes huma.API, a *service.Access) {
 	huma.Register(routes, needs(access.Admin, operation(http.MethodGet, "/v1/tokens", "list-tokens", "List the user tokens")),
 		func(ctx context.Context, _ *struct{}) (*body[[]wire.Token], error) { return reply(a.Tokens(ctx)) })
 	huma.Register(routes, operation(http.MethodDelete, "/v1/tokens/{name}", "revoke-token", "Revoke a user token"),
-		func(ctx context.Context, in *tokenRequest) (*body[wire.Token], error) {
+		func(ctx context.Context, in *nameRequest) (*body[wire.Token], error) {
 			return reply(a.RevokeToken(ctx, in.Name))
 		})
 	huma.Register(routes, needs(access.Admin, operation(http.MethodGet, "/v1/audit", "list-audit", "Read who changed what, newest first")),
