@@ -48,21 +48,3 @@ func (c Config) validClusters() error {
 	}
 	return cmp.Or(required("temporal_namespace", c.TemporalNamespace), webURL("temporal_ui_url", c.TemporalUIURL))
 }
-
-func commaList(text string) (items []string) {
-	for item := range strings.SplitSeq(text, ",") {
-		if item = strings.TrimSpace(item); item != "" {
-			items = append(items, item)
-		}
-	}
-	return items
-}
-
-func (c Config) validServers() error {
-	for _, server := range commaList(c.Server) {
-		if err := webURL("server", server); err != nil {
-			return err
-		}
-	}
-	return nil
-}

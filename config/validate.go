@@ -1,8 +1,10 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"net/netip"
 	"net/url"
@@ -13,7 +15,7 @@ import (
 )
 
 func (c Config) validate() error {
-	for _, err := range []error{
+	err := cmp.Or(
 		required("data_dir", c.DataDir),
 		required("host_name", c.HostName),
 		c.validDoors(),
@@ -42,15 +44,11 @@ func (c Config) validate() error {
 		c.validBackends(),
 		phoneAddresses("adb_connect", c.ADBConnect),
 		phoneAddresses("hdc_connect", c.HDCConnect),
-	} {
-		if err != nil {
-			return err
-		}
-	}
-	if c.MetricsListen != "" {
+	)
+	if err == nil && c.MetricsListen != "" {
 		return loopback("metrics_listen", c.MetricsListen)
 	}
-	return nil
+	return err
 }
 
 func required(key, value string) error {
@@ -109,6 +107,20 @@ func clock(key string, value, longest time.Duration) error {
 	return nil
 }
 
+func clockOrOff(key string, value, longest time.Duration) error {
+	if err := clock(key, value, longest); err != nil && value != 0 {
+		return fmt.Errorf("%w, or 0 to turn it off", err)
+	}
+	return nil
+}
+
+func limit(key string, value, least, most int, unit string) error {
+	if value != 0 && (value < least || value > most) {
+		return fmt.Errorf("%s is %d; give %s from %d to %d, or 0 to turn it off", key, value, unit, least, most)
+	}
+	return nil
+}
+
 func webURL(key, address string) error {
 	if parsed, err := url.Parse(address); address != "" && (err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https") {
 		return fmt.Errorf("%s is not a URL; write it like http://127.0.0.1:7470", key)
@@ -116,11 +128,42 @@ func webURL(key, address string) error {
 	return nil
 }
 
-func (c Config) validAgent() error {
-	const shortestSecret = 16
+func (c Config) validServers() error {
+	for _, server := range commaList(c.Server) {
+		if err := webURL("server", server); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c Config) validHealth() error {
+	return cmp.Or(
+		limit("max_temperature", c.MaxTemperature, 20, 80, "degrees Celsius"),
+		limit("min_battery", c.MinBattery, 1, 90, "a percentage"),
+		limit("min_storage_mb", c.MinStorageMB, 1, 1_000_000, "megabytes"),
+		limit("reboots_per_hour", c.RebootsPerHour, 1, 1000, "a number"),
+		clock("probe_interval", c.ProbeInterval, time.Hour),
+		clockOrOff("recovery_delay", c.RecoveryDelay, time.Hour),
+		clockOrOff("drain_timeout", c.DrainTimeout, 24*time.Hour),
+	)
+}
+
+func (c Config) validStorage() error {
 	if c.BuildCacheMB < 1 || c.ParallelInstalls < 1 {
 		return fmt.Errorf("build_cache_mb is %d and parallel_installs is %d; give each a number from 1", c.BuildCacheMB, c.ParallelInstalls)
 	}
+	if c.Retention != 0 && c.Retention < time.Second {
+		return fmt.Errorf("retention is %s; give a time like 30d or 12h, or 0 to keep everything", c.Retention)
+	}
+	return cmp.Or(
+		limit("disk_cap_mb", c.DiskCapMB, 1, 1_000_000_000, "megabytes"),
+		limit("min_free_disk_mb", c.MinFreeDiskMB, 1, 1_000_000_000, "megabytes"),
+	)
+}
+
+func (c Config) validAgent() error {
+	const shortestSecret = 16
 	if c.ModelRate < 1 {
 		return fmt.Errorf("model_rate is %d; give the requests allowed a minute, from 1", c.ModelRate)
 	}
@@ -140,8 +183,8 @@ func validLabels(labels map[string]string) error {
 }
 
 func (c Config) validBackends() error {
-	for phone, backend := range c.Backend {
-		if err := oneOf("the backend of "+phone, backend, "auto", "stock", "uiautomator2", "portal"); err != nil {
+	for _, phone := range slices.Sorted(maps.Keys(c.Backend)) {
+		if err := oneOf("the backend of "+phone, c.Backend[phone], "auto", "stock", "uiautomator2", "portal"); err != nil {
 			return fmt.Errorf("%w, as in --backend SERIAL=stock", err)
 		}
 	}
