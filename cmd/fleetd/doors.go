@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/tls"
 	"fmt"
+	"maps"
 	"net"
 	"net/netip"
 	"os"
@@ -44,8 +45,8 @@ func listen(settings config.Config) (*listeners, error) {
 	if len(settings.NATSURL) > 0 {
 		delete(embedded, "--nats-port")
 	}
-	for flag, address := range embedded {
-		probe, err := net.Listen("tcp", address)
+	for _, flag := range slices.Sorted(maps.Keys(embedded)) {
+		probe, err := net.Listen("tcp", embedded[flag])
 		if err != nil {
 			_ = api.Close()
 			return nil, fmt.Errorf(busy, err, flag)

@@ -20,6 +20,7 @@ import (
 	"github.com/phonefleet/phonefleet/devicepool"
 	"github.com/phonefleet/phonefleet/internal/cli"
 	"github.com/phonefleet/phonefleet/internal/client"
+	"github.com/phonefleet/phonefleet/internal/clock"
 	"github.com/phonefleet/phonefleet/internal/connect"
 	"github.com/phonefleet/phonefleet/internal/health"
 	"github.com/phonefleet/phonefleet/internal/hosting"
@@ -134,10 +135,8 @@ func keepStarting(ctx context.Context, settings config.Config, rack hosting.Rack
 			slog.Warn("this host cannot start yet, and keeps trying", "error", err)
 			told = err.Error()
 		}
-		select {
-		case <-ctx.Done():
+		if !clock.Pause(ctx, time.Second) {
 			return nil, context.Cause(ctx)
-		case <-time.After(time.Second):
 		}
 	}
 }
@@ -156,10 +155,8 @@ func awaitServer(ctx context.Context, given config.Config) (config.Config, error
 		if !told {
 			slog.Warn("waiting for fleetd", "error", err)
 		}
-		select {
-		case <-ctx.Done():
+		if !clock.Pause(ctx, 500*time.Millisecond) {
 			return settings, ctx.Err()
-		case <-time.After(500 * time.Millisecond):
 		}
 	}
 }
