@@ -9,12 +9,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/phonefleet/phonefleet/internal/cli"
-	runs "github.com/phonefleet/phonefleet/internal/run"
 	"github.com/phonefleet/phonefleet/internal/task"
 )
 
@@ -39,10 +37,7 @@ func artifactsCommand() *cobra.Command {
 		for i := 0; folder != "" && err == nil && i < len(listed); i++ {
 			err = s.saveArtifact(ctx, &listed[i], folder, listed[i].Task != id)
 		}
-		if err == nil {
-			cli.Show(s.out, listed, s.printArtifacts)
-		}
-		return err
+		return show(s, listed, err, s.printArtifacts)
 	})
 	command.Args = one("task or run id")
 	command.Flags().StringVarP(&folder, "output", "o", "", "save them in this `DIR`")
@@ -51,7 +46,7 @@ func artifactsCommand() *cobra.Command {
 
 func (s session) listArtifacts(ctx context.Context, id string) ([]listedArtifact, error) {
 	owners := []listedArtifact{{Task: id}}
-	if strings.HasPrefix(id, runs.IDPrefix) {
+	if cli.IsRun(id) {
 		found, err := s.fleet.Run(ctx, id)
 		if err != nil {
 			return nil, err

@@ -46,18 +46,12 @@ func pushBuild(ctx context.Context, s session) error {
 		return cli.Usage(err)
 	}
 	build, err := s.fleet.PushBuild(ctx, s.args[0], apps)
-	if err == nil {
-		cli.Show(s.out, build, func(task.Build) { s.out.Line("%s", build.Digest) })
-	}
-	return err
+	return show(s, build, err, func(task.Build) { s.out.Line("%s", build.Digest) })
 }
 
 func listBuilds(ctx context.Context, s session) error {
 	builds, err := s.fleet.Builds(ctx, strings.TrimSpace(cmp.Or(s.args...)))
-	if err != nil {
-		return err
-	}
-	cli.Show(s.out, builds, func([]task.Build) {
+	return show(s, builds, err, func([]task.Build) {
 		var rows [][]string
 		for _, build := range builds {
 			var files []string
@@ -73,5 +67,17 @@ func listBuilds(ctx context.Context, s session) error {
 		}
 		s.out.Table("NAME DIGEST PUSHED BY LAST-GOOD-FOR FILES", rows)
 	})
-	return nil
+}
+
+func deleteBuildCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "delete NAME",
+		Short:   "Forget every build under a name; their files go with the last task that used them",
+		Example: `  fleetctl build delete shop/pr-412`,
+		Args:    one("build's name"),
+		RunE: run(func(ctx context.Context, s session) error {
+			err := s.fleet.DeleteBuilds(ctx, s.args[0])
+			return show(s, map[string]string{"deleted": s.args[0]}, err, func(map[string]string) { s.out.Line("Deleted the builds of %s.", s.args[0]) })
+		}),
+	}
 }

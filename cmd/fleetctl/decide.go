@@ -23,10 +23,7 @@ func decideCommand() *cobra.Command {
 				return err
 			}
 			decision, err := s.fleet.Decide(ctx, s.args[0], spec)
-			if err == nil {
-				cli.Show(s.out, decision, func(decision wire.Decision) { printDecision(s.out, decision) })
-			}
-			return err
+			return show(s, decision, err, func(decision wire.Decision) { printDecision(s.out, decision) })
 		}),
 	}
 	submission.AddFlags(command)

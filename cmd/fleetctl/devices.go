@@ -3,9 +3,13 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"net/http"
+	"os"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -33,12 +37,9 @@ func devicesCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 		RunE: run(func(ctx context.Context, s session) error {
 			phones, err := s.fleet.Devices(ctx, on...)
-			if err == nil {
-				cli.Show(s.out, phones, func(phones []devicepool.Phone) {
-					s.out.Table("ID SERIAL PLATFORM MODEL OS API HOST BACKEND BATTERY LABELS STATE REASON", phoneRows(phones))
-				})
-			}
-			return err
+			return show(s, phones, err, func(phones []devicepool.Phone) {
+				s.out.Table("ID SERIAL PLATFORM MODEL OS API HOST BACKEND BATTERY LABELS STATE REASON", phoneRows(phones))
+			})
 		}),
 	}
 	command.Flags().StringArrayVar(&on, "on", nil, "only phones that fit `key=value` (may repeat)")
@@ -66,13 +67,10 @@ func screenCommand() *cobra.Command {
 		ValidArgsFunction: completeDevices,
 		RunE: run(func(ctx context.Context, s session) error {
 			screen, err := s.fleet.Screen(ctx, s.args[0])
-			if err == nil {
-				cli.Show(s.out, screen, func(screen adapters.Screen) {
-					s.out.Line("%s", screen.Package)
-					s.out.Table("ROLE LABEL STATE ID BOUNDS", elementRows(screen.Elements))
-				})
-			}
-			return err
+			return show(s, screen, err, func(screen adapters.Screen) {
+				s.out.Line("%s", screen.Package)
+				s.out.Table("ROLE LABEL STATE ID BOUNDS", elementRows(screen.Elements))
+			})
 		}),
 	}
 }
@@ -94,6 +92,44 @@ func elementRows(elements []adapters.Element) (rows [][]string) {
 	return rows
 }
 
+func screenshotCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "screenshot DEVICE [FILE]",
+		Short: "Save a picture of a phone's screen, without touching it",
+		Long: `Save a picture of a phone's screen, without touching it. Android gives a PNG and
+HarmonyOS a JPEG. Without FILE it gets a new name in this folder; - is standard output.`,
+		Example:           `  fleetctl screenshot sim-01 screen.png`,
+		Args:              cobra.RangeArgs(1, 2),
+		ValidArgsFunction: completeDevices,
+		RunE: run(func(ctx context.Context, s session) error {
+			if len(s.args) == 2 && s.args[1] == "-" && s.out.JSON {
+				return cli.Usage(errors.New("standard output cannot hold both the picture and JSON; give a file"))
+			}
+			image, err := s.fleet.DeviceScreenshot(ctx, strings.TrimSpace(s.args[0]))
+			if err != nil {
+				return err
+			}
+			type saved struct {
+				File string `json:"file"`
+				Type string `json:"type"`
+			}
+			picture := saved{Type: http.DetectContentType(image)}
+			if picture.File = "screen-" + time.Now().Format("20060102-150405.000") + "." + strings.TrimPrefix(picture.Type, "image/"); len(s.args) == 2 {
+				picture.File = s.args[1]
+			}
+			if picture.File == "-" {
+				_, err = s.out.Out.Write(image)
+				return err
+			}
+			if err := os.WriteFile(picture.File, image, 0o600); err != nil {
+				return cli.Usage(fmt.Errorf("%w; give a file in a folder that you may write to", err))
+			}
+			cli.Show(s.out, picture, func(saved) { s.out.Line("%s", picture.File) })
+			return nil
+		}),
+	}
+}
+
 func deviceCommand() *cobra.Command {
 	return cli.Group(&cobra.Command{Use: "device", Short: "Look after phones"}, selftestCommand(), drainCommand(), quarantineCommand(), enableCommand(), rebootCommand(), labelCommand(), &cobra.Command{
 		Use:   "release DEVICE",
@@ -107,10 +143,7 @@ With this command you vouch for that yourself, so first make sure that the host 
 		ValidArgsFunction: completeDevices,
 		RunE: run(func(ctx context.Context, s session) error {
 			phone, err := s.fleet.ReleaseDevice(ctx, s.args[0])
-			if err == nil {
-				cli.Show(s.out, phone, func(phone devicepool.Phone) { s.out.Line("%s is %s.", phone.ID, phone.State) })
-			}
-			return err
+			return show(s, phone, err, func(phone devicepool.Phone) { s.out.Line("%s is %s.", phone.ID, phone.State) })
 		}),
 	})
 }

@@ -78,13 +78,13 @@ func (f *evalFlags) run(command *cobra.Command, args []string) error {
 		listCases(out, cases)
 		return nil
 	}
-	fleet := evalFleet{client.New(settings), out}
-	phones, err := f.selectPhones(ctx, fleet.api)
+	s := session{out: out, fleet: client.New(settings)}
+	phones, err := f.selectPhones(ctx, s.fleet)
 	if err != nil {
 		return err
 	}
 	harness := eval.Harness{
-		Fleet: fleet, Providers: f.providers, SimControl: f.simControl, Bridges: map[string]eval.Bridge{}, Settle: 2 * time.Second,
+		Fleet: evalFleet{s}, Providers: f.providers, SimControl: f.simControl, Bridges: map[string]eval.Bridge{}, Settle: 2 * time.Second,
 		OnResult: func(r eval.Result) {
 			out.Line("%-13s  %s, %s, %s%s", r.Verdict, r.Case, r.Provider, r.Device, strings.TrimSuffix(": "+r.Detail, ": "))
 		},
@@ -126,15 +126,16 @@ func (f *evalFlags) validate(command *cobra.Command) error {
 	}
 	f.providers, f.simControl = providers, strings.Trim(strings.TrimPrefix(f.simControl, "http://"), "/ ")
 	// An unset variable in a script would otherwise widen the run silently.
-	for name, empty := range map[string]bool{"provider": providers == nil, "case": len(f.cases) == 0, "device": strings.TrimSpace(f.device) == ""} {
-		if empty && (name == "provider" || command.Flags().Changed(name)) {
-			return fmt.Errorf("--%s is empty; give it a value, or leave it out", name)
-		}
+	if providers == nil {
+		return errors.New("--provider is empty; give it a value, or leave it out")
+	}
+	if len(f.cases) == 0 && command.Flags().Changed("case") {
+		return errors.New("--case is empty; give it a value, or leave it out")
 	}
 	if _, _, err := net.SplitHostPort(f.simControl); err != nil && command.Flags().Changed("sim-control") {
 		return fmt.Errorf("--sim-control %.60q is not an address; write it like 127.0.0.1:5039", f.simControl)
 	}
-	return nil
+	return cli.RefuseEmpty(command, "device")
 }
 
 // parseShare reads 80%, 80 or 0.8.
@@ -163,36 +164,32 @@ func (f *evalFlags) selectPhones(ctx context.Context, api *client.Client) ([]dev
 		}
 	}
 	if len(plan.Devices) == 0 {
-		return nil, errors.New("the fleet has no phone; start fleethost or `fleetd dev` beside one")
+		return nil, errNoPhone
 	}
 	return plan.Devices, nil
 }
 
 // An evalFleet is the fleet as the harness sees it.
-type evalFleet struct {
-	api *client.Client
-	out cli.Printer
-}
+type evalFleet struct{ session }
 
 // Do cancels its task when interrupted, and sees it end before the phone is restored.
 func (f evalFleet) Do(ctx context.Context, spec task.Spec) (task.Task, error) {
-	accepted, err := f.api.Submit(context.WithoutCancel(ctx), spec, "")
+	accepted, err := f.fleet.Submit(context.WithoutCancel(ctx), spec, "")
 	if err != nil {
 		return accepted, err
 	}
-	watch := client.Watch{Client: f.api, ID: accepted.ID, Accepted: true, OnUpdate: func(wire.Update) {}, OnOutage: func(err error) { f.out.Note("%v", err) }}
-	ended, err := watch.Wait(ctx)
+	ended, err := f.await(ctx, accepted.ID)
 	if err != nil {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 20*time.Second)
 		defer cancel()
-		_, _ = f.api.Cancel(ctx, accepted.ID)
-		_, _ = watch.Wait(ctx)
+		_, _ = f.fleet.Cancel(ctx, accepted.ID)
+		_, _ = f.await(ctx, accepted.ID)
 	}
 	return ended, err
 }
 
 func (f evalFleet) Phone(ctx context.Context, id string) (devicepool.Phone, error) {
-	phones, err := f.api.Devices(ctx)
+	phones, err := f.fleet.Devices(ctx)
 	at := slices.IndexFunc(phones, func(phone devicepool.Phone) bool { return phone.ID == id })
 	if at < 0 {
 		return devicepool.Phone{}, cmp.Or(err, errors.New("the fleet no longer lists the phone"))

@@ -121,23 +121,18 @@ func showFlowCommand() *cobra.Command {
 }
 
 func printStoredFlow(out cli.Printer, shown wire.StoredFlow) {
-	field := func(name, value string) {
-		if value != "" {
-			out.Line("%-9s %s", name, value)
-		}
-	}
-	field("Flow", shown.Name)
-	field("Saved", shown.SavedAt.Local().Format(time.DateTime)+" by "+shown.SavedBy)
-	field("State", flowState(shown))
-	field("Runs as", shown.EnabledBy)
-	field("Trigger", flowTrigger(shown))
+	out.Field("Flow", shown.Name)
+	out.Field("Saved", shown.SavedAt.Local().Format(time.DateTime)+" by "+shown.SavedBy)
+	out.Field("State", flowState(shown))
+	out.Field("Runs as", shown.EnabledBy)
+	out.Field("Trigger", flowTrigger(shown))
 	shown.Spec.Flow = nil
 	var settings strings.Builder
 	cli.Show(cli.Printer{Out: &settings, JSON: true}, shown.Spec, nil)
-	field("Settings", strings.TrimPrefix(strings.TrimSpace(settings.String()), "{}"))
-	field("Running", strings.Join(shown.Running, " "))
+	out.Field("Settings", strings.TrimPrefix(strings.TrimSpace(settings.String()), "{}"))
+	out.Field("Running", strings.Join(shown.Running, " "))
 	for _, event := range shown.Latest {
-		field("Latest", fmt.Sprintf("%s %s: %s", event.Time.Local().Format(time.DateTime), cmp.Or(event.Device, "event"), event.Outcome))
+		out.Field("Latest", fmt.Sprintf("%s %s: %s", event.Time.Local().Format(time.DateTime), cmp.Or(event.Device, "event"), event.Outcome))
 	}
 	out.Line("")
 	for line := range strings.Lines(shown.Source) {
@@ -151,10 +146,7 @@ func deleteFlowCommand() *cobra.Command {
 			Name string `json:"name"`
 		}
 		err := s.fleet.DeleteFlow(ctx, name)
-		if err == nil {
-			cli.Show(s.out, deleted{name}, func(deleted) { s.out.Line("Deleted %s.", name) })
-		}
-		return err
+		return show(s, deleted{name}, err, func(deleted) { s.out.Line("Deleted %s.", name) })
 	})
 }
 

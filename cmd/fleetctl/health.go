@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -95,7 +94,7 @@ something that a person asked for, or that passes by itself.`,
 				}
 				s.out.Table("STATE PART NAME FINDING", rows)
 			})
-			if refusal, refused := errors.AsType[*wire.Refusal](err); refused && refusal.Status < http.StatusInternalServerError {
+			if client.Refused(err) {
 				return cli.ErrBadInput
 			} else if !diagnosis.Healthy {
 				return cli.ErrFleetFault

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -15,8 +14,8 @@ import (
 	"github.com/phonefleet/phonefleet/internal/cli"
 	"github.com/phonefleet/phonefleet/internal/client"
 	"github.com/phonefleet/phonefleet/internal/clock"
+	"github.com/phonefleet/phonefleet/internal/health"
 	"github.com/phonefleet/phonefleet/internal/task"
-	"github.com/phonefleet/phonefleet/internal/taskfile"
 	"github.com/phonefleet/phonefleet/internal/wire"
 )
 
@@ -151,59 +150,38 @@ func enableCommand() *cobra.Command {
 	})
 }
 
-func labelCommand() *cobra.Command {
-	var on []string
-	var from string
-	command := &cobra.Command{
-		Use:   "label [DEVICE...] KEY=VALUE... KEY-...",
-		Short: "Set and remove labels, which selectors see",
-		Example: `  fleetctl device label R58M123ABC pool=nightly sim-
-  fleetctl device label --on 'model=Pixel*' team=payments
-  fleetctl device label --from phones.csv`,
-		RunE: run(func(ctx context.Context, s session) (err error) {
-			var changes []wire.Labelling
-			switch {
-			case from == "":
-				changes, err = parseLabelling(s.args, on)
-			case len(s.args)+len(on) > 0:
-				err = errors.New("the file names both phones and labels; give --from alone")
-			default:
-				changes, err = taskfile.ReadLabels(from)
-			}
-			if err != nil {
-				return cli.Usage(err)
-			}
-			phones, err := s.fleet.Label(ctx, changes)
-			if err != nil {
+func rebootCommand() *cobra.Command {
+	var wait bool
+	command := holdCommand(&cobra.Command{
+		Use:   "reboot [DEVICE...]",
+		Short: "Restart phones, each once its task has ended",
+		Example: `  fleetctl device reboot R58M123ABC --wait
+  fleetctl device reboot --on host=rack-2 --on state='!offline'`,
+	}, func(ctx context.Context, s session, phones []devicepool.Phone) (err error) {
+		if wait {
+			if phones, err = awaitReboots(ctx, s, phones); err != nil {
 				return err
 			}
-			return showStates(ctx, s, phones)
-		}),
-	}
-	addOnFlag(command, &on)
-	command.Flags().StringVar(&from, "from", "", "read a CSV `FILE` with a column id or serial, and one for each label")
+		}
+		err = showStates(ctx, s, phones)
+		for _, phone := range phones {
+			if slices.ContainsFunc(phone.Holds, func(hold devicepool.Hold) bool {
+				return hold.By.Kind == devicepool.ByReboot && hold.State == devicepool.Quarantined
+			}) {
+				err = cli.ErrFleetFault
+			}
+		}
+		return err
+	})
+	command.Flags().BoolVar(&wait, "wait", false, "return once the phones are back; exit with 5 if one is not")
 	return command
 }
 
-func parseLabelling(args, on []string) (_ []wire.Labelling, err error) {
-	change := wire.Labelling{Labels: map[string]string{}}
-	for _, arg := range args {
-		key, value, sets := strings.Cut(arg, "=")
-		if !sets {
-			var removes bool
-			if key, removes = strings.CutSuffix(arg, "-"); !removes {
-				change.Devices = append(change.Devices, arg)
-				continue
-			}
+func awaitReboots(ctx context.Context, s session, ordered []devicepool.Phone) ([]devicepool.Phone, error) {
+	return awaitPhones(ctx, s, ordered, func(phone devicepool.Phone) (string, error) {
+		if _, rebooting := health.Rebooting(phone); rebooting {
+			return phone.ID + " to restart", nil
 		}
-		if sets && strings.TrimSpace(value) == "" {
-			return nil, fmt.Errorf("the label %.70s has no value; to remove it, write %.70[1]s-", key)
-		}
-		if _, twice := change.Labels[key]; twice {
-			return nil, fmt.Errorf("the label %.70s is given twice; keep one", key)
-		}
-		change.Labels[key] = value
-	}
-	change.On, err = task.ParseSelector(on)
-	return []wire.Labelling{change}, err
+		return "", nil
+	})
 }

@@ -1,14 +1,15 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"net/url"
+	"slices"
 	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/phonefleet/phonefleet/devicepool"
 	"github.com/phonefleet/phonefleet/internal/cli"
 	"github.com/phonefleet/phonefleet/internal/pki"
 	"github.com/phonefleet/phonefleet/internal/task"
@@ -24,10 +25,7 @@ func hostCommand() *cobra.Command {
 			Args:  cobra.NoArgs,
 			RunE: run(func(ctx context.Context, s session) error {
 				hosts, err := s.fleet.Hosts(ctx)
-				if err == nil {
-					cli.Show(s.out, hosts, func(hosts []wire.Host) { s.out.Table("NAME STATE VERSION PHONES SEEN", hostRows(hosts)) })
-				}
-				return err
+				return show(s, hosts, err, func(hosts []wire.Host) { s.out.Table("NAME STATE VERSION PHONES SEEN", hostRows(hosts)) })
 			}),
 		},
 		&cobra.Command{
@@ -36,10 +34,7 @@ func hostCommand() *cobra.Command {
 			Args:  one("host's name"),
 			RunE: run(func(ctx context.Context, s session) error {
 				revoked, err := s.fleet.RevokeHost(ctx, s.args[0])
-				if err == nil {
-					cli.Show(s.out, revoked, func(wire.Host) { s.out.Line("Revoked %s.", revoked.Name) })
-				}
-				return err
+				return show(s, revoked, err, func(wire.Host) { s.out.Line("Revoked %s.", revoked.Name) })
 			}),
 		})
 }
@@ -83,7 +78,45 @@ func hostRows(hosts []wire.Host) (rows [][]string) {
 		if len(host.Holds) > 0 {
 			state += ", drained"
 		}
-		rows = append(rows, []string{host.Name, state, cmp.Or(host.Version, "-"), strconv.Itoa(host.Phones), seen})
+		rows = append(rows, []string{host.Name, state, host.Version, strconv.Itoa(host.Phones), seen})
 	}
 	return rows
+}
+
+func drainHostCommand() *cobra.Command {
+	var reason string
+	var wait bool
+	command := &cobra.Command{
+		Use:     "drain NAME",
+		Short:   "Keep new work off all of a host's phones, and let their tasks finish",
+		Example: `  fleetctl host drain rack-2 --reason "kernel update" --wait`,
+		Args:    one("host's name"),
+		RunE: run(func(ctx context.Context, s session) error {
+			host, err := s.fleet.DrainHost(ctx, s.args[0], reason)
+			if err == nil && wait {
+				var phones []devicepool.Phone
+				if phones, err = s.fleet.Devices(ctx); err == nil {
+					_, err = awaitIdle(ctx, s, slices.DeleteFunc(phones, func(p devicepool.Phone) bool { return p.Host != host.Name }))
+				}
+			}
+			return show(s, host, err, func(wire.Host) {
+				s.out.Line("%s takes no new work until `fleetctl host enable %[1]s`.", host.Name)
+			})
+		}),
+	}
+	command.Flags().StringVar(&reason, "reason", "", "why, as `TEXT` for others and the audit trail")
+	command.Flags().BoolVar(&wait, "wait", false, "return once nothing runs on the host")
+	return command
+}
+
+func enableHostCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "enable NAME",
+		Short: "Return a drained host to work. Holds on single phones stay",
+		Args:  one("host's name"),
+		RunE: run(func(ctx context.Context, s session) error {
+			host, err := s.fleet.EnableHost(ctx, s.args[0])
+			return show(s, host, err, func(wire.Host) { s.out.Line("%s is %s, and not drained.", host.Name, host.State) })
+		}),
+	}
 }

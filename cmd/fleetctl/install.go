@@ -11,9 +11,7 @@ import (
 
 	"github.com/phonefleet/phonefleet/devicepool"
 	"github.com/phonefleet/phonefleet/internal/cli"
-	"github.com/phonefleet/phonefleet/internal/client"
 	"github.com/phonefleet/phonefleet/internal/task"
-	"github.com/phonefleet/phonefleet/internal/wire"
 )
 
 type installFlags struct {
@@ -84,7 +82,7 @@ func (f *installFlags) run(ctx context.Context, s session) error {
 		return err
 	}
 	if len(plan.Devices) == 0 {
-		return errors.New("the fleet has no phone; start fleethost or `fleetd dev` beside one")
+		return errNoPhone
 	}
 	if err := s.fleet.Upload(ctx, spec.Install); err != nil {
 		return err
@@ -98,7 +96,7 @@ func (f *installFlags) run(ctx context.Context, s session) error {
 		}
 	}()
 	for i, phone := range plan.Devices {
-		if reports[i], err = beginInstall(ctx, s.fleet, plan.Spec, phone); err != nil {
+		if reports[i], err = beginInstall(ctx, s, plan.Spec, phone); err != nil {
 			return err
 		}
 	}
@@ -111,15 +109,14 @@ func (f *installFlags) run(ctx context.Context, s session) error {
 	return showInstalls(s.out, reports)
 }
 
-func beginInstall(ctx context.Context, fleet *client.Client, spec task.Spec, phone devicepool.Phone) (installReport, error) {
+func beginInstall(ctx context.Context, s session, spec task.Spec, phone devicepool.Phone) (installReport, error) {
 	report := installReport{Device: phone.ID, Model: phone.Model}
-	if phone.State != devicepool.Ready && phone.State != devicepool.Leased && phone.State != devicepool.Preparing {
+	if !takesWork(phone) {
 		report.Status, report.Failure = task.Failed, task.Fail(task.DeviceUnavailable, "PHONE_CANNOT_INSTALL", "it is %s: %s", phone.State, phone.Reason)
 		return report, nil
 	}
-	spec.On, spec.Device, spec.Install = nil, phone.ID, spec.InstallOn(string(phone.Platform))
-	accepted, err := fleet.Submit(context.WithoutCancel(ctx), spec, "")
-	report.Task = accepted.ID
+	id, err := s.submitOn(ctx, phone, spec)
+	report.Task = id
 	return report, err
 }
 
@@ -127,8 +124,7 @@ func (r *installReport) await(ctx context.Context, s session) error {
 	if r.Task == "" {
 		return nil
 	}
-	watch := client.Watch{Client: s.fleet, ID: r.Task, Accepted: true, OnUpdate: func(wire.Update) {}, OnOutage: func(err error) { s.out.Note("%v", err) }}
-	ended, err := watch.Wait(ctx)
+	ended, err := s.await(ctx, r.Task)
 	r.Status, r.Verified, r.Detail, r.Failure = ended.Status, ended.Verified, ended.Answer, ended.Failure
 	return err
 }

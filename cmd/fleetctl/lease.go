@@ -35,14 +35,7 @@ func (f *leaseFlags) add(command *cobra.Command) {
 	flags.IntVar(&f.priority, "priority", 0, "larger goes first in the queue")
 	flags.Var(&f.queueTimeout, "queue-timeout", "give up after this `TIME` in the queue (default 1h)")
 	f.addPort(command)
-	command.PreRunE = func(*cobra.Command, []string) error {
-		for _, name := range []string{"device", "lease"} {
-			if flags.Changed(name) && strings.TrimSpace(flags.Lookup(name).Value.String()) == "" {
-				return cli.Usage(fmt.Errorf("--%s is empty; give it a value, or leave it out", name))
-			}
-		}
-		return nil
-	}
+	command.PreRunE = func(*cobra.Command, []string) error { return cli.Usage(cli.RefuseEmpty(command, "device", "lease")) }
 }
 
 func (f *leaseFlags) addPort(command *cobra.Command) {
@@ -164,10 +157,7 @@ you give --detach.`,
 		Args:  one("lease's id"),
 		RunE: run(func(ctx context.Context, s session) error {
 			lease, err := s.fleet.ReleaseLease(ctx, s.args[0])
-			if err == nil {
-				cli.Show(s.out, lease, func(wire.Lease) { s.out.Line("%s has ended: %s.", lease.ID, lease.Reason) })
-			}
-			return err
+			return show(s, lease, err, func(wire.Lease) { s.out.Line("%s has ended: %s.", lease.ID, lease.Reason) })
 		}),
 	}, &cobra.Command{
 		Use:   "list",
@@ -175,10 +165,7 @@ you give --detach.`,
 		Args:  cobra.NoArgs,
 		RunE: run(func(ctx context.Context, s session) error {
 			leases, err := s.fleet.Leases(ctx)
-			if err == nil {
-				cli.Show(s.out, leases, func([]wire.Lease) { s.out.Table("ID KIND STATE PHONE OWNER UNTIL NAME REASON", leaseRows(leases)) })
-			}
-			return err
+			return show(s, leases, err, func([]wire.Lease) { s.out.Table("ID KIND STATE PHONE OWNER UNTIL NAME REASON", leaseRows(leases)) })
 		}),
 	})
 	command.RunE = run(func(ctx context.Context, s session) error {
@@ -232,12 +219,9 @@ func extendCommand() *cobra.Command {
 				return cli.Usage(errors.New("--for is missing; give a time from now, such as 30m"))
 			}
 			lease, err := s.fleet.ExtendLease(ctx, s.args[0], time.Duration(length))
-			if err == nil {
-				cli.Show(s.out, lease, func(wire.Lease) {
-					s.out.Line("%s is leased until %s.", lease.Device, lease.ExpiresAt.Local().Format(time.DateTime))
-				})
-			}
-			return err
+			return show(s, lease, err, func(wire.Lease) {
+				s.out.Line("%s is leased until %s.", lease.Device, lease.ExpiresAt.Local().Format(time.DateTime))
+			})
 		}),
 	}
 	command.Flags().Var(&length, "for", "keep it for at least this `TIME` from now")

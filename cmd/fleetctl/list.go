@@ -38,10 +38,7 @@ func listCommand() *cobra.Command {
 				return listRuns(ctx, s, filter)
 			}
 			tasks, err := s.fleet.List(ctx, filter)
-			if err == nil {
-				cli.Show(s.out, tasks, func(tasks []task.Task) { s.out.Table("TASK STATUS PHONE STEPS SUBMITTED GOAL NOTE", taskRows(tasks)) })
-			}
-			return err
+			return show(s, tasks, err, func(tasks []task.Task) { s.out.Table("TASK STATUS PHONE STEPS SUBMITTED GOAL NOTE", taskRows(tasks)) })
 		}),
 	}
 	command.Flags().StringSliceVar(&statuses, "status", nil, fmt.Sprintf("only tasks with this `STATUS`: %v", task.Statuses))
@@ -51,33 +48,9 @@ func listCommand() *cobra.Command {
 	command.Flags().StringVar(&filter.Run, "run", "", "only the attempts of the run with this `ID`")
 	command.Flags().BoolVar(&runs, "runs", false, "list runs in place of tasks")
 	command.Flags().IntVar(&filter.Limit, "limit", wire.DefaultListLimit, "at most this many tasks")
-	var names []string
-	for _, status := range task.Statuses {
-		names = append(names, string(status))
-	}
-	cli.Complete(command, "status", names)
+	cli.Complete(command, "status", task.Statuses)
 	cobra.CheckErr(command.RegisterFlagCompletionFunc("device", completeDevices))
 	return command
-}
-
-func parseSince(text string, now time.Time) (time.Time, error) {
-	if text == "" {
-		return time.Time{}, nil
-	}
-	if count, inDays := strings.CutSuffix(text, "d"); inDays {
-		if days, err := strconv.Atoi(count); err == nil && days >= 0 {
-			return now.AddDate(0, 0, -days), nil
-		}
-	}
-	if ago, err := time.ParseDuration(text); err == nil && ago >= 0 {
-		return now.Add(-ago), nil
-	}
-	for _, layout := range []string{time.RFC3339, time.DateTime, time.DateOnly} {
-		if at, err := time.ParseInLocation(layout, text, now.Location()); err == nil {
-			return at, nil
-		}
-	}
-	return time.Time{}, fmt.Errorf("--since %.60q is not a time; write it like 90m, 2d or 2026-01-31", text)
 }
 
 func taskRows(tasks []task.Task) (rows [][]string) {

@@ -57,6 +57,14 @@ func run(do func(context.Context, session) error) func(*cobra.Command, []string)
 	}
 }
 
+// show prints what a call returned, unless it failed.
+func show[T any](s session, value T, err error, forPerson func(T)) error {
+	if err == nil {
+		cli.Show(s.out, value, forPerson)
+	}
+	return err
+}
+
 // one accepts a single argument that is not empty.
 func one(what string) cobra.PositionalArgs {
 	return func(_ *cobra.Command, args []string) error {

@@ -20,10 +20,7 @@ func reply(ctx context.Context, s session, id string, answer wire.Answer) error 
 		answer.Question = id
 	}
 	answered, err := s.fleet.Answer(ctx, taskID, answer)
-	if err == nil {
-		cli.Show(s.out, answered, func(task.Task) { s.out.Line("Replied to: %s", answered.Replies[len(answered.Replies)-1].Prompt) })
-	}
-	return err
+	return show(s, answered, err, func(task.Task) { s.out.Line("Replied to: %s", answered.Replies[len(answered.Replies)-1].Prompt) })
 }
 
 func approveCommand() *cobra.Command {

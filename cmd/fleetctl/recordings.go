@@ -28,10 +28,7 @@ func recordingCommands() []*cobra.Command {
 			Args:  one("task id"),
 			RunE: run(func(ctx context.Context, s session) error {
 				repaired, err := s.fleet.AcceptRepair(ctx, s.args[0])
-				if err == nil {
-					cli.Show(s.out, repaired, func(task.Task) { s.out.Line("Accepted. Later tasks replay the repair of %s.", repaired.ID) })
-				}
-				return err
+				return show(s, repaired, err, func(task.Task) { s.out.Line("Accepted. Later tasks replay the repair of %s.", repaired.ID) })
 			}),
 		},
 		{
@@ -40,12 +37,9 @@ func recordingCommands() []*cobra.Command {
 			Args:  cobra.NoArgs,
 			RunE: run(func(ctx context.Context, s session) error {
 				all, err := s.fleet.Recordings(ctx)
-				if err == nil {
-					cli.Show(s.out, all, func(all []wire.Recording) {
-						s.out.Table("KEY PLATFORM LANGUAGE APP TASK SINCE GOAL", recordingRows(all))
-					})
-				}
-				return err
+				return show(s, all, err, func(all []wire.Recording) {
+					s.out.Table("KEY PLATFORM LANGUAGE APP TASK SINCE GOAL", recordingRows(all))
+				})
 			}),
 		},
 		{
@@ -54,10 +48,7 @@ func recordingCommands() []*cobra.Command {
 			Args:  one("key, as `fleetctl flow recordings` shows it"),
 			RunE: run(func(ctx context.Context, s session) error {
 				err := s.fleet.ForgetRecording(ctx, s.args[0])
-				if err == nil {
-					cli.Show(s.out, recordingKey{s.args[0]}, func(recordingKey) { s.out.Line("Forgot %s.", s.args[0]) })
-				}
-				return err
+				return show(s, recordingKey{s.args[0]}, err, func(recordingKey) { s.out.Line("Forgot %s.", s.args[0]) })
 			}),
 		},
 	}

@@ -29,10 +29,7 @@ func poolFirst(_ *cobra.Command, args []string) error {
 }
 
 func showItems(s session, items []devicepool.Item, err error) error {
-	if err != nil {
-		return err
-	}
-	cli.Show(s.out, items, func(items []devicepool.Item) {
+	return show(s, items, err, func(items []devicepool.Item) {
 		var rows [][]string
 		for _, item := range items {
 			fields := devicepool.Selector{}
@@ -44,7 +41,6 @@ func showItems(s session, items []devicepool.Item, err error) error {
 		}
 		s.out.Table("POOL ID HOLDER FIELDS", rows)
 	})
-	return nil
 }
 
 func addResourceCommand() *cobra.Command {

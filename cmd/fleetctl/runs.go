@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/phonefleet/phonefleet/internal/cli"
-	regression "github.com/phonefleet/phonefleet/internal/run"
+	runs "github.com/phonefleet/phonefleet/internal/run"
 	"github.com/phonefleet/phonefleet/internal/wire"
 )
 
@@ -32,36 +32,26 @@ func reportCommand() *cobra.Command {
 
 func getRun(ctx context.Context, s session, id string) error {
 	found, err := s.fleet.Run(ctx, id)
-	if err == nil {
-		cli.Show(s.out, found, s.out.Run)
-	}
-	return err
+	return show(s, found, err, s.out.Run)
 }
 
 func cancelRun(ctx context.Context, s session, id string) error {
 	cancelled, err := s.fleet.CancelRun(ctx, id)
-	if err == nil {
-		cli.Show(s.out, cancelled, func(regression.Run) { s.out.Line("Asked %s to stop.", id) })
-	}
-	return err
+	return show(s, cancelled, err, func(runs.Run) { s.out.Line("Asked %s to stop.", id) })
 }
 
 func listRuns(ctx context.Context, s session, filter wire.Filter) error {
 	if filter.Device != "" || filter.Run != "" {
 		return cli.Usage(errors.New("--device and --run choose tasks; leave out --runs"))
 	}
-	runs, err := s.fleet.Runs(ctx, filter)
-	if err != nil {
-		return err
-	}
-	cli.Show(s.out, runs, func(runs []regression.Run) {
+	listed, err := s.fleet.Runs(ctx, filter)
+	return show(s, listed, err, func([]runs.Run) {
 		var rows [][]string
-		for _, r := range runs {
+		for _, r := range listed {
 			rows = append(rows, []string{r.ID, fmt.Sprintf("%.50s", r.Suite), string(r.Status), r.CreatedAt.Local().Format(time.DateTime), cli.Tally(r.Counts)})
 		}
 		s.out.Table("RUN SUITE STATUS SUBMITTED CASES", rows)
 	})
-	return nil
 }
 
 func historyCommand() *cobra.Command {
@@ -73,15 +63,12 @@ func historyCommand() *cobra.Command {
 		Args:    one("suite's name"),
 		RunE: run(func(ctx context.Context, s session) error {
 			history, err := s.fleet.SuiteHistory(ctx, s.args[0])
-			if err == nil {
-				cli.Show(s.out, history, func(history regression.SuiteHistory) { printHistory(s.out, history) })
-			}
-			return err
+			return show(s, history, err, func(history runs.SuiteHistory) { printHistory(s.out, history) })
 		}),
 	}
 }
 
-func printHistory(out cli.Printer, history regression.SuiteHistory) {
+func printHistory(out cli.Printer, history runs.SuiteHistory) {
 	percent := func(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) }
 	var rows [][]string
 	for _, c := range history.Cases {

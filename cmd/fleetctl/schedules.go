@@ -47,10 +47,7 @@ func scheduleCommand() *cobra.Command {
 			Args:  cobra.NoArgs,
 			RunE: run(func(ctx context.Context, s session) error {
 				schedules, err := s.fleet.Schedules(ctx)
-				if err == nil {
-					cli.Show(s.out, schedules, func(schedules []runs.Schedule) { printSchedules(s.out, schedules...) })
-				}
-				return err
+				return show(s, schedules, err, func(schedules []runs.Schedule) { printSchedules(s.out, schedules...) })
 			}),
 		},
 		switchScheduleCommand("pause", "Stop a schedule's firings; its runs go on"),
@@ -58,10 +55,7 @@ func scheduleCommand() *cobra.Command {
 		onSchedule("trigger", "Fire a schedule now, and print its run's id", triggerSchedule),
 		onSchedule("delete", "Forget a schedule; its runs go on", func(ctx context.Context, s session) error {
 			err := s.fleet.DeleteSchedule(ctx, s.args[0])
-			if err == nil {
-				cli.Show(s.out, map[string]string{"deleted": s.args[0]}, func(map[string]string) { s.out.Line("Deleted %s.", s.args[0]) })
-			}
-			return err
+			return show(s, map[string]string{"deleted": s.args[0]}, err, func(map[string]string) { s.out.Line("Deleted %s.", s.args[0]) })
 		}))
 }
 
@@ -78,17 +72,13 @@ func switchScheduleCommand(verb, short string) *cobra.Command {
 
 func triggerSchedule(ctx context.Context, s session) error {
 	fired, err := s.fleet.TriggerSchedule(ctx, s.args[0])
-	if err != nil {
-		return err
-	}
-	cli.Show(s.out, fired, func(fired task.Fired) {
+	return show(s, fired, err, func(fired task.Fired) {
 		if fired.Queued {
 			s.out.Note("The run is queued, and starts when the schedule's earlier one has ended.")
 		} else {
 			s.out.Line("%s", fired.Run)
 		}
 	})
-	return nil
 }
 
 func saveScheduleCommand(command *cobra.Command, save func(*client.Client, context.Context, string, runs.ScheduleRequest) (runs.Schedule, error)) *cobra.Command {
@@ -143,10 +133,7 @@ func checkScheduleFlags(command *cobra.Command, hasFiles bool) (err error) {
 }
 
 func showSchedule(s session, schedule runs.Schedule, err error) error {
-	if err == nil {
-		cli.Show(s.out, schedule, func(schedule runs.Schedule) { printSchedules(s.out, schedule) })
-	}
-	return err
+	return show(s, schedule, err, func(schedule runs.Schedule) { printSchedules(s.out, schedule) })
 }
 
 func printSchedules(out cli.Printer, schedules ...runs.Schedule) {

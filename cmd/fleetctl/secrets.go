@@ -38,10 +38,7 @@ func secretCommand() *cobra.Command {
 			Args:  cobra.NoArgs,
 			RunE: run(func(ctx context.Context, s session) error {
 				secrets, err := s.fleet.Secrets(ctx)
-				if err == nil {
-					cli.Show(s.out, secrets, func(secrets []wire.Secret) { s.out.Table("NAME SET", secretRows(secrets)) })
-				}
-				return err
+				return show(s, secrets, err, func(secrets []wire.Secret) { s.out.Table("NAME SET", secretRows(secrets)) })
 			}),
 		},
 		&cobra.Command{
@@ -50,10 +47,7 @@ func secretCommand() *cobra.Command {
 			Args:  one("name"),
 			RunE: run(func(ctx context.Context, s session) error {
 				err := s.fleet.DeleteSecret(ctx, s.args[0])
-				if err == nil {
-					cli.Show(s.out, secretName{s.args[0]}, func(secretName) { s.out.Line("Deleted %s.", s.args[0]) })
-				}
-				return err
+				return show(s, secretName{s.args[0]}, err, func(secretName) { s.out.Line("Deleted %s.", s.args[0]) })
 			}),
 		})
 }

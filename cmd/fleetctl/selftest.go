@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -15,9 +16,7 @@ import (
 
 	"github.com/phonefleet/phonefleet/devicepool"
 	"github.com/phonefleet/phonefleet/internal/cli"
-	"github.com/phonefleet/phonefleet/internal/client"
 	"github.com/phonefleet/phonefleet/internal/task"
-	"github.com/phonefleet/phonefleet/internal/wire"
 )
 
 type selftestFlags struct {
@@ -50,7 +49,7 @@ It leases each phone, works in the search field of its Settings app, and changes
 no setting. Exit codes: 0 all passed, 1 a trial failed, 5 a phone could not be tried.`,
 		Example: `  fleetctl device selftest --on model='Pixel*'
   fleetctl device selftest R58M123ABC --install sample.apk --permission android.permission.CAMERA --reboot`,
-		Args:              cobra.MaximumNArgs(1),
+		Args:              cobra.MatchAll(cobra.MaximumNArgs(1), refuseEmptyDevice),
 		ValidArgsFunction: completeDevices,
 		RunE:              run(f.run),
 	}
@@ -64,6 +63,14 @@ no setting. Exit codes: 0 all passed, 1 a trial failed, 5 a phone could not be t
 	flags.BoolVar(&f.Reboot, "reboot", false, "also restart the phone, last")
 	flags.DurationVar(&f.queueTimeout, "queue-timeout", 10*time.Minute, "give up on a phone that stays busy this long")
 	return command
+}
+
+// refuseEmptyDevice keeps an unset variable in a script from trying, and perhaps restarting, the whole rack.
+func refuseEmptyDevice(command *cobra.Command, args []string) error {
+	if slices.Contains(args, "") {
+		return errors.New("DEVICE is empty; give a phone's id or serial, or leave it out to try all")
+	}
+	return cli.RefuseEmpty(command, "device")
 }
 
 func (f *selftestFlags) run(ctx context.Context, s session) error {
@@ -83,7 +90,7 @@ func (f *selftestFlags) run(ctx context.Context, s session) error {
 		return err
 	}
 	if len(plan.Devices) == 0 {
-		return errors.New("the fleet has no phone; start fleethost or `fleetd dev` beside one")
+		return errNoPhone
 	}
 	if err := os.MkdirAll(f.out, 0o750); err != nil {
 		return cli.Usage(fmt.Errorf("%w; choose another --out", err))
@@ -101,7 +108,7 @@ func (f *selftestFlags) run(ctx context.Context, s session) error {
 		}
 	}()
 	for i, phone := range plan.Devices {
-		if reports[i], err = begin(ctx, s.fleet, spec, phone); err != nil {
+		if reports[i], err = beginSelftest(ctx, s, spec, phone); err != nil {
 			return err
 		}
 	}
@@ -114,15 +121,14 @@ func (f *selftestFlags) run(ctx context.Context, s session) error {
 	return verdictOf(reports)
 }
 
-func begin(ctx context.Context, fleet *client.Client, spec task.Spec, phone devicepool.Phone) (phoneReport, error) {
+func beginSelftest(ctx context.Context, s session, spec task.Spec, phone devicepool.Phone) (phoneReport, error) {
 	report := phoneReport{Device: phone.ID, Model: phone.Model}
-	if phone.State != devicepool.Ready && phone.State != devicepool.Leased && phone.State != devicepool.Preparing {
+	if !takesWork(phone) {
 		report.Problem = fmt.Sprintf("%s: %s", phone.State, phone.Reason)
 		return report, nil
 	}
-	spec.On, spec.Device, spec.Install = nil, phone.ID, spec.InstallOn(string(phone.Platform))
-	accepted, err := fleet.Submit(context.WithoutCancel(ctx), spec, "")
-	report.Task = accepted.ID
+	id, err := s.submitOn(ctx, phone, spec)
+	report.Task = id
 	return report, err
 }
 
@@ -133,8 +139,7 @@ func (f *selftestFlags) collect(ctx context.Context, s session, report *phoneRep
 		return nil
 	}
 	s.out.Note("Trying %s...", report.Device)
-	watch := client.Watch{Client: s.fleet, ID: report.Task, Accepted: true, OnUpdate: func(wire.Update) {}, OnOutage: func(err error) { s.out.Note("%v", err) }}
-	ended, err := watch.Wait(ctx)
+	ended, err := s.await(ctx, report.Task)
 	if err != nil {
 		return err
 	}

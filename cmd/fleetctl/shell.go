@@ -3,10 +3,7 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"net/http"
-	"os"
 	"strings"
 	"time"
 
@@ -94,42 +91,4 @@ func (s session) ownLease(ctx context.Context, name string) (_ wire.Lease, found
 		}
 	}
 	return wire.Lease{}, false, nil
-}
-
-func screenshotCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "screenshot DEVICE [FILE]",
-		Short: "Save a picture of a phone's screen, without touching it",
-		Long: `Save a picture of a phone's screen, without touching it. Android gives a PNG and
-HarmonyOS a JPEG. Without FILE it gets a new name in this folder; - is standard output.`,
-		Example:           `  fleetctl screenshot sim-01 screen.png`,
-		Args:              cobra.RangeArgs(1, 2),
-		ValidArgsFunction: completeDevices,
-		RunE: run(func(ctx context.Context, s session) error {
-			if len(s.args) == 2 && s.args[1] == "-" && s.out.JSON {
-				return cli.Usage(errors.New("standard output cannot hold both the picture and JSON; give a file"))
-			}
-			image, err := s.fleet.DeviceScreenshot(ctx, strings.TrimSpace(s.args[0]))
-			if err != nil {
-				return err
-			}
-			type saved struct {
-				File string `json:"file"`
-				Type string `json:"type"`
-			}
-			picture := saved{Type: http.DetectContentType(image)}
-			if picture.File = "screen-" + time.Now().Format("20060102-150405.000") + "." + strings.TrimPrefix(picture.Type, "image/"); len(s.args) == 2 {
-				picture.File = s.args[1]
-			}
-			if picture.File == "-" {
-				_, err = s.out.Out.Write(image)
-				return err
-			}
-			if err := os.WriteFile(picture.File, image, 0o600); err != nil {
-				return cli.Usage(fmt.Errorf("%w; give a file in a folder that you may write to", err))
-			}
-			cli.Show(s.out, picture, func(saved) { s.out.Line("%s", picture.File) })
-			return nil
-		}),
-	}
 }

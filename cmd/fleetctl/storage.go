@@ -22,10 +22,7 @@ func storageCommand() *cobra.Command {
 	}, pruneCommand())
 	command.RunE = run(func(ctx context.Context, s session) error {
 		storage, err := s.fleet.Storage(ctx)
-		if err == nil {
-			cli.Show(s.out, storage, func(storage wire.Storage) { printStorage(s.out, storage) })
-		}
-		return err
+		return show(s, storage, err, func(storage wire.Storage) { printStorage(s.out, storage) })
 	})
 	return command
 }
@@ -66,32 +63,13 @@ func pruneCommand() *cobra.Command {
 		Example: `  fleetctl storage prune --older-than 7d`,
 		RunE: run(func(ctx context.Context, s session) error {
 			pruned, err := s.fleet.Prune(ctx, time.Duration(age))
-			if err == nil {
-				cli.Show(s.out, pruned, func(p wire.Pruned) {
-					s.out.Line("Deleted runs: %d, tasks: %d, artifacts: %d, builds: %d, files: %d (%s)", p.Runs, p.Tasks, p.Artifacts, p.Builds, p.Files, wire.Megabytes(p.Bytes))
-				})
-			}
-			return err
+			return show(s, pruned, err, func(p wire.Pruned) {
+				s.out.Line("Deleted runs: %d, tasks: %d, artifacts: %d, builds: %d, files: %d (%s)", p.Runs, p.Tasks, p.Artifacts, p.Builds, p.Files, wire.Megabytes(p.Bytes))
+			})
 		}),
 	}
 	command.Flags().Var(&age, "older-than", "delete what ended more than this `TIME` ago, like 7d or 12h")
 	command.Args = cobra.MatchAll(cobra.NoArgs, func(command *cobra.Command, _ []string) error { return command.ValidateRequiredFlags() }) // so that it is bad usage
 	cobra.CheckErr(command.MarkFlagRequired("older-than"))
 	return command
-}
-
-func deleteBuildCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:     "delete NAME",
-		Short:   "Forget every build under a name; their files go with the last task that used them",
-		Example: `  fleetctl build delete shop/pr-412`,
-		Args:    one("build's name"),
-		RunE: run(func(ctx context.Context, s session) error {
-			err := s.fleet.DeleteBuilds(ctx, s.args[0])
-			if err == nil {
-				cli.Show(s.out, map[string]string{"deleted": s.args[0]}, func(map[string]string) { s.out.Line("Deleted the builds of %s.", s.args[0]) })
-			}
-			return err
-		}),
-	}
 }

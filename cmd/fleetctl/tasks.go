@@ -74,10 +74,7 @@ func getCommand() *cobra.Command {
 				err = cli.Usage(os.WriteFile(screenshot, image, 0o600))
 			}
 		}
-		if err == nil {
-			cli.Show(s.out, found, s.out.Task)
-		}
-		return err
+		return show(s, found, err, s.out.Task)
 	})
 	command.Flags().StringVar(&screenshot, "screenshot", "", "save the screen of its open question, or its last screen, in this `FILE`")
 	command.Flags().IntVar(&evidence, "evidence", 0, "with --screenshot, save the screen of the `N`th evidence")
@@ -128,10 +125,7 @@ func cancelCommand() *cobra.Command {
 			return cancelRun(ctx, s, id)
 		}
 		cancelled, err := s.fleet.Cancel(ctx, id)
-		if err == nil {
-			cli.Show(s.out, cancelled, func(task.Task) { s.out.Line("Asked %s to stop.", id) })
-		}
-		return err
+		return show(s, cancelled, err, func(task.Task) { s.out.Line("Asked %s to stop.", id) })
 	})
 }
 

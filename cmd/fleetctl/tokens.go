@@ -2,10 +2,7 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -25,10 +22,7 @@ func tokenCommand() *cobra.Command {
 			Args:  cobra.NoArgs,
 			RunE: run(func(ctx context.Context, s session) error {
 				tokens, err := s.fleet.Tokens(ctx)
-				if err == nil {
-					cli.Show(s.out, tokens, func(tokens []wire.Token) { s.out.Table("NAME ROLE STATE CREATED BY EXPIRES", tokenRows(tokens)) })
-				}
-				return err
+				return show(s, tokens, err, func(tokens []wire.Token) { s.out.Table("NAME ROLE STATE CREATED BY EXPIRES", tokenRows(tokens)) })
 			}),
 		},
 		&cobra.Command{
@@ -37,10 +31,7 @@ func tokenCommand() *cobra.Command {
 			Args:  one("token's name"),
 			RunE: run(func(ctx context.Context, s session) error {
 				revoked, err := s.fleet.RevokeToken(ctx, s.args[0])
-				if err == nil {
-					cli.Show(s.out, revoked, func(wire.Token) { s.out.Line("Revoked %s.", revoked.Name) })
-				}
-				return err
+				return show(s, revoked, err, func(wire.Token) { s.out.Line("Revoked %s.", revoked.Name) })
 			}),
 		})
 }
@@ -63,13 +54,10 @@ func createTokenCommand() *cobra.Command {
 		Args: one("name for the token"),
 		RunE: run(func(ctx context.Context, s session) error {
 			issued, err := s.fleet.CreateToken(ctx, wire.TokenRequest{Name: s.args[0], Role: access.Role(role), Tunnel: tunnel, ExpiresIn: task.Duration(expires)})
-			if err == nil {
-				cli.Show(s.out, issued, func(wire.IssuedToken) {
-					s.out.Line("%s", issued.Value)
-					s.out.Note("Keep this token, which cannot be shown again. Its user sets it as FLEET_TOKEN.")
-				})
-			}
-			return err
+			return show(s, issued, err, func(wire.IssuedToken) {
+				s.out.Line("%s", issued.Value)
+				s.out.Note("Keep this token, which cannot be shown again. Its user sets it as FLEET_TOKEN.")
+			})
 		}),
 		PreRunE: func(*cobra.Command, []string) error {
 			if role == "" {
@@ -81,39 +69,8 @@ func createTokenCommand() *cobra.Command {
 	command.Flags().StringVar(&role, "role", "", fmt.Sprintf("the token's `ROLE`: %v", access.Roles))
 	command.Flags().Var(&expires, "expires", "end the token after this `TIME`, such as 12h or 90d (default: never)")
 	command.Flags().BoolVar(&tunnel, "tunnel", false, "let it use the shell and the adb tunnel of phones that it leases, which no risk gate guards")
-	var roles []string
-	for _, role := range access.Roles {
-		roles = append(roles, string(role))
-	}
-	cli.Complete(command, "role", roles)
+	cli.Complete(command, "role", access.Roles)
 	return command
-}
-
-// A lifetime is a flag that takes days too. It refuses zero and the empty
-// string, so that a script's unset variable makes no everlasting token.
-type lifetime time.Duration
-
-func (l *lifetime) Type() string { return "time" }
-
-func (l *lifetime) String() string {
-	if *l == 0 {
-		return "" // so that the help shows no default
-	}
-	return time.Duration(*l).String()
-}
-
-func (l *lifetime) Set(text string) error {
-	if count, inDays := strings.CutSuffix(text, "d"); inDays {
-		if days, err := strconv.ParseUint(count, 10, 32); err == nil {
-			text = fmt.Sprintf("%dh", days*24)
-		}
-	}
-	parsed, err := time.ParseDuration(text)
-	if err != nil || parsed <= 0 {
-		return errors.New("write a time like 12h or 90d, or leave the flag out for its default")
-	}
-	*l = lifetime(parsed)
-	return nil
 }
 
 func tokenRows(tokens []wire.Token) (rows [][]string) {
