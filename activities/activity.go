@@ -34,7 +34,7 @@ func register[In input, Out any](registry worker.ActivityRegistry, name string, 
 		call, info, began := in.Caller(), activity.GetInfo(ctx), time.Now()
 		ctx, span := startSpan(ctx, name, call, info.Attempt)
 		defer span.End()
-		defer keepBeating(ctx, info.HeartbeatTimeout)()
+		defer keepBeating(ctx)()
 
 		if name != task.FinishActivity && call.FirstRun != info.WorkflowExecution.RunID {
 			err = task.Fail(task.UnsupportedTask, "WORKFLOW_RESET",
@@ -71,10 +71,10 @@ func startSpan(ctx context.Context, name string, call task.Call, try int32) (con
 }
 
 // keepBeating sends heartbeats until stop is called. A quick activity sends none.
-func keepBeating(ctx context.Context, timeout time.Duration) (stop func()) {
+func keepBeating(ctx context.Context) (stop func()) {
 	interval := heartbeatInterval
-	if timeout == task.ServerPatience {
-		interval = timeout / 3
+	if activity.GetInfo(ctx).HeartbeatTimeout == task.ServerPatience {
+		interval = task.ServerPatience / 3
 	}
 	beating, stop := context.WithCancel(ctx)
 	go func() {
