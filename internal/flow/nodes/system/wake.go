@@ -47,7 +47,7 @@ func runWake(ctx context.Context, v *flow.Visit) error {
 	if action == "wake_and_unlock" {
 		return unlock(ctx, v)
 	}
-	if lit, told := isLit(ctx, v); told && lit != (action == "wake") {
+	if state, err := powerState(ctx, v); err == nil && !follows(action, state) {
 		return tool.Await(v, errors.New("the screen did not follow: check for a cover, or an app that keeps it on"))
 	}
 	return v.Report(nil)
@@ -73,13 +73,22 @@ func powerMove(v *flow.Visit, action string) *flow.Move {
 	return move
 }
 
-func isLit(ctx context.Context, v *flow.Visit) (lit, told bool) {
+func powerState(ctx context.Context, v *flow.Visit) (string, error) {
 	pattern, words := androidPower, []string{"dumpsys", "power"}
 	if tool.OnHarmony(v) {
 		pattern, words = harmonyPower, []string{"hidumper", "-s", "PowerManagerService", "-a", "-s"}
 	}
 	found, err := tool.Read(ctx, v, pattern, words...)
-	return err == nil && (found[0] == "Awake" || found[0] == "AWAKE"), err == nil
+	if err != nil {
+		return "", err
+	}
+	return found[0], nil
+}
+
+// follows reports whether the screen did as it was told. A screen saver is neither woken nor dark.
+func follows(action, state string) bool {
+	lit := state == "Awake" || state == "AWAKE" || state == "DIM"
+	return state != "Dreaming" && lit == (action == "wake")
 }
 
 func isLocked(ctx context.Context, v *flow.Visit) (locked, told bool) {
