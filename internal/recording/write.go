@@ -74,6 +74,13 @@ type writer struct {
 
 // survey finds what rules a recording out, and the passwords that must stay out of it.
 func (w *writer) survey(trail []Turn) error {
+	inputOf := map[string]string{}
+	for _, name := range slices.Sorted(maps.Keys(w.Inputs)) {
+		if other, taken := inputOf[variableOf(name)]; taken {
+			return fmt.Errorf("a flow cannot tell the inputs %q and %q apart; rename one", other, name)
+		}
+		inputOf[variableOf(name)] = name
+	}
 	for _, turn := range trail {
 		if at := slices.IndexFunc(turn.Notes, func(n agent.Note) bool { return n.Kind == agent.Obstacle }); at >= 0 {
 			return errors.New(turn.Notes[at].Name)
