@@ -64,7 +64,7 @@ func (p *phone) collect(ctx context.Context, v visit, in task.CollectInput) (col
 func (p *phone) collecting(ctx context.Context, in task.CollectInput) (task.Collected, error) {
 	if in.Within > 0 {
 		in.Deadline = time.Now().Add(time.Duration(in.Within))
-		p.dismiss(in.Call)
+		p.dismiss(func(running task.Call) bool { return running.Lease == in.Lease && running.FirstRun == in.FirstRun })
 	}
 	return leased(p, p.collect)(ctx, in)
 }

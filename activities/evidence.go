@@ -81,26 +81,3 @@ func (p *phone) exhibit(ctx context.Context, call task.Call, artifact task.Artif
 	}
 	return ref
 }
-
-// An occupant is the activity that holds a phone's turn.
-type occupant struct {
-	call task.Call
-	stop context.CancelFunc
-}
-
-// occupy lets dismiss end an activity, until leave is called.
-func (p *phone) occupy(ctx context.Context, call task.Call) (_ context.Context, leave func()) {
-	ctx, stop := context.WithCancel(ctx)
-	p.occupant.Store(&occupant{call, stop})
-	return ctx, func() {
-		p.occupant.Store(nil)
-		stop()
-	}
-}
-
-// dismiss ends the activity that a lease's workflow has given up on, which would otherwise hear of it only by a heartbeat.
-func (p *phone) dismiss(call task.Call) {
-	if running := p.occupant.Load(); running != nil && running.call.Lease == call.Lease && running.call.FirstRun == call.FirstRun {
-		running.stop()
-	}
-}

@@ -137,19 +137,6 @@ func leased[In input, Out any](p *phone, run func(context.Context, visit, In) (O
 	}
 }
 
-func (p *phone) take(ctx context.Context) error {
-	p.waiting.Add(1)
-	defer p.waiting.Add(-1)
-	select {
-	case p.turn <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-func (p *phone) give() { <-p.turn }
-
 func (p *phone) link(entry roster.Entry) {
 	p.linking.Lock()
 	defer p.linking.Unlock()
@@ -189,9 +176,7 @@ func (p *phone) peek(ctx context.Context, look remote.Look) (view remote.View, e
 // drain returns once nothing that was sent under a revoked lease can still reach the phone.
 func (p *phone) drain(ctx context.Context, lease devicepool.Lease) error {
 	p.guests.evict(lease.Epoch)
-	if running := p.occupant.Load(); running != nil && running.call.Lease.Epoch <= lease.Epoch {
-		running.stop()
-	}
+	p.dismiss(func(running task.Call) bool { return running.Lease.Epoch <= lease.Epoch })
 	if err := p.take(ctx); err != nil {
 		return err
 	}

@@ -169,13 +169,27 @@ func TestOnlyTheOwningProcessOfTheOwningHostIsAdmitted(t *testing.T) {
 	if err := successor.Admit(t.Context(), lease, "pay"); !errors.Is(err, ErrAlreadyAdmitted) {
 		t.Errorf("Admit of the same action by another process = %v", err)
 	}
-	returned := *successor
+	returned := successor
 	returned.instance = r.host.instance
 	for _, err := range []error{returned.Admit(t.Context(), lease, "tap"), returned.Announce(t.Context(), nil, "", time.Hour)} {
 		if !errors.Is(err, ErrNameTaken) {
 			t.Errorf("a replaced host that returns gets %v", err)
 		}
 	}
+}
+
+func TestWhatAHostLastSawOfALeaseDecidesNothing(t *testing.T) {
+	r := newRig(t, "p")
+	r.enqueue("first")
+	first := r.granted()
+	r.ok(r.host.Admit(t.Context(), first, "tap"))
+	r.ok(r.pool.Release(t.Context(), "first", 1))
+	if err := r.host.Admit(t.Context(), first, "pay"); !errors.Is(err, ErrStaleLease) {
+		t.Errorf("Admit after a revocation = %v", err)
+	}
+	r.ok(r.pool.Force(t.Context(), "p"))
+	r.enqueue("second")
+	r.ok(r.host.Admit(t.Context(), r.granted(), "pay"))
 }
 
 // Holders keep acting while they are released. A phone's mutex stands for its worker.
