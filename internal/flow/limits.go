@@ -6,6 +6,14 @@ import (
 	"github.com/phonefleet/phonefleet/internal/task"
 )
 
+// Fits reports whether a variable could hold this many bytes, and halts the run if not. It is for asking before they are made.
+func (v *Visit) Fits(bytes int) bool {
+	if bytes > MaxVariableBytes {
+		v.Halt(v.tooLarge("the result would hold more than %d MiB", MaxVariableBytes>>20))
+	}
+	return bytes <= MaxVariableBytes
+}
+
 func (v *Visit) checkLimits() error {
 	variables, total, count := v.machine.State.Variables, v.machine.bytes, len(v.machine.State.Variables)
 	for name, value := range v.written {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/phonefleet/phonefleet/internal/clock"
 	"github.com/phonefleet/phonefleet/internal/task"
 )
 
@@ -46,12 +47,10 @@ func (m *Machine) Run(ctx context.Context, until time.Time) (Pause, error) {
 			if !until.IsZero() && wakeAt.After(until) {
 				return Pause{WakeAt: wakeAt}, nil
 			}
-			select {
-			case <-ctx.Done():
+			if !clock.Pause(ctx, time.Until(wakeAt)) {
 				return Pause{}, ctx.Err()
-			case <-time.After(time.Until(wakeAt)):
-				continue
 			}
+			continue
 		}
 		err := ctx.Err()
 		if err == nil {

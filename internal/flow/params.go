@@ -3,6 +3,7 @@ package flow
 import (
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -104,13 +105,16 @@ func (v *Visit) Bool(name string) bool {
 	if n, ok := v.Param(name).Number(); ok {
 		return n != 0
 	}
-	switch v.Choice(name) {
-	case "true", "1", "yes", "on":
-		return true
-	case "false", "0", "no", "off":
-		return false
+	if value, ok := ParseBool(v.Choice(name)); ok {
+		return value
 	}
 	return v.Type.Param(name).Default == "true"
+}
+
+// ParseBool reads a word in lower case that means true or false.
+func ParseBool(word string) (value, ok bool) {
+	value = slices.Contains([]string{"true", "1", "yes", "on"}, word)
+	return value, value || slices.Contains([]string{"false", "0", "no", "off"}, word)
 }
 
 var javaNumber = regexp.MustCompile(`^[+-]?(?:NaN|Infinity|(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?[dDfF]?)$`)

@@ -142,14 +142,11 @@ func (o *options) flag(name string) bool {
 	if n, isNumber := o.written.Field(name).Number(); isNumber {
 		return n != 0
 	}
-	switch o.word(name, "false") {
-	case "true", "1", "yes", "on":
-		return true
-	case "false", "0", "no", "off":
-	default:
+	value, ok := flow.ParseBool(o.word(name, "false"))
+	if !ok {
 		o.refuse(name, "true or false")
 	}
-	return false
+	return value
 }
 
 func (o *options) number(name string, fallback, least, most int64) int64 {

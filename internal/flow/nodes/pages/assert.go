@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -67,6 +66,7 @@ func claimOf(v *flow.Visit) (claim agent.Claim, err error) {
 		}
 	}
 	claim.Checked = claim.Switch != "" && v.Bool("checked")
+	_, isBool := flow.ParseBool(v.Choice("checked"))
 	switch _, isNumber := v.Number("above"); {
 	case claim == agent.Claim{}:
 		err = errors.New("it has no condition")
@@ -76,7 +76,7 @@ func claimOf(v *flow.Visit) (claim agent.Claim, err error) {
 		err = errors.New("level needs a slider")
 	case claim.Reads() && claim.ValueOf+claim.PriceOf+claim.PercentageOf != cmp.Or(claim.ValueOf, claim.PriceOf, claim.PercentageOf):
 		err = errors.New("it may have only one of value_of, percentage_of and price_of")
-	case v.Has("checked") && (claim.Switch == "" || !slices.Contains([]string{"true", "1", "yes", "on", "false", "0", "no", "off"}, v.Choice("checked"))):
+	case v.Has("checked") && (claim.Switch == "" || !isBool):
 		err = errors.New("checked must be true or false, and needs a switch")
 	case v.Has("above") && (!isNumber || !claim.Counts()):
 		err = errors.New("above must be a number, and needs counter or copies")

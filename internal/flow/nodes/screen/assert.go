@@ -43,7 +43,8 @@ func checksOf(v *flow.Visit) ([]task.Check, error) {
 	masked := func(name string) string { return v.Environment().Mask(v.Text(name)) } // as the screen is
 	element := task.Check{Text: masked("text"), Exact: masked("exact"), Regex: v.Text("regex"), ID: v.Text("id")}
 	if v.Has("checked") {
-		if element.Checked = new(v.Bool("checked")); !*element.Checked && !slices.Contains([]string{"false", "0", "no", "off"}, v.Choice("checked")) {
+		element.Checked = new(v.Bool("checked"))
+		if _, isBool := flow.ParseBool(v.Choice("checked")); !isBool && !*element.Checked {
 			return nil, fmt.Errorf("checked is %.40q, and must be true or false", v.Text("checked"))
 		}
 	}
