@@ -61,8 +61,10 @@ func (p *phone) pass(ctx context.Context, v visit, c change) (store.Entry, error
 	}
 	// The entry precedes the intent, so whoever revokes the lease finds every admitted action in the journal.
 	if err := p.store.CreateEntry(ctx, c.key, entry); errors.Is(err, store.ErrExists) {
-		entry, _, err = p.recall(ctx, c.key)
-		return entry, err
+		if first, known, err := p.recall(ctx, c.key); known {
+			return first, err
+		}
+		return entry, err // a cluster says so while another's write is only proposed
 	} else if err != nil {
 		p.unsaved[c.key] = unsent(entry, err) // the write may have landed
 		return entry, err

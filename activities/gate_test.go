@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
 	"pgregory.net/rapid"
 
 	"github.com/phonefleet/phonefleet/adapters"
@@ -306,5 +307,34 @@ func TestAMoveThatTheStoresStoppedIsChosenAgainAndNotRefused(t *testing.T) {
 	b.worker.unsaved[store.JournalKey(in.Call, store.MainBranch)] = unsent(store.Entry{Summary: in.Move.Summary}, context.Canceled)
 	if acted, err := b.act(in); err != nil || acted.Outcome != task.Stale || !acted.Unadmitted || b.device.taps != 0 {
 		t.Errorf("got %+v, %v and %d taps, want a stale move and no tap", acted, err, b.device.taps)
+	}
+}
+
+// A laggingCluster answers as replicated NATS does while a write to a key is proposed and not yet applied.
+type laggingCluster struct{ jetstream.JetStream }
+
+type laggingJournal struct{ jetstream.KeyValue }
+
+func (c laggingCluster) CreateKeyValue(ctx context.Context, config jetstream.KeyValueConfig) (jetstream.KeyValue, error) {
+	bucket, err := c.JetStream.CreateKeyValue(ctx, config)
+	if config.Bucket == "journal" {
+		bucket = laggingJournal{bucket}
+	}
+	return bucket, err
+}
+
+func (laggingJournal) Create(context.Context, string, []byte, ...jetstream.KVCreateOpt) (uint64, error) {
+	return 0, jetstream.ErrKeyExists
+}
+
+func TestAnEntryThatExistsButCannotBeReadYetIsNoOutcome(t *testing.T) {
+	b := newBench(t)
+	in := b.begin("")
+	js, err := jetstream.New(b.conn)
+	b.ok(err)
+	b.around.store, err = store.OpenThrough(t.Context(), laggingCluster{js})
+	b.ok(err)
+	if acted, err := b.act(in); !errors.Is(err, store.ErrExists) || b.device.taps != 0 {
+		t.Errorf("got %+v, %v and %d taps, want an error to try again on, and no tap", acted, err, b.device.taps)
 	}
 }
