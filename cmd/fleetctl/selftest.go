@@ -49,7 +49,7 @@ It leases each phone, works in the search field of its Settings app, and changes
 no setting. Exit codes: 0 all passed, 1 a trial failed, 5 a phone could not be tried.`,
 		Example: `  fleetctl device selftest --on model='Pixel*'
   fleetctl device selftest R58M123ABC --install sample.apk --permission android.permission.CAMERA --reboot`,
-		Args:              cobra.MatchAll(cobra.MaximumNArgs(1), refuseEmptyDevice),
+		Args:              cobra.MatchAll(cobra.MaximumNArgs(1), f.refuseUnclearDevice),
 		ValidArgsFunction: completeDevices,
 		RunE:              run(f.run),
 	}
@@ -65,10 +65,13 @@ no setting. Exit codes: 0 all passed, 1 a trial failed, 5 a phone could not be t
 	return command
 }
 
-// refuseEmptyDevice keeps an unset variable in a script from trying, and perhaps restarting, the whole rack.
-func refuseEmptyDevice(command *cobra.Command, args []string) error {
+// refuseUnclearDevice keeps a slip, such as an unset variable in a script, from trying and perhaps restarting other phones than were meant.
+func (f *selftestFlags) refuseUnclearDevice(command *cobra.Command, args []string) error {
 	if slices.Contains(args, "") {
 		return errors.New("DEVICE is empty; give a phone's id or serial, or leave it out to try all")
+	}
+	if len(args) > 0 && f.device != "" && f.device != args[0] {
+		return fmt.Errorf("%s and --device %s name two phones; keep one, or select both with --on id=A,B", args[0], f.device)
 	}
 	return cli.RefuseEmpty(command, "device")
 }

@@ -2,7 +2,7 @@ package main
 
 import "testing"
 
-func TestEmptyPhoneDoesNotWidenASelftest(t *testing.T) {
+func TestSelftestRefusesAnUnclearPhone(t *testing.T) {
 	for _, c := range []struct {
 		args    []string
 		refused bool
@@ -10,6 +10,8 @@ func TestEmptyPhoneDoesNotWidenASelftest(t *testing.T) {
 		{[]string{"--reboot", ""}, true},
 		{[]string{"--reboot", "--device", ""}, true},
 		{[]string{"sim-01", "sim-02"}, true},
+		{[]string{"sim-01", "--device", "sim-02"}, true},
+		{[]string{"sim-01", "--device", "sim-01"}, false},
 		{[]string{"sim-01"}, false},
 		{[]string{"--device", "sim-01"}, false},
 		{nil, false},
