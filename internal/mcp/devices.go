@@ -138,7 +138,7 @@ func (f front) glanceAt(ctx context.Context, phone devicepool.Phone) glance {
 		return glance{}
 	case kept == nil || time.Since(kept.at) > glanceAge:
 		kept = &keptGlance{time.Now(), sync.OnceValue(func() glance {
-			ctx, cancel := context.WithTimeout(ctx, glanceTimeout)
+			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), glanceTimeout) // later callers share the answer
 			defer cancel()
 			screen, err := f.Service.Screen(ctx, phone.ID)
 			if err != nil {
