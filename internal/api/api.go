@@ -129,7 +129,7 @@ func problem(err error) huma.StatusError {
 	if !errors.Is(err, context.Canceled) {
 		slog.Warn("a request failed", "error", err)
 	}
-	return huma.Error503ServiceUnavailable("fleetd could not use its stores (" + err.Error() + "); look at its log and free disk space, then try again")
+	return problem(service.StoresFailed(err))
 }
 
 func operation(method, path, id, summary string) huma.Operation {

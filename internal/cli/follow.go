@@ -51,7 +51,7 @@ func follow(ctx context.Context, out Printer, fleet *client.Client, id string, o
 		defer cancel()
 		_, _ = fleet.Cancel(ctx, id) // the watch shows whether it took, or the task ended first
 		if ended, err = watch.Wait(ctx); err != nil {
-			return ended, exit{code: exitInterrupted, err: fmt.Errorf("interrupted, and the task was not seen to end; run `fleetctl cancel %s`", id)}
+			return ended, exit{code: task.ExitInterrupted, err: fmt.Errorf("interrupted, and the task was not seen to end; run `fleetctl cancel %s`", id)}
 		}
 	}
 	if err != nil {
@@ -60,13 +60,13 @@ func follow(ctx context.Context, out Printer, fleet *client.Client, id string, o
 	out.Line("")
 	Show(out, ended, out.Task)
 	if interrupted {
-		return ended, exit{code: exitInterrupted}
+		return ended, exit{code: task.ExitInterrupted}
 	}
 	return ended, nil
 }
 
 func leftRunning(kind, id string) error {
-	return exit{code: exitInterrupted, err: fmt.Errorf("interrupted; the %s goes on, and `fleetctl watch %s` follows it", kind, id)}
+	return exit{code: task.ExitInterrupted, err: fmt.Errorf("interrupted; the %s goes on, and `fleetctl watch %s` follows it", kind, id)}
 }
 
 // Watch streams a task's events or a run's cases, and ends with its verdict. An interrupt leaves it running.

@@ -20,9 +20,9 @@ const (
 
 // LeaseEnded is the error of a command whose lease ended too soon.
 func LeaseEnded(lease wire.Lease) error {
-	ending := exit{code: exitFailed, err: fmt.Errorf("the lease %s has ended: %s", lease.ID, lease.Reason)}
+	ending := exit{code: task.ExitFailed, err: fmt.Errorf("the lease %s has ended: %s", lease.ID, lease.Reason)}
 	if lease.Failure != nil && lease.Failure.Fault == task.FleetFault {
-		ending.code = exitFleet
+		ending.code = task.ExitFleet
 	}
 	return ending
 }

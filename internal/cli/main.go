@@ -19,18 +19,6 @@ import (
 	"github.com/phonefleet/phonefleet/internal/task"
 )
 
-// The exit codes of every command.
-const (
-	exitOK           = 0
-	exitFailed       = 1
-	exitUsage        = 2
-	exitPersonNeeded = 3
-	exitStepLimit    = 4
-	exitFleet        = 5
-	exitCancelled    = 6
-	exitInterrupted  = 130
-)
-
 // ExitCodesHelp ends the help of a command that waits for a task.
 const ExitCodesHelp = `Exit codes: 0 succeeded, 1 the task failed, 2 bad usage or input, 3 a person is
 needed (with --no-handoff), 4 step limit, 5 the fleet's fault (no phone, server
@@ -48,9 +36,9 @@ func (e exit) Unwrap() error { return e.err }
 
 // These end a command that has already printed why.
 var (
-	ErrFailed     error = exit{code: exitFailed}
-	ErrBadInput   error = exit{code: exitUsage}
-	ErrFleetFault error = exit{code: exitFleet}
+	ErrFailed     error = exit{code: task.ExitFailed}
+	ErrBadInput   error = exit{code: task.ExitUsage}
+	ErrFleetFault error = exit{code: task.ExitFleet}
 )
 
 // Usage marks an error as the user's to mend. It keeps nil.
@@ -58,12 +46,12 @@ func Usage(err error) error {
 	if err == nil {
 		return nil
 	}
-	return exit{code: exitUsage, err: err}
+	return exit{code: task.ExitUsage, err: err}
 }
 
 // ExitWith ends a command with the code of a run or another program, once all has been said.
 func ExitWith(code int) error {
-	if code == exitOK {
+	if code == task.ExitOK {
 		return nil
 	}
 	return exit{code: code}
@@ -75,9 +63,9 @@ func verdict(ended task.Task) error {
 	case ended.Status == task.Succeeded:
 		return nil
 	case ended.Status == task.Cancelled:
-		return exit{code: exitCancelled}
+		return exit{code: task.ExitCancelled}
 	case ended.Failure.Category == task.StepLimit:
-		return exit{code: exitStepLimit}
+		return exit{code: task.ExitStepLimit}
 	case ended.Failure.Fault == task.FleetFault:
 		return ErrFleetFault
 	default:
@@ -121,13 +109,13 @@ func classify(ctx context.Context, err error) exit {
 	}
 	switch {
 	case err == nil:
-		return exit{code: exitOK}
+		return exit{code: task.ExitOK}
 	case ctx.Err() != nil:
-		return exit{code: exitInterrupted, err: errors.New("interrupted")}
+		return exit{code: task.ExitInterrupted, err: errors.New("interrupted")}
 	case client.Refused(err):
-		return exit{code: exitUsage, err: err}
+		return exit{code: task.ExitUsage, err: err}
 	default:
-		return exit{code: exitFleet, err: err}
+		return exit{code: task.ExitFleet, err: err}
 	}
 }
 

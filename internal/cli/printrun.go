@@ -90,7 +90,7 @@ func (p Printer) Run(shown run.Run) {
 	p.Field("Status", fmt.Sprintf("%s after %s", shown.Status, cmp.Or(shown.FinishedAt, time.Now()).Sub(shown.CreatedAt).Round(100*time.Millisecond)))
 	p.Field("Reason", shown.Reason)
 	p.Field("Cases", Tally(shown.Counts))
-	if IsRun(shown.ID) && shown.Status.Final() && shown.ExitCode != exitOK {
+	if IsRun(shown.ID) && shown.Status.Final() && shown.ExitCode != task.ExitOK {
 		p.Field("Again", "fleetctl submit --wait --rerun-failed "+shown.ID)
 		p.Field("Beware", repeatedEffects(shown))
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/phonefleet/phonefleet/internal/client"
 	"github.com/phonefleet/phonefleet/internal/run"
+	"github.com/phonefleet/phonefleet/internal/task"
 )
 
 // quietLimit is how long a CI log stays silent, since some servers end a job that prints nothing.
@@ -82,7 +83,7 @@ func (p *progress) cancel(ctx context.Context, id string) (run.Run, error) {
 	_, _ = p.fleet.CancelRun(ctx, id) // the watch shows whether it took, or the run ended first
 	ended, err := p.follow(ctx, id)
 	if err != nil {
-		err = exit{code: exitInterrupted, err: fmt.Errorf("interrupted, and the run was not seen to end; run `fleetctl cancel %s`", id)}
+		err = exit{code: task.ExitInterrupted, err: fmt.Errorf("interrupted, and the run was not seen to end; run `fleetctl cancel %s`", id)}
 	}
 	return ended, err
 }

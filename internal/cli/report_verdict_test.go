@@ -14,7 +14,7 @@ func TestATasksReportAgreesWithItsExitCode(t *testing.T) {
 	}
 	for _, ended := range tasks {
 		code, shown := classify(t.Context(), verdict(ended)).code, report.OfTask(ended)
-		if shown.ExitCode != code || shown.Cases[0].Gates != (code != exitOK) {
+		if shown.ExitCode != code || shown.Cases[0].Gates != (code != task.ExitOK) {
 			t.Errorf("%s, %v: the command exits with %d, and the report has %+v", ended.Status, ended.Failure, code, shown)
 		}
 	}

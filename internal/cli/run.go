@@ -148,7 +148,7 @@ func (s *Submission) reportRun(ctx context.Context, out Printer, fleet *client.C
 	out.Line("")
 	Show(out, ended, out.Run)
 	if interrupted {
-		ended.ExitCode = exitInterrupted
+		ended.ExitCode = task.ExitInterrupted
 	}
 	return s.reports.writeAfter(ctx, out, fleet, ended, ExitWith(ended.ExitCode))
 }

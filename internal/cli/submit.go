@@ -211,7 +211,7 @@ func (s *Submission) Report(ctx context.Context, out Printer, fleet *client.Clie
 		return s.reports.writeUnfinished(ctx, out, fleet, report.OfTask(accepted), err)
 	case err != nil:
 	case s.noHandoff && ended.Failure != nil && ended.Failure.Reason == task.PersonNeeded:
-		err = exit{code: exitPersonNeeded}
+		err = exit{code: task.ExitPersonNeeded}
 	default:
 		err = verdict(ended)
 	}

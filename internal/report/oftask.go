@@ -8,15 +8,6 @@ import (
 	"github.com/phonefleet/phonefleet/internal/task"
 )
 
-// The exit codes of a command that waited for a task.
-const (
-	exitFailed       = 1
-	exitPersonNeeded = 3
-	exitStepLimit    = 4
-	exitFleet        = 5
-	exitCancelled    = 6
-)
-
 // OfTask presents a single task as a run of one case, which gates exactly if the task's exit code is not 0.
 func OfTask(t task.Task) run.Run {
 	r := run.Run{
@@ -38,18 +29,18 @@ func OfTask(t task.Task) run.Run {
 	case t.Status == task.Succeeded:
 		result.Verdict, r.Counts.Passed = run.Passed, 1
 	case t.Status == task.Cancelled:
-		result.Verdict, result.Reason, r.Counts.NotRun, r.ExitCode = run.NotRun, "the task was cancelled", 1, exitCancelled
+		result.Verdict, result.Reason, r.Counts.NotRun, r.ExitCode = run.NotRun, "the task was cancelled", 1, task.ExitCancelled
 	case t.Status == task.WaitingForUser:
-		result.Verdict, r.Counts.NotRun, r.ExitCode = run.NotRun, 1, exitPersonNeeded
+		result.Verdict, r.Counts.NotRun, r.ExitCode = run.NotRun, 1, task.ExitPersonNeeded
 		result.Reason = "it waits for a person: " + cmp.Or(t.Question, &task.Question{}).Prompt
 	case !t.Status.Final():
-		result.Verdict, result.Reason, r.Counts.NotRun, r.ExitCode = run.NotRun, cmp.Or(t.Reason, "it has not ended yet"), 1, exitFleet
+		result.Verdict, result.Reason, r.Counts.NotRun, r.ExitCode = run.NotRun, cmp.Or(t.Reason, "it has not ended yet"), 1, task.ExitFleet
 	case failure.Category == task.StepLimit:
-		result.Verdict, result.Reason, r.Counts.Failed, r.ExitCode = run.Failed, failure.Message, 1, exitStepLimit
+		result.Verdict, result.Reason, r.Counts.Failed, r.ExitCode = run.Failed, failure.Message, 1, task.ExitStepLimit
 	case failure.Fault == task.FleetFault:
-		result.Verdict, result.Reason, r.Counts.FleetError, r.ExitCode = run.FleetError, failure.Message, 1, exitFleet
+		result.Verdict, result.Reason, r.Counts.FleetError, r.ExitCode = run.FleetError, failure.Message, 1, task.ExitFleet
 	default:
-		result.Verdict, result.Reason, r.Counts.Failed, r.ExitCode = run.Failed, failure.Message, 1, exitFailed
+		result.Verdict, result.Reason, r.Counts.Failed, r.ExitCode = run.Failed, failure.Message, 1, task.ExitFailed
 	}
 	result.Gates = r.ExitCode != 0
 	r.Cases, r.Cells = []run.Result{result}, []run.Cell{{Name: result.Cell}}

@@ -83,7 +83,7 @@ func (r *Runs) Run(ctx context.Context, id string) (shown run.Run, err error) {
 func (r *Runs) Summary(ctx context.Context, id string) (shown run.Run, err error) {
 	record, ended, err := r.peek(ctx, id, func(record store.RunRecord, s *state) {
 		shown = headOf(record.Run)
-		shown.Counts, shown.ExitCode = s.planner.Counts(), exitUnfinished
+		shown.Counts, shown.ExitCode = s.planner.Counts(), task.ExitFleet
 		shown.Status, shown.Reason = standing(record, s)
 	})
 	if ended {
@@ -91,9 +91,6 @@ func (r *Runs) Summary(ctx context.Context, id string) (shown run.Run, err error
 	}
 	return r.linked(shown), err
 }
-
-// exitUnfinished is the exit code of a run with cases that have not run.
-const exitUnfinished = 5
 
 func standing(record store.RunRecord, s *state) (status task.Status, reason string) {
 	status, reason = task.Queued, s.planner.Waiting()

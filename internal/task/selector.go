@@ -27,7 +27,8 @@ func ParseSelector(pairs []string) (map[string]string, error) {
 // Narrow adds conditions to On. It refuses a key that On already has with
 // another value, because only one of the two could be kept.
 func (s *Spec) Narrow(on map[string]string) error {
-	for key, value := range on {
+	for _, key := range slices.Sorted(maps.Keys(on)) {
+		value := on[key]
 		if earlier, twice := s.On[key]; twice && !strings.EqualFold(earlier, value) {
 			return fmt.Errorf("%s is selected twice, as %q and %q; keep one", key, earlier, value)
 		}

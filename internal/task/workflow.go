@@ -290,7 +290,7 @@ type FinishInput struct {
 }
 
 // HeartbeatTimeout is how long Temporal waits for a sign of life from an
-// activity before it tries again.
+// activity before it tries again, unless ServerPatience applies.
 const HeartbeatTimeout = 7 * time.Second
 
 // ServerPatience is how long Temporal waits for a sign of life from a task's workflow, or from one of its

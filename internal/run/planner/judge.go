@@ -11,13 +11,6 @@ import (
 	"github.com/phonefleet/phonefleet/internal/task"
 )
 
-// The exit codes of a run.
-const (
-	exitFailed    = 1
-	exitFleet     = 5
-	exitCancelled = 6
-)
-
 // Judge gives the run as it stands, at any time. It leaves the times, the submitter, the schedule and the links to the caller.
 func (p *Planner) Judge() run.Run {
 	p.settle()
@@ -50,20 +43,20 @@ func (p *Planner) Judge() run.Run {
 		r.Warnings = append(r.Warnings, fmt.Sprintf("%d of the cases were run again after their set-up had sent credentials; with a secret for the password, that is no outside effect", signedInAgain))
 	}
 	r.Failures = groupFailures(r.Cases)
-	r.Status, r.ExitCode, r.Reason = task.Failed, exitFleet, p.whyStopped()
+	r.Status, r.ExitCode, r.Reason = task.Failed, task.ExitFleet, p.whyStopped()
 	switch {
 	case !finished && begun:
 		r.Status, r.Reason = task.Running, p.Waiting()
 	case !finished:
 		r.Status, r.Reason = task.Queued, p.Waiting()
 	case p.cutShort && p.halt == Cancelled:
-		r.Status, r.ExitCode = task.Cancelled, exitCancelled
+		r.Status, r.ExitCode = task.Cancelled, task.ExitCancelled
 	case failed:
-		r.ExitCode = exitFailed
+		r.ExitCode = task.ExitFailed
 	case r.Counts.Passed+r.Counts.Flaky+r.Counts.Failed == 0:
 		r.Reason = cmp.Or(r.Reason, "no case ran to its end; see each case's reason")
 	case !tried: // which only known failures let pass so far
-		r.ExitCode, r.Reason = exitFailed, cmp.Or(r.Reason, "no case got past its install and set-up; see each case's reason")
+		r.ExitCode, r.Reason = task.ExitFailed, cmp.Or(r.Reason, "no case got past its install and set-up; see each case's reason")
 	case r.Counts.FleetError+r.Counts.NotRun == 0:
 		r.Status, r.ExitCode = task.Succeeded, 0
 	}
