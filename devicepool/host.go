@@ -25,8 +25,8 @@ var (
 	ErrNameTaken = errors.New("host name taken")
 )
 
-// A Host is a rack machine's side of the pool. It asks JetStream every time
-// and trusts no copy, so a host that is cut off cannot act.
+// A Host is a rack machine's side of the pool. Each action is admitted by a
+// compare-and-set in JetStream, so a host that is cut off cannot act.
 type Host struct {
 	name          string
 	instance      string

@@ -53,7 +53,7 @@ type leases struct {
 	byKey map[string]lease
 	// byHost caches tenancies, which nearly every call needs. Its slices are never changed.
 	byHost map[string][]store.Tenancy
-	// watched is the revision up to which the copy has every change, and revocation is closed at the next one.
+	// watched is the revision up to which the copy has every change, and revocation is closed when a lease is next revoked.
 	watched    uint64
 	revocation chan struct{}
 }

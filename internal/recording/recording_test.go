@@ -130,7 +130,7 @@ func TestWhatCannotBeReplayedIsNotRecorded(t *testing.T) {
 	p.mustLearn(task.Spec{Goal: "Set the screen timeout to 5 minutes"})
 	for why, spec := range map[string]task.Spec{
 		"only its ends":     inApp(apps.ShopID, "Open Blue mug and set the quantity to 75%"),
-		"rename one":        inApp(apps.ShopID, "Open ${the mug}", "the mug", "Blue mug", "the_mug", "Red mug"),
+		"rename one":        inApp(apps.ShopID, "Open the basket", "the mug", "Blue mug", "the_mug", "Red mug"),
 		"toggling":          {Goal: "Toggle dark theme"},
 		"nothing done":      {Goal: "Set the screen timeout to 5 minutes"},
 		"signed in already": inApp(apps.ShopID, "Open Account and sign in"),
