@@ -26,7 +26,7 @@ type server struct {
 
 	mu       sync.Mutex
 	inFlight map[string]int // by host
-	// latest is closed once the latest call about a key is done.
+	// latest is closed once the latest write to a key is done.
 	latest map[place]chan struct{}
 }
 
@@ -68,7 +68,8 @@ func (e *exchange) refuse() error {
 	return fmt.Errorf("%.20s %.200q in %.40s is %w", e.Verb, e.Key, e.Bucket, store.ErrOutOfReach)
 }
 
-// take keeps the calls about one key in order, so that a write that timed out cannot land after the next one.
+// take has a call wait for the earlier writes to its key, so that one that timed out cannot land after it. Nothing
+// waits for a read: all of a host's phones read its name, and its heartbeat must not queue behind them.
 func (s *server) take(ctx context.Context, host string, message *nats.Msg) {
 	asked, err := unpack[call](message)
 	e := &exchange{call: asked, host: host, message: message}
@@ -84,7 +85,7 @@ func (s *server) take(ctx context.Context, host string, message *nats.Msg) {
 	s.inFlight[host]++
 	at, done := place{host, e.Bucket, e.Key}, make(chan struct{})
 	before := s.latest[at]
-	if e.Verb.onKey() {
+	if e.Verb.onKey() && e.Verb.writes() {
 		s.latest[at] = done
 	}
 	go func() {
