@@ -149,6 +149,8 @@ func tuning() dynamicconfig.StaticClient {
 		// Each phone has a queue with one poller, so more partitions only cost memory.
 		dynamicconfig.MatchingNumTaskqueueReadPartitions.Key():  1,
 		dynamicconfig.MatchingNumTaskqueueWritePartitions.Key(): 1,
+		// The default of 128,000 keeps each queued task in memory, and each ended one for an hour.
+		dynamicconfig.HistoryCacheHostLevelMaxSize.Key(): 4000,
 		// The cap on open long polls. Past it, phones silently get no work.
 		dynamicconfig.FrontendMaxConcurrentLongRunningRequestsPerInstance.Key(): 10_000,
 	}

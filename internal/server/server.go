@@ -40,6 +40,8 @@ const (
 	defaultMaxModelCalls = 200
 	runStretch           = 10 * time.Minute
 	defaultWithin        = 5 * time.Second
+	// cachedWorkflows has room for the running tasks. One that waited in a long queue is replayed, which costs less than keeping it.
+	cachedWorkflows = 2000
 )
 
 // Options say what to serve, and on what.
@@ -115,6 +117,7 @@ func Start(ctx context.Context, options Options) (_ *Server, err error) {
 		s.backends.Close()
 		return nil, err
 	}
+	worker.SetStickyWorkflowCacheSize(cachedWorkflows)
 	s.worker = worker.New(s.backends.Temporal, task.ServerQueue, worker.Options{
 		// With the default of 2, new workflows starve while running ones keep the worker busy.
 		MaxConcurrentWorkflowTaskPollers: 16,
