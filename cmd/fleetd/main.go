@@ -16,6 +16,7 @@ import (
 
 func main() {
 	signal.Ignore(syscall.SIGPIPE) // a reader that leaves must not stop a task halfway
+	go keepHeapLean()
 	root := cli.Group(&cobra.Command{
 		Use:   "fleetd",
 		Short: "The Phonefleet server",
