@@ -216,7 +216,7 @@ type emptyWork struct {
 	mu      sync.Mutex
 	done    map[int][]time.Time // when each activity ran, by phone
 	workers []worker.Worker
-	// arriving holds each workflow at its first activity until all have one. Running workflows would starve new ones.
+	// arriving holds each workflow at its first activity until all have one.
 	arriving sync.WaitGroup
 }
 
@@ -225,7 +225,8 @@ const emptyName = "empty"
 func startEmpty(f *fleet, phones int) *emptyWork {
 	e := &emptyWork{t: f.t, client: f.backends().Temporal, done: map[int][]time.Time{}}
 	e.arriving.Add(phones)
-	central := worker.New(e.client, emptyName, worker.Options{MaxConcurrentWorkflowTaskPollers: 16})
+	central := worker.New(e.client, emptyName, worker.Options{WorkflowTaskPollerBehavior: worker.NewPollerBehaviorAutoscaling(
+		worker.PollerBehaviorAutoscalingOptions{InitialNumberOfPollers: 8, MinimumNumberOfPollers: 8, MaximumNumberOfPollers: 8})})
 	central.RegisterWorkflowWithOptions(func(ctx workflow.Context, phone, activities int) (err error) {
 		ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{TaskQueue: fmt.Sprint(emptyName, phone), StartToCloseTimeout: time.Minute})
 		for i := 0; i < activities && err == nil; i++ {

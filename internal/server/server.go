@@ -42,6 +42,7 @@ const (
 	defaultWithin        = 5 * time.Second
 	// cachedWorkflows has room for the running tasks. One that waited in a long queue is replayed, which costs less than keeping it.
 	cachedWorkflows = 2000
+	workflowPollers = 8
 )
 
 // Options say what to serve, and on what.
@@ -119,8 +120,10 @@ func Start(ctx context.Context, options Options) (_ *Server, err error) {
 	}
 	worker.SetStickyWorkflowCacheSize(cachedWorkflows)
 	s.worker = worker.New(s.backends.Temporal, task.ServerQueue, worker.Options{
-		// With the default of 2, new workflows starve while running ones keep the worker busy.
-		MaxConcurrentWorkflowTaskPollers: 16,
+		// This kind keeps pollers apart for new workflows. With the plain kind, those starve while running ones have a backlog.
+		WorkflowTaskPollerBehavior: worker.NewPollerBehaviorAutoscaling(worker.PollerBehaviorAutoscalingOptions{
+			InitialNumberOfPollers: workflowPollers, MinimumNumberOfPollers: workflowPollers, MaximumNumberOfPollers: workflowPollers,
+		}),
 		MaxConcurrentActivityTaskPollers: 4,
 		// After a restart, each open workflow waits this long for the worker that is gone.
 		StickyScheduleToStartTimeout: 2 * time.Second,
