@@ -72,7 +72,7 @@ func TestFaultRun(t *testing.T) {
 		host.wantAlive()
 	}
 
-	report := faultrun.Judge(faultrun.History{Outcomes: customer.Outcomes(), Records: faultrun.RecordsOf(r.phones, r.listed), Leases: leases.Records()})
+	report := faultrun.Judge(faultrun.History{Outcomes: customer.Outcomes(), Records: faultrun.RecordsOf(r.phones, r.listed), Phones: r.listed, Leases: leases.Records()})
 	t.Logf("seed %d, %d hosts, %d phones\n%s\n%s", *faultSeed, len(r.hosts), len(r.phones), faultrun.Tally(s.struck), report)
 	for _, violation := range report.Violations {
 		t.Error(violation)

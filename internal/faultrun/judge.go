@@ -26,6 +26,8 @@ type History struct {
 	Outcomes []Outcome
 	// Records are the phones' own, by the phones' ids in the fleet.
 	Records map[string][]sim.Input
+	// Phones tell each record's platform.
+	Phones []devicepool.Phone
 	// Leases may be nil, which leaves out the checks that need them.
 	Leases []LeaseRecord
 }

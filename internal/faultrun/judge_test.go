@@ -12,7 +12,7 @@ import (
 )
 
 // play makes a history of steps that are a second apart. Each is a phone and then "grant", "intent", "revoke" or
-// "free" with an order's name, "missed" for a write that was not seen, "stop", "type" with a mark, or "tap" with an id.
+// "free" with an order's name, "missed" for a write that was not seen, "stop", "type" with a mark, "tap" with an id, or "focus".
 func play(script string) History {
 	h := History{Records: map[string][]sim.Input{}, Leases: []LeaseRecord{}}
 	epochs, revision := map[string]uint64{}, uint64(0)
@@ -24,6 +24,8 @@ func play(script string) History {
 			h.Records[phone] = append(h.Records[phone], sim.Input{At: at, Kind: "stop"})
 		case "type":
 			h.Records[phone] = append(h.Records[phone], sim.Input{At: at, Kind: "text", Text: what})
+		case "focus":
+			h.Records[phone] = append(h.Records[phone], sim.Input{At: at, Kind: "tap", Target: markField})
 		case "tap":
 			h.Records[phone] = append(h.Records[phone], sim.Input{At: at, Kind: "tap", Target: what, ID: what})
 		default:
@@ -65,6 +67,8 @@ func TestJudge(t *testing.T) {
 			h.Outcomes[0].Task.Status, h.Outcomes[0].Task.Failure = task.Failed, task.Fail(category, "REASON", "")
 		}
 	}
+	onHarmony := func(h *History) { h.Phones = []devicepool.Phone{{ID: "A", Platform: "harmonyos"}} }
+	const typesLate = pays + ", A grant t2, A stop, A revoke t2, A focus, A type t2a, A free t2"
 	const onB = "B grant t1, B stop, B type t1a, B revoke t1, B free t1, "
 	for name, c := range map[string]struct {
 		script string
@@ -73,6 +77,9 @@ func TestJudge(t *testing.T) {
 	}{
 		"one after the other":            {script: pays + second("A type t2a, A type t2b")},
 		"one action lands late":          {script: begins + "A revoke t1, A tap pay, A free t1"},
+		"HarmonyOS types late":           {script: typesLate, change: onHarmony},
+		"Android taps and types late":    {script: typesLate, want: []Breach{NotLinearizable}},
+		"HarmonyOS taps and types late":  {script: strings.Replace(typesLate, "A focus", "A focus, A focus", 1), change: onHarmony, want: []Breach{NotLinearizable}},
 		"a goal navigates again":         {script: begins + "A tap basket, A tap basket, A tap pay, " + ends},
 		"a move before paying":           {script: onB + pays, change: moved},
 		"a failure of the fleet":         {script: pays, change: failed(task.OutcomeUnknown)},

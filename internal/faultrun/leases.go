@@ -9,6 +9,8 @@ import (
 
 	"github.com/anishathalye/porcupine"
 
+	"github.com/phonefleet/phonefleet/adapters"
+	"github.com/phonefleet/phonefleet/devicepool"
 	"github.com/phonefleet/phonefleet/internal/sim/handset"
 )
 
@@ -126,10 +128,14 @@ func (r *Report) judgeLeases(history History, outcomes map[string]Outcome) {
 		latest[now.Phone], places[now.Phone] = now, i+1
 	}
 	for phone, record := range history.Records {
+		tapsToType := slices.ContainsFunc(history.Phones, func(p devicepool.Phone) bool { return p.ID == phone && p.Platform == adapters.HarmonyOS })
 		for _, v := range visitsTo(phone, record) {
-			for _, input := range v.inputs {
+			for i, input := range v.inputs {
 				// A host may press keys to tend a phone that nobody holds, and one action may press many.
 				if input.Kind == handset.KindKey || input.Kind == handset.KindReboot {
+					continue
+				}
+				if tapsToType && beginsTyping(v.inputs[i:]) { // one command, which its text stands for
 					continue
 				}
 				name := nameIn(input)
@@ -146,6 +152,10 @@ func (r *Report) judgeLeases(history History, outcomes map[string]Outcome) {
 			r.violate(NotLinearizable, "on %s, %s", phone, obstacle(operations[phone], info))
 		}
 	}
+}
+
+func beginsTyping(inputs []handset.Input) bool {
+	return len(inputs) > 1 && inputs[0].Kind == handset.KindTap && inputs[0].Target == markField && inputs[1].Kind == handset.KindText
 }
 
 // obstacle names the first operation that the longest legal order leaves out.
